@@ -1,0 +1,11 @@
+- {id: 1, op: call, param: {name: shop.a, body: &body {item: 7, token: 0123456789abcdef0123456789abcdef}}, next: 2}
+- {id: 2, op: call, param: {name: shop.b, body: *body}, next: 3}
+- {id: 3, op: call, param: {name: shop.c, body: *body}, next: 4}
+- {id: 4, op: call, param: {name: shop.d, body: *body}, next: 5}
+- {id: 5, op: call, param: {name: shop.e, body: *body}, next: 0}
+- {id: 11, op: call, param: {name: bag.a, body: *body}, next: 12}
+- {id: 12, op: call, param: {name: bag.b, body: *body}, next: 13}
+- {id: 13, op: call, param: {name: bag.c, body: *body}, next: 14}
+- {id: 14, op: call, param: {name: bag.d, body: *body}, next: 15}
+- {id: 15, op: call, param: {name: bag.e, body: *body}, next: 0}
+- {id: 20, op: call, param: {name: shop.a, body: *body}, next: 0}

@@ -1,0 +1,14 @@
+name: echo
+target:
+  url: ws://127.0.0.1:7000
+  timeout: 30s
+  protocol:
+    body: json
+    fields: {name: op, seq: seq, error: err}
+tables: [rows.yaml]
+robots:
+  player:
+    interval: 0
+    states:
+      shop: {path: 1}
+      bag: {path: 11}

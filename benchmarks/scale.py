@@ -1,0 +1,39 @@
+"""Whether 15,000 robots in one process cost ten times what 1,500 do, at one request each per 5 s."""
+
+import json
+
+from generator.bench import MB, open_bench, paced
+
+SIZES = (1500, 15_000)
+RUN_TIME = "70s"
+MEASURE_S = 30
+
+
+def measure(users: int) -> tuple[float, float]:
+    """Requests per CPU-second and bytes per robot. Each size has the core to itself, as a real run would."""
+    with open_bench() as bench:
+        empty = bench.sparring("tcp", 1, *paced("1h"))
+        bench.await_users([empty])
+        run = bench.sparring("tcp", users, *paced("4s..6s"), run_time=RUN_TIME)
+        bench.await_users([run])
+        (rate,) = bench.requests_per_cpu_s([run], MEASURE_S)
+        size = run.rss()
+        each = (size - empty.rss()) / users
+        run.child.popen.wait()
+        summary = json.loads((run.out / "summary.json").read_text(encoding="utf-8"))
+    print(
+        f"{users:6,} robots: {summary['verdict']} {summary['reasons'] or ''} "
+        f"{1e6 / rate:.0f} µs of CPU a request, {size / MB:.0f} MB, {each / 1024:.1f} KB a robot"
+    )
+    return rate, each
+
+
+def main() -> None:
+    (few_rate, few_size), (many_rate, many_size) = map(measure, SIZES)
+    print(
+        f"Per robot: {few_rate / many_rate:.2f} times the time, {many_size / few_size:.2f} times the memory"
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The starter project: robots that play the embedded game."""

@@ -1,0 +1,4 @@
+from robots.cli import main
+
+if __name__ == "__main__":
+    main()

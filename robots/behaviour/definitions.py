@@ -1,0 +1,193 @@
+"""What a scenario says about robots, checked and frozen. Every robot of a run shares one Playbook."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from robots.crowd import Role
+
+if TYPE_CHECKING:
+    from robots.behaviour.flow import Jump
+    from robots.behaviour.robot import Robot
+    from robots.files import Location
+    from robots.wire import Protocol
+
+Span = tuple[float, float]
+Step = Callable[["Robot"], "Jump | None"]
+Condition = Callable[["Robot"], bool]
+# A path by its first row, or a Python function.
+Routine = str | Callable[["Robot"], object]
+
+MAIN = "main"
+# In `next`, this name means "choose by weight again", unless the robot type has a state of that name.
+IDLE = "idle"
+# A path that takes more steps than this is more likely a loop than a plan.
+DEFAULT_MAX_STEPS = 100
+
+
+@dataclass(slots=True)
+class Facts:
+    """What a row or a guard refers to, so that a scenario can be checked as a whole."""
+
+    jumps: list[str] = field(default_factory=list)
+    subpaths: list[str] = field(default_factory=list)
+    states: list[str] = field(default_factory=list)
+    connections: list[str] = field(default_factory=list)
+    # (connection, name, the body with None in place of each `$value`)
+    messages: list[tuple[str, str, Any]] = field(default_factory=list)
+    # Names that can appear in the table of requests.
+    requests: list[str] = field(default_factory=list)
+    # Names of the messages that the row waits for: pushes, and replies named by `reply`.
+    awaited: list[str] = field(default_factory=list)
+    # Pushes that may be taken long after they came.
+    lasting: list[str] = field(default_factory=list)
+    # The requests that are timed by `expect`.
+    measures: list[str] = field(default_factory=list)
+    timers: list[str] = field(default_factory=list)
+    counters: list[str] = field(default_factory=list)
+    rates: list[str] = field(default_factory=list)
+    # Each `$a.b` as ("a", "b"), and each name that is saved or kept.
+    reads: list[tuple[str, ...]] = field(default_factory=list)
+    writes: list[str] = field(default_factory=list)
+    # Files beside the scenario that the row needs.
+    files: list[str] = field(default_factory=list)
+    # What is probably a slip of the hand, though it could be meant.
+    doubts: list[str] = field(default_factory=list)
+    needs_party: bool = False
+    # False when the row never goes on to its `next`.
+    falls_through: bool = True
+    # The user's Python, or a name made at run time: the lists above may be incomplete.
+    open_ended: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    id: str
+    op: str
+    run: Step
+    next: str
+    on_error: str | None
+    where: Location
+    facts: Facts
+
+
+@dataclass(frozen=True, slots=True)
+class State:
+    name: str
+    weight: float = 0.0
+    # One of these at random, or else the handler.
+    paths: tuple[str, ...] = ()
+    handler: Callable[[Robot, str], str | None] | None = None
+    # Weights for what comes next; a single name has weight 1. Empty: back to idle or home.
+    next: Mapping[str, float] = field(default_factory=dict)
+    when: Condition | None = None
+    max_steps: int = DEFAULT_MAX_STEPS
+
+
+@dataclass(frozen=True, slots=True)
+class PartyRule:
+    size: int
+    # How long members wait for each other between states before they go on short-handed.
+    timeout_s: float = 30.0
+
+
+@dataclass(frozen=True, slots=True)
+class RobotType:
+    name: str
+    states: Mapping[str, State]
+    weight: float = 1.0
+    login: Routine | None = None
+    logout: Routine | None = None
+    interval_s: Span = (1.0, 1.0)
+    # States start on this fixed beat, in place of `interval`; latency counts from the intended time.
+    cadence_s: float | None = None
+    start: str | None = None
+    home: str | None = None
+    rounds: int | None = None
+    # After this long a robot logs out, stays away for `offline_s`, and logs in afresh.
+    session_s: Span | None = None
+    offline_s: Span = (0.0, 0.0)
+    party: PartyRule | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Heartbeat:
+    send: str | None = None
+    body: Any = None
+    every_s: float = 10.0
+    # The answer's name, when it must come. None: answers are due once the server has given one.
+    reply: str | None = None
+    # The server's own heartbeats, each with the name to answer it by.
+    answer: Mapping[str, str] = field(default_factory=dict)
+    # A server that sends nothing for this long has gone silent.
+    silence_s: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Reconnect:
+    # How many times one robot may connect again after a fault. None: without limit.
+    limit: int | None = None
+    # The first pause, which doubles after each failed try, and the longest.
+    backoff_s: Span = (0.25, 10.0)
+    # None: only where replies match by name, since a late reply would answer the next request.
+    on_timeout: bool | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Endpoint:
+    name: str
+    # May hold `$values`, such as those that `locate` keeps.
+    url: str
+    protocol: Protocol
+    timeout_s: float = 5.0
+    locate: Routine | None = None
+    handshake: Routine | None = None
+    heartbeat: Heartbeat | None = None
+    reconnect: Reconnect = Reconnect()
+    # The server closes this connection when it is done with it, as a gate does. That is no fault.
+    server_closes: bool = False
+    # For the `http` op: a CA file, or whether to verify at all.
+    http_verify: str | bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class PushRule:
+    """Keeps a push's body (or its field `source`) under `keep`, or merges it into `merge` by `key`."""
+
+    keep: str | None = None
+    merge: str | None = None
+    source: str | None = None
+    key: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Playbook:
+    types: Mapping[str, RobotType]
+    rows: Mapping[str, Row]
+    # The scenario's `target` under MAIN, and its other connections.
+    endpoints: Mapping[str, Endpoint]
+    push_rules: Mapping[str, PushRule] = field(default_factory=dict)
+    push_handlers: Mapping[str, Sequence[Callable[[Robot, Any], object]]] = field(default_factory=dict)
+    # The robot with index N has account N, so no two live robots share one.
+    accounts: Sequence[Mapping[str, Any]] | None = None
+    vars: Mapping[str, Any] = field(default_factory=dict)
+    name: str = ""
+
+    @property
+    def roster(self) -> list[Role]:
+        return [
+            Role(kind.name, kind.weight, kind.party.size if kind.party else 1) for kind in self.types.values()
+        ]
+
+    @property
+    def open_ended(self) -> bool:
+        """Whether the user's Python can send and await names that no table shows."""
+        routines = [routine for kind in self.types.values() for routine in (kind.login, kind.logout)]
+        routines += [routine for end in self.endpoints.values() for routine in (end.locate, end.handshake)]
+        return (
+            any(row.facts.open_ended for row in self.rows.values())
+            or any(state.handler for kind in self.types.values() for state in kind.states.values())
+            or any(callable(routine) for routine in routines)
+        )

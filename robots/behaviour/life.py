@@ -1,0 +1,226 @@
+"""A robot's life: sessions of states, with reconnects in between."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from math import inf
+from time import perf_counter
+
+from robots.behaviour import session
+from robots.behaviour.definitions import DEFAULT_MAX_STEPS, MAIN, Routine, State
+from robots.behaviour.errors import Abandon, Disconnected, Dropped, RowError, Timeout
+from robots.behaviour.inbox import KEPT_FOR_PYTHON
+from robots.behaviour.path import run_routine
+from robots.behaviour.robot import Robot
+
+# How often a robot looks again when no state is open to it.
+RETRY_GUARDS_S = 0.1
+
+
+class Life:
+    __slots__ = (
+        "_after", "_beat_at", "_failed_tries", "_kind", "_machine", "_reconnects", "_robot", "_runtime",
+        "_session_ends_at",
+    )  # fmt: skip
+
+    def __init__(self, robot: Robot) -> None:
+        self._robot = robot
+        self._runtime = robot.runtime
+        self._kind = robot.runtime.kind
+        self._machine = robot.runtime.world.machines[robot.type]
+        self._reconnects = 0
+        self._failed_tries = 0
+        self._after: str | None = None
+        self._beat_at: float | None = None
+        self._session_ends_at = inf
+
+    def run(self) -> None:
+        """Returns when the robot's rounds or reconnects are used up; raises Retire when the run ends."""
+        runtime, kind = self._runtime, self._kind
+        self._begin_session()
+        while not self._has_played_enough():
+            if not runtime.online:
+                self._machine.enter(self._robot, self._machine.idle)
+                if not self._get_online():
+                    return
+            try:
+                self._play_state()
+                if not self._has_played_enough():
+                    self._pause()
+            except (Disconnected, Timeout):
+                # Counted where it happened. The next turn of the loop connects again.
+                continue
+            if perf_counter() >= self._session_ends_at and not self._has_played_enough():
+                self.log_out()
+                runtime.rest(self._robot.random.uniform(*kind.offline_s))
+                self._begin_session()
+
+    def log_out(self) -> None:
+        """Collect the replies still due, run the logout path and close every connection."""
+        runtime = self._runtime
+        was_stopping, runtime.stopping = runtime.stopping, False
+        runtime.late_s, runtime.knocking_since = 0.0, None
+        try:
+            for connection in list(runtime.connections.values()):
+                with suppress(RowError):
+                    connection.settle()
+            runtime.leaving = True
+            if runtime.online and self._kind.logout is not None:
+                self._play(self._kind.logout)
+        finally:
+            session.disconnect_all(self._robot)
+            runtime.leaving = False
+            runtime.stopping |= was_stopping
+
+    def _has_played_enough(self) -> bool:
+        return self._kind.rounds is not None and self._robot.round >= self._kind.rounds
+
+    def _begin_session(self) -> None:
+        kind = self._kind
+        self._runtime.named_state = kind.start
+        self._after = self._beat_at = None
+        if kind.session_s:
+            self._session_ends_at = perf_counter() + self._robot.random.uniform(*kind.session_s)
+
+    def _get_online(self) -> bool:
+        runtime = self._runtime
+        policy = runtime.world.playbook.endpoints[MAIN].reconnect
+        fault = runtime.interruption
+        # A login is not due on any beat.
+        late_s, runtime.late_s = runtime.late_s, 0.0
+        while not runtime.online:
+            session.disconnect_all(self._robot)
+            if fault is not None and not isinstance(fault, Dropped):
+                if policy.limit is not None and self._reconnects >= policy.limit:
+                    runtime.interruption = fault
+                    return False
+                self._reconnects += 1
+                first_s, longest_s = policy.backoff_s
+                pause_s = min(first_s * 2 ** min(self._failed_tries, 32), longest_s)
+                self._failed_tries += 1
+                # Jitter, or robots that were dropped together would all come back together.
+                deadline = perf_counter() + pause_s * runtime.world.jitter.uniform(0.5, 1.0)
+                while runtime.wait(deadline):
+                    pass
+            if runtime.knocking_since is None:
+                runtime.knocking_since = perf_counter() - runtime.idle_s
+            fault = self._play(self._log_in, is_path=False) or runtime.interruption
+            if fault is None and not runtime.online:
+                # The login itself closed the connection; trying again at once would spin.
+                fault = Disconnected()
+            runtime.world.note_login(self._robot.index, None if runtime.online else fault)
+        runtime.late_s, runtime.knocking_since = late_s, None
+        return True
+
+    def _resume(self) -> None:
+        robot, runtime = self._robot, self._runtime
+        saved, runtime.resume = dict(robot.saved), None
+        self._get_online()
+        robot.saved.update(saved)
+        runtime.resume = self._resume
+
+    def _log_in(self, robot: Robot) -> None:
+        session.connect(robot, MAIN, login=True)
+
+    def _play_state(self) -> None:
+        robot, runtime = self._robot, self._runtime
+        runtime.idle_s = 0.0
+        state = self._machine.choose(robot, runtime.named_state, self._after)
+        if runtime.membership:
+            agreed = runtime.membership.agree_on_state(state.name if state else None)
+            state = None if agreed is None else self._kind.states[agreed]
+            self._forgive(runtime.idle_s)
+        runtime.named_state = None
+        if state is None:
+            self._after = None
+            self._machine.enter(robot, self._machine.idle)
+            deadline = perf_counter() + RETRY_GUARDS_S
+            while runtime.wait(deadline):
+                pass
+            return
+        self._machine.enter(robot, state.name)
+        runtime.recorder.state(robot.type, state.name)
+        self._after = state.name
+        runtime.resume = self._resume
+        try:
+            fault = self._play(self._routine_of(state), state.max_steps)
+        finally:
+            runtime.resume = None
+        robot.previous_state = state.name
+        robot.round += 1
+        if runtime.online:
+            self._failed_tries = 0
+        if runtime.membership:
+            runtime.membership.end_turn(failed=fault is not None)
+
+    def _routine_of(self, state: State) -> Routine:
+        paths = state.paths
+        if paths:
+            return paths[0] if len(paths) == 1 else self._robot.random.choice(paths)
+        return _handler_routine(state)
+
+    def _play(
+        self, routine: Routine, max_steps: int = DEFAULT_MAX_STEPS, is_path: bool = True
+    ) -> RowError | None:
+        """Run one whole path, from a clean slate to clearing its values. Returns what ended it early."""
+        runtime = self._runtime
+        inbox, world = runtime.inbox, runtime.world
+        if inbox:
+            inbox.forget(but=world.lasting, newest=KEPT_FOR_PYTHON if world.open_ended else 0)
+        runtime.path_mark = inbox.serial
+        try:
+            run_routine(self._robot, routine, max_steps)
+        except Abandon:
+            return runtime.interruption
+        except RowError as fault:
+            if not isinstance(fault, Dropped) and (is_path or not fault.about_server):
+                runtime.recorder.path_ended(fault.kind)
+            return fault.with_traceback(None)
+        finally:
+            self._robot.saved.clear()
+        runtime.progress += 1
+        if is_path:
+            runtime.recorder.path_ended(None)
+        return None
+
+    def _pause(self) -> None:
+        runtime, kind = self._runtime, self._kind
+        pause_s = self._until_next_beat(kind.cadence_s) if kind.cadence_s else kind.interval_s[1]
+        if pause_s <= 0:
+            runtime.breathe()
+            return
+        if not kind.cadence_s:
+            pause_s = self._robot.random.uniform(*kind.interval_s)
+        self._machine.enter(self._robot, self._machine.idle)
+        runtime.rest(pause_s)
+
+    def _forgive(self, waited_s: float) -> None:
+        """A party sets its members' pace, so one that is behind could otherwise never catch up."""
+        if self._beat_at is not None:
+            forgiven_s = min(waited_s, self._runtime.late_s)
+            self._beat_at += forgiven_s
+            self._runtime.late_s -= forgiven_s
+
+    def _until_next_beat(self, cadence_s: float) -> float:
+        now = perf_counter() - self._runtime.world.paused_s
+        if self._runtime.idle_s >= cadence_s:
+            # No server could have kept this beat, so the beat starts afresh.
+            self._beat_at = now
+        else:
+            self._beat_at = (now if self._beat_at is None else self._beat_at) + cadence_s
+        # A robot that is behind owes that time to the server: a real player would have sent on the beat.
+        self._runtime.late_s = max(now - self._beat_at, 0.0)
+        return self._beat_at - now
+
+
+def _handler_routine(state: State) -> Callable[[Robot], None]:
+    def handle(robot: Robot) -> None:
+        assert state.handler is not None
+        named = state.handler(robot, robot.previous_state)
+        if named is not None:
+            robot.runtime.name_next_state(named)
+        robot.runtime.recorder.passed(state.name)
+
+    handle.__name__ = state.name
+    return handle

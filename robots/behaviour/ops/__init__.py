@@ -1,0 +1,38 @@
+"""The built-in ops. Each takes a Binder and the row's parameters at load, and returns the step to run."""
+
+from collections.abc import Callable
+
+from robots.behaviour.definitions import Step
+from robots.behaviour.ops import connections, control, group, measures, memory, messages, tree
+
+BUILT_IN: dict[str, Callable[..., Step]] = {
+    "next": control.next_,
+    "check": control.check,
+    "branch": control.branch,
+    "path": control.path,
+    "state": control.state,
+    "think": control.think,
+    "say": control.say,
+    "tree": tree.tree,
+    "set": memory.set_,
+    "pick": memory.pick,
+    "call": messages.call,
+    "await_replies": messages.await_replies,
+    "send": messages.send,
+    "expect": messages.expect,
+    "http": messages.http,
+    "connect": connections.connect,
+    "disconnect": connections.disconnect,
+    "reconnect": connections.reconnect,
+    "expect_close": connections.expect_close,
+    "assert": measures.assert_,
+    "timer_start": measures.timer_start,
+    "timer_stop": measures.timer_stop,
+    "count": measures.count,
+    "rate": measures.rate,
+    "barrier": group.barrier,
+    "share": group.share,
+}
+
+# Ops whose whole `param` may be the value of their one parameter.
+TAKES_MAPPING = {"branch": "weights"}

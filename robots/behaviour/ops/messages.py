@@ -1,0 +1,168 @@
+"""Ops that talk to the server."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from robots.behaviour.binder import Binder
+from robots.behaviour.definitions import MAIN, Step
+from robots.behaviour.flow import Jump
+from robots.behaviour.inbox import check_since
+from robots.behaviour.ports import Call, allowed_codes
+from robots.behaviour.values import Getter, references, without_references
+
+if TYPE_CHECKING:
+    from robots.behaviour.robot import Robot
+
+_HTTP_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
+
+
+def call(
+    binder: Binder,
+    name: Any,
+    body: Any = None,
+    save: str | None = None,
+    keep: str | None = None,
+    timeout: Any = None,
+    reply: str | int | None = None,
+    allow: Any = None,
+    connection: str = MAIN,
+    waiting: bool = False,
+    wait: bool = True,
+) -> Step:
+    read_name, read_body = _message(binder, connection, name, body)
+    read_timeout, store = binder.timeout(timeout), binder.store(save, keep)
+    codes = allowed_codes(allow)
+    reply_name = None if reply is None else str(reply)
+    if reply_name:
+        binder.facts.awaited.append(reply_name)
+
+    def describe(robot: Robot) -> Call:
+        return Call(read_name(robot), read_timeout(robot), reply_name, codes, waiting)
+
+    def call_without_waiting(robot: Robot) -> None:
+        on_reply = partial(store, robot) if store else None
+        robot.runtime.connection(connection).begin(describe(robot), read_body(robot), on_reply)
+
+    # This is the busiest row of any run, so whatever is known at load is worked out there.
+    known_call = None if references([name, timeout]) else describe(_NOBODY)
+    body_varies, known_body = bool(references(body)), without_references(body)
+
+    def call_and_wait(robot: Robot) -> None:
+        runtime = robot.runtime
+        link = runtime.connections.get(connection) or runtime.connection(connection)
+        answer = link.request(known_call or describe(robot), read_body(robot) if body_varies else known_body)
+        if store:
+            store(robot, answer)
+
+    return call_and_wait if wait else call_without_waiting
+
+
+def await_replies(binder: Binder, connection: str = MAIN) -> Step:
+    binder.connection(connection)
+    return lambda robot: robot.runtime.connection(connection).settle()
+
+
+def send(binder: Binder, name: Any, body: Any = None, connection: str = MAIN) -> Step:
+    read_name, read_body = _message(binder, connection, name, body)
+    return lambda robot: robot.runtime.connection(connection).send(read_name(robot), read_body(robot))
+
+
+def expect(
+    binder: Binder,
+    name: Any,
+    where: dict[str, Any] | None = None,
+    timeout: Any = None,
+    since: str | None = None,
+    save: str | None = None,
+    keep: str | None = None,
+    waiting: bool = False,
+    measure: str | None = None,
+    allow: Any = None,
+) -> Step:
+    check_since(since)
+    if allowed_codes(allow) and not measure:
+        raise ValueError("allow goes with measure, since only a measured push can be a refusal.")
+    facts = binder.facts
+    names = list(name) if isinstance(name, list | dict) else [name]
+    if not names:
+        raise ValueError("name at least one push.")
+    jumps: list[Jump | None] = [None] * len(names)
+    if isinstance(name, dict):
+        jumps = [None if row is None else binder.jump(row) for row in name.values()]
+        facts.falls_through = None in jumps
+    notes = [facts.awaited, facts.lasting] if since in ("call", "login") else [facts.awaited]
+    read_names = [binder.name(one, *notes) for one in names]
+    facts.requests.append(measure or " or ".join(map(str, names)))
+    if measure and not waiting:
+        facts.measures.append(measure)
+    read_where, read_timeout, store = binder.where(where), binder.timeout(timeout), binder.store(save, keep)
+
+    def expect_push(robot: Robot) -> Jump | None:
+        wanted = [read(robot) for read in read_names]
+        found, body = robot.expect_any(
+            wanted,
+            read_where(robot),
+            timeout=read_timeout(robot),
+            since=since,
+            waiting=waiting,
+            measure=measure,
+            allow=allow,
+        )
+        if store:
+            store(robot, body)
+        return jumps[wanted.index(found)]
+
+    return expect_push
+
+
+def http(
+    binder: Binder,
+    url: str,
+    method: str | None = None,
+    name: str | None = None,
+    json: Any = None,
+    form: dict[str, Any] | None = None,
+    headers: dict[str, Any] | None = None,
+    save: str | None = None,
+    keep: str | None = None,
+    allow: Any = None,
+    timeout: Any = None,
+) -> Step:
+    verb = (method or ("GET" if json is None and form is None else "POST")).upper()
+    if verb not in _HTTP_METHODS:
+        raise ValueError(f'"{method}" is not one of {", ".join(_HTTP_METHODS)}.')
+    if not url.lower().startswith(("http://", "https://", "/", "$")):
+        raise ValueError(
+            f'"{url}" must start with http:// or https://, or with / for the target\'s own host.'
+        )
+    if json is not None and form is not None:
+        raise ValueError("give json or form, not both.")
+    # Named as written, so that ids and tickets in the address do not each get a line in the results.
+    title = name or f"{verb} {urlsplit(url).path or '/'}"
+    binder.facts.requests.append(title)
+    read_url, read_timeout, store = binder.url(url), binder.timeout(timeout), binder.store(save, keep)
+    read_parts = binder.value({"json": json, "form": form, "headers": headers})
+
+    def fetch(robot: Robot) -> None:
+        body = robot.http(
+            verb, read_url(robot), name=title, allow=allow, timeout=read_timeout(robot), **read_parts(robot)
+        )
+        if store:
+            store(robot, body)
+
+    return fetch
+
+
+# Stands in for the robot where a value is known to hold no `$value`.
+_NOBODY: Any = None
+
+
+def _message(binder: Binder, connection: str, name: Any, body: Any) -> tuple[Getter, Getter]:
+    read_name = binder.name(name, binder.facts.requests)
+    binder.connection(connection)
+    if not references(name):
+        binder.facts.messages.append((connection, read_name(_NOBODY), without_references(body)))
+    return read_name, binder.value(body)

@@ -1,0 +1,68 @@
+"""The op that runs a behaviour tree, whose leaves are the scenario's own ops, predicates and paths."""
+
+from __future__ import annotations
+
+from time import monotonic
+from typing import TYPE_CHECKING, Any
+
+from robots.ai import FAILURE, RUNNING, Leaves, load_trees
+from robots.behaviour.binder import Binder
+from robots.behaviour.definitions import Step
+from robots.behaviour.errors import ScriptError
+from robots.behaviour.flow import END_ID, Jump, row_id
+from robots.files import InputError, parse_duration
+from robots.files.problems import suggest
+
+if TYPE_CHECKING:
+    from robots.behaviour.robot import Robot
+
+
+def tree(
+    binder: Binder,
+    file: str,
+    name: str | None = None,
+    tick: Any = "100ms",
+    timeout: Any = "10m",
+    if_failed: Any = None,
+) -> Step:
+    try:
+        trees = load_trees(binder.folder / file, _leaves(binder))
+    except InputError as error:
+        raise ValueError(str(error)) from None
+    chosen = name or next(iter(trees), "")
+    if chosen not in trees:
+        raise ValueError(f'{file} has no tree "{chosen}".{suggest(chosen, trees)}')
+    paths = (row_id(use.params["id"]) for use in trees[chosen].uses if use.name == "path")
+    binder.facts.subpaths += [row for row in paths if row != END_ID]
+    binder.facts.files.append(file)
+    binder.facts.open_ended = True
+    tick_s, timeout_s = parse_duration(tick), parse_duration(timeout)
+    on_failure = None if if_failed is None else binder.jump(if_failed)
+
+    def run_tree(robot: Robot) -> Jump | None:
+        mind = trees[chosen].start(robot, robot.random)
+        started_at = monotonic()
+        try:
+            while (status := mind.tick(monotonic() - started_at)) is RUNNING:
+                if monotonic() - started_at > timeout_s:
+                    raise ScriptError(f'tree "{chosen}" was still running after {timeout}.')
+                robot.runtime.rest(tick_s)
+        finally:
+            mind.halt()
+        return on_failure if status is FAILURE else None
+
+    return run_tree
+
+
+def _leaves(binder: Binder) -> Leaves:
+    def path(robot: Robot, id: int | str) -> None:
+        robot.run_path(id)
+
+    leaves = Leaves()
+    actions = {"path": path, **binder.plugins.of("op")}
+    for name, action in actions.items():
+        leaves.action(action, name=name)
+    for name, condition in binder.plugins.of("predicate").items():
+        if name not in actions:
+            leaves.condition(condition, name=name)
+    return leaves

@@ -1,0 +1,212 @@
+"""`$a.b` and `${a.b}` in a table's values. They only look things up; nothing is evaluated."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
+
+import msgspec
+
+from robots.behaviour.errors import MissingValue
+from robots.files.problems import suggest
+from robots.system import secrets
+
+if TYPE_CHECKING:
+    from robots.behaviour.robot import Robot
+
+Getter = Callable[["Robot"], Any]
+Reference = tuple[str, ...]
+
+RESERVED_ROOTS = ("robot", "account", "env", "vars", "party", "run")
+ROBOT_FIELDS = ("index", "type", "state", "previous_state", "round")
+RUN_FIELDS = ("seed", "name", "time", "time_ms")
+
+_NAME = r"[^\W\d][\w-]*(?:\.[\w-]+)*"
+_WHOLE = re.compile(rf"\$({_NAME})")
+_INSIDE = re.compile(rf"\$\$|\$\{{\s*({_NAME})\s*\}}|\$\{{")
+_BARE_INSIDE = re.compile(r"\$[^\W\d]\w*(?:\.\w+)+")
+_ABSENT: Any = object()
+
+
+def references(value: Any) -> list[Reference]:
+    """Every `$a.b` in a value, at any depth. Raises ValueError for one that can never work."""
+    if isinstance(value, str):
+        whole = _WHOLE.fullmatch(value)
+        if whole:
+            return [_reference(whole[1])]
+        return [piece for piece in _pieces(value) if isinstance(piece, tuple)]
+    if isinstance(value, Mapping):
+        return [found for pair in value.items() for part in pair for found in references(part)]
+    if isinstance(value, list):
+        return [found for item in value for found in references(item)]
+    return []
+
+
+def doubts(value: Any) -> list[str]:
+    if isinstance(value, str) and not _WHOLE.fullmatch(value):
+        return [
+            f'"{found[0]}" is sent as it stands. Inside text, write ${{{found[0][1:]}}}.'
+            for found in _BARE_INSIDE.finditer(value.replace("$$", ""))
+        ]
+    if isinstance(value, Mapping):
+        glued = [key for key, item in value.items() if item is None and re.search("[:：]", str(key))]
+        found = [
+            f'"{key}" is read as one key with no value. Write a plain colon and a space.' for key in glued
+        ]
+        return found + doubts(list(value.values()))
+    return [doubt for item in value for doubt in doubts(item)] if isinstance(value, list) else []
+
+
+def without_references(value: Any) -> Any:
+    """The value as far as it is known at load: `$$` becomes `$`, and each `$value` becomes None."""
+    if isinstance(value, str):
+        return None if references(value) else value.replace("$$", "$")
+    if isinstance(value, Mapping):
+        known = ((without_references(key), item) for key, item in value.items())
+        return {key: without_references(item) for key, item in known if key is not None}
+    if isinstance(value, list):
+        return [without_references(item) for item in value]
+    return value
+
+
+def getter(value: Any) -> Getter:
+    """Fills a value in for one robot. Lists and mappings are made anew, so a robot may change its own."""
+    if isinstance(value, str):
+        return _text_getter(value)
+    if isinstance(value, Mapping):
+        if any(references(key) for key in value):
+            pairs = [(getter(key), getter(item)) for key, item in value.items()]
+            return lambda robot: {key(robot): item(robot) for key, item in pairs}
+        fields = [(without_references(key), getter(item)) for key, item in value.items()]
+        return lambda robot: {key: item(robot) for key, item in fields}
+    if isinstance(value, list):
+        items = [getter(item) for item in value]
+        return lambda robot: [item(robot) for item in items]
+    return lambda robot: value
+
+
+def url_getter(url: str) -> Getter:
+    """A value after `name=` in the query is escaped, so that a token with `&` or `+` arrives whole."""
+    if "?" not in url:
+        return getter(url)
+    parts: list[str | Getter] = []
+    written = ""
+    for piece in _pieces(url):
+        if isinstance(piece, str):
+            parts.append(piece)
+            written += piece
+        else:
+            is_parameter = "=" in written.partition("?")[2].rpartition("&")[2]
+            parts.append(_escaped(_lookup(piece)) if is_parameter else _lookup(piece))
+    return _joined(parts)
+
+
+def dig(value: Any, keys: Iterable[str], default: Any = None) -> Any:
+    for key in keys:
+        value = _child(value, key)
+        if value is _ABSENT:
+            return default
+    return value
+
+
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else msgspec.json.encode(value, enc_hook=str).decode()
+
+
+def _reference(dotted: str) -> Reference:
+    reference = tuple(dotted.split("."))
+    root, *keys = reference
+    fields = {"robot": ROBOT_FIELDS, "run": RUN_FIELDS}.get(root)
+    if fields and (not keys or keys[0] not in fields):
+        hint = suggest(keys[0], fields) if keys else ""
+        raise ValueError(f"${dotted} does not exist; ${root} has {', '.join(fields)}.{hint}")
+    if root == "env":
+        if len(keys) != 1:
+            raise ValueError(f"${dotted} must name one variable, as in ${{env.TOKEN}}.")
+        secrets.remember(os.environ.get(keys[0], ""))
+    return reference
+
+
+def _pieces(text: str) -> list[str | Reference]:
+    pieces: list[str | Reference] = []
+    position = 0
+    for found in _INSIDE.finditer(text):
+        if found[0] == "${":
+            raise ValueError(
+                f'"{text}" has a "${{" that does not hold a name such as ${{me.token}}. '
+                "Nothing is calculated there; write $$ for a dollar."
+            )
+        pieces += [text[position : found.start()], _reference(found[1]) if found[1] else "$"]
+        position = found.end()
+    return [piece for piece in (*pieces, text[position:]) if piece]
+
+
+def _text_getter(text: str) -> Getter:
+    found = references(text)
+    if not found:
+        literal = without_references(text)
+        return lambda robot: literal
+    if _WHOLE.fullmatch(text):
+        return _lookup(found[0])
+    return _joined([piece if isinstance(piece, str) else _lookup(piece) for piece in _pieces(text)])
+
+
+def _escaped(read: Getter) -> Getter:
+    return lambda robot: quote(as_text(read(robot)), safe="")
+
+
+def _joined(parts: list[str | Getter]) -> Getter:
+    return lambda robot: "".join([part if isinstance(part, str) else as_text(part(robot)) for part in parts])
+
+
+_ROOTS: dict[str, Getter] = {
+    "robot": lambda robot: {name: getattr(robot, name) for name in ROBOT_FIELDS},
+    "account": lambda robot: robot.account,
+    "env": lambda robot: os.environ,
+    "vars": lambda robot: robot.vars,
+    "party": lambda robot: robot.party,
+    "run": lambda robot: robot.runtime.world.run_values(),
+}
+
+
+def _lookup(reference: Reference) -> Getter:
+    root, *keys = reference
+    reserved = _ROOTS.get(root)
+
+    def look_up(robot: Robot) -> Any:
+        if reserved:
+            value = reserved(robot)
+        elif root in robot.saved:
+            value = robot.saved[root]
+        elif root in robot.kept:
+            value = robot.kept[root]
+        elif root in robot.runtime.world.ports:
+            value = robot.runtime.world.ports[root]
+        else:
+            hint = suggest(root, [*robot.saved, *robot.kept])
+            raise MissingValue(f'${".".join(reference)}: nothing is saved or kept as "{root}".{hint}')
+        for key in keys:
+            parent, value = value, _child(value, key)
+            if value is _ABSENT:
+                hint = suggest(key, [str(name) for name in parent]) if isinstance(parent, dict) else ""
+                raise MissingValue(f'${".".join(reference)}: there is no "{key}".{hint}')
+        return value
+
+    return look_up
+
+
+def _child(parent: Any, key: str) -> Any:
+    if type(parent) is dict or isinstance(parent, Mapping):
+        value = parent.get(key, _ABSENT)
+        if value is not _ABSENT:
+            return value
+        if key.isdecimal():
+            return parent.get(int(key), _ABSENT)
+    elif not isinstance(parent, Sequence):
+        return _ABSENT
+    elif key.removeprefix("-").isdecimal():
+        return parent[int(key)] if -len(parent) <= int(key) < len(parent) else _ABSENT
+    return len(parent) if key == "length" else _ABSENT

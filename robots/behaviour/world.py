@@ -1,0 +1,86 @@
+"""What all the robots of one process share during a run."""
+
+import logging
+import time
+from collections.abc import Mapping
+from math import inf
+from random import Random
+from typing import Any
+
+from robots.behaviour.definitions import Playbook
+from robots.behaviour.errors import ConnectFailed, Dropped, RowError
+from robots.behaviour.machine import RobotMachine
+from robots.render.text import printable
+from robots.results import Recorder
+
+# Thousands of robots may say something each second; `sparring trace` shows every line.
+MAX_SAID_LINES = 200
+
+_log = logging.getLogger("sparring.robot")
+
+
+class World:
+    def __init__(
+        self, playbook: Playbook, recorder: Recorder, seed: int, url: str | None, ports: Mapping[str, int]
+    ) -> None:
+        self.playbook = playbook
+        self.recorder = recorder
+        self.seed = seed
+        # In place of the main connection's own.
+        self.url = url
+        # Those of a launched server, by name: `$port`, `$http_port`.
+        self.ports = ports
+        self.machines = {name: RobotMachine(kind) for name, kind in playbook.types.items()}
+        self.open_ended = playbook.open_ended
+        facts = [row.facts for row in playbook.rows.values()]
+        self.awaited = {name for fact in facts for name in fact.awaited}
+        self.lasting = {name for fact in facts for name in fact.lasting}
+        # Other pushes need not be decoded.
+        self.wanted = None if self.open_ended else self.awaited | _names_read(playbook)
+        self.online = 0
+        # The indexes of robots that the run cut off, until they are back.
+        self.recovering: set[int] = set()
+        # The indexes of robots whose last try to get online could not connect.
+        self.refused: set[int] = set()
+        # The indexes of robots that have failed to get online since anyone last did.
+        self.turned_away: set[int] = set()
+        # Retries draw from here, so that a fault does not shift a robot's own seeded choices.
+        self.jitter = Random(seed)
+        # The run is ending: what it cuts short is not the server's fault.
+        self.ending = False
+        self.ended_at = inf
+        # The generator is about to pause; and how long it has paused, which is not the server's time.
+        self.holding = False
+        self.last_pause_s = 0.0
+        self.paused_s = 0.0
+        self._said = 0
+
+    def was_cut_short(self, began_at: float) -> bool:
+        """Whether the run's end came while this was under way. A log-out begins after it, and is judged."""
+        return began_at < self.ended_at < inf
+
+    def note_login(self, index: int, fault: RowError | None) -> None:
+        (self.refused.add if isinstance(fault, ConnectFailed) else self.refused.discard)(index)
+        if fault is None:
+            self.turned_away.clear()
+        elif not isinstance(fault, Dropped):
+            self.turned_away.add(index)
+
+    def say(self, index: int, text: str) -> None:
+        self._said += 1
+        if self._said <= MAX_SAID_LINES:
+            _log.info("robot %d says: %s", index, printable(text))
+        if self._said == MAX_SAID_LINES:
+            _log.info("That makes %d lines from robots; the rest are left out.", MAX_SAID_LINES)
+
+    def run_values(self) -> dict[str, Any]:
+        now = time.time()
+        return {"seed": self.seed, "name": self.playbook.name, "time": int(now), "time_ms": int(now * 1000)}
+
+
+def _names_read(playbook: Playbook) -> set[str]:
+    names = {*playbook.push_rules, *playbook.push_handlers}
+    for row in playbook.rows.values():
+        for connection, name, _ in row.facts.messages:
+            names.add(playbook.endpoints[connection].protocol.reply_name(name))
+    return names

@@ -1,0 +1,89 @@
+"""`sparring audit`: what a live ladder really did to its players."""
+
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from robots.files import InputError, Location, quote
+
+FORMAT = 1
+SLOW_ABOVE_GAMES = 10_000
+
+
+def command(
+    matches: Annotated[Path, typer.Argument(help="A CSV or .xlsx log: player, level, result, time.")],
+    target: Annotated[str, typer.Option(metavar="P", help="A player's intended chance of winning.")] = "0.65",
+    levels: Annotated[
+        int | None, typer.Option(min=1, help="The top level. [default: the log's highest]")
+    ] = None,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=HEADING", help="A heading, as in player=uid. Repeatable."),
+    ] = None,
+    result: Annotated[
+        list[str] | None, typer.Option(metavar="VALUE=RESULT", help="A result, as in 2=loss. Repeatable.")
+    ] = None,
+    day_first: Annotated[
+        bool | None, typer.Option("--day-first/--month-first", help="How to read a date such as 01/02/2025.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print every figure as JSON.")] = False,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 when there is a finding.")] = False,
+) -> None:
+    """Check a live game's match log against what its ladder should do.
+
+    Is each level harder than the one before, allowing for who played it? Who is pinned at an end?
+    How long are losing streaks? Are newcomers and veterans near the target?
+    """
+    from robots.tuning.auditing import audit
+    from robots.tuning.matchlog import read_log
+    from robots.tuning.plan import parse_target
+    from robots.tuning.terminal import print_audit
+
+    chance = parse_target(target)
+    log = read_log(matches, _parse_columns(column or []), _parse_results(result or []), day_first)
+    if levels is not None and log.levels.max() > levels:
+        raise InputError.at(Location("--levels"), f"the log has games at level {log.levels.max()}.")
+    if log.doubt:
+        typer.echo(f"{Location(matches)}: warning: {log.doubt} Try --column time=HEADING.", err=True)
+    if len(log.wins) > SLOW_ABOVE_GAMES and sys.stderr.isatty():
+        typer.echo(f"Fitting {len(log.wins):,} games...", err=True)
+    found = audit(log, chance, levels)
+    if as_json:
+        typer.echo(json.dumps({"format": FORMAT, **asdict(found)}, indent=2))
+    else:
+        print_audit(found)
+    raise typer.Exit(int(strict and bool(found.findings)))
+
+
+def _parse_columns(settings: list[str]) -> dict[str, str]:
+    from robots.tuning.matchlog import HEADINGS
+
+    columns: dict[str, str] = {}
+    for setting in settings:
+        name, _, heading = (part.strip() for part in setting.partition("="))
+        if name not in HEADINGS or not heading:
+            message = f"{quote(setting)} should be NAME=HEADING, where NAME is one of {', '.join(HEADINGS)}."
+            raise InputError.at(Location("--column"), message)
+        if heading in columns.values():
+            raise InputError.at(Location("--column"), f"the heading {quote(heading)} is given twice.")
+        columns[name] = heading
+    return columns
+
+
+def _parse_results(settings: list[str]) -> dict[str, str]:
+    from robots.tuning.matchlog import SPELLINGS
+
+    results = {}
+    for setting in settings:
+        value, _, meaning = (part.strip() for part in setting.rpartition("="))
+        if meaning not in SPELLINGS or not value:
+            message = (
+                f"{quote(setting)} should be VALUE=RESULT, where RESULT is one of {', '.join(SPELLINGS)}."
+            )
+            raise InputError.at(Location("--result"), message)
+        results[value] = meaning
+    return results

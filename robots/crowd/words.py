@@ -1,0 +1,28 @@
+"""What robots and the desk say to each other, as plain lists that can cross to another process.
+
+A request is `[ticket, question, verb, *details]`; a notice is `[ticket, question, answer]`. The ticket
+names a robot within its worker. The question's number tells a late answer from the one awaited.
+"""
+
+from enum import StrEnum
+
+
+class Verb(StrEnum):
+    SEAT = "seat"
+    # Its seat will be free once it has logged out.
+    LEAVING = "leaving"
+    LEAVE = "leave"
+    READY = "ready"
+    IMPATIENT = "impatient"
+    DONE = "done"
+    ARRIVE = "arrive"
+    GIVE = "give"
+    TAKE = "take"
+
+
+class Outcome(StrEnum):
+    OK = "ok"
+    # A partner failed or left.
+    BROKEN = "broken"
+    # The leader ended its path without giving the value.
+    NEVER = "never"

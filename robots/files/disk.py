@@ -1,0 +1,57 @@
+"""Whole files in and out."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from robots.files.problems import InputError, Location, suggest
+
+MEGABYTE = 1024 * 1024
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Report a failure to read `path` as the user's mistake."""
+    try:
+        yield
+    except FileNotFoundError:
+        raise InputError.at(Location(path), f"there is no such file.{suggest_file(path)}") from None
+    except OSError as error:
+        raise InputError.at(Location(path), f"cannot be read: {error.strerror or error}.") from None
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Report a failure to write `path` as the user's mistake."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError.at(Location(path), f"cannot be written: {error.strerror or error}.") from None
+
+
+def suggest_file(missing: Path) -> str:
+    """A suggestion from the files that lie where `missing` should."""
+    return suggest(missing.name, (neighbour.name for neighbour in missing.parent.glob("*")))
+
+
+def read_bytes(path: Path, max_bytes: int) -> bytes:
+    with reading(path), path.open("rb") as file:
+        data = file.read(max_bytes + 1)
+    if len(data) > max_bytes:
+        raise InputError.at(Location(path), f"is larger than the limit of {max_bytes / MEGABYTE:g} MB.")
+    return data
+
+
+def write_atomic(path: Path, data: bytes | str) -> None:
+    """Replace `path` in one step: a reader, a crash or a full disk never leaves half a file."""
+    draft = path.parent / f".{path.name}.{uuid.uuid4().hex}.tmp"
+    try:
+        with draft.open("xb") as file:
+            file.write(data.encode() if isinstance(data, str) else data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

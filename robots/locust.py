@@ -1,0 +1,14 @@
+"""Robots in a locustfile: `from robots.locust import RobotUser`.
+
+Importing this adds --scenario, --seed, --set and --out to the `locust` command, and gives each of its
+tests a run folder, a verdict and Sparring's exit code.
+"""
+
+from robots.swarm.hosting import install  # isort: skip (Locust must patch the process first.)
+
+from robots.runs.hosted import HostedRuns
+from robots.swarm.user import RobotUser
+
+__all__ = ["RobotUser"]
+
+install(HostedRuns)

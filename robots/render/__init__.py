@@ -1,0 +1,1 @@
+"""Pages, charts, graphs, sheets and terminal output. Whatever text goes in stays text."""

@@ -1,0 +1,107 @@
+"""The charts of a run over time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from markupsafe import Markup
+
+from robots.files.disk import MEGABYTE
+from robots.render.chart import Line, line_chart
+from robots.results import figures, timeline
+from robots.results.run import Result, Run
+
+MAX_TICKS = 8
+# Each chart takes time to draw and a screenful to show.
+MAX_GAUGE_CHARTS = 12
+_TICK_STEPS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200)
+_DAY_S = 86_400
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    drawing: Markup
+
+
+def _ticks(end_s: float) -> list[float]:
+    days = _DAY_S * (1 + int(end_s / _DAY_S / MAX_TICKS))
+    step = next((step for step in _TICK_STEPS_S if end_s / step <= MAX_TICKS), days)
+    return list(range(0, int(end_s) + 1, step))
+
+
+def _charts(run: Run, wanted: Sequence[tuple[str, Sequence[Line]]]) -> list[Chart]:
+    """Draw those that have data, all on the same time axis."""
+    end_s = max((window.end_s for window in run.timeline.windows), default=0.0)
+    return [
+        Chart(title, line_chart(lines, x_format=figures.clock, x_ticks=_ticks(end_s), x_range=(0, end_s)))
+        for title, lines in wanted
+        if any(y is not None for line in lines for _, y in line.points)
+    ]
+
+
+def _level(run: Run, name: str, label: str, scale: float = 1, dashed: bool = False) -> Line:
+    return Line(label, [(at_s, value * scale) for at_s, value in run.timeline.means(name)], dashed=dashed)
+
+
+def load_charts(run: Run) -> list[Chart]:
+    windows = run.timeline.windows
+    latencies = [
+        Line(f"p{percent}", [(w.middle_s, figures.to_ms(w.latency.percentile(percent))) for w in windows])
+        for percent in (50, 95, 99)
+    ]
+    players = [_level(run, timeline.ONLINE, "online"), _level(run, timeline.PLAYERS, "started", dashed=True)]
+    return _charts(
+        run,
+        [
+            ("Players", players),
+            ("Requests per second", [Line("", [(w.middle_s, w.requests / w.length_s) for w in windows])]),
+            ("Latency, ms", latencies),
+            ("Failures per second", [Line("", [(w.middle_s, w.failures / w.length_s) for w in windows])]),
+        ],
+    )
+
+
+def _with_fit(result: Result, name: str, scale: float = 1) -> list[Line]:
+    """A server's level, and over it the growth that a soak found there."""
+    lines = [_level(result.run, name, "", scale)]
+    for finding in result.judgement.findings:
+        if finding.evidence.get("level") == name:
+            fit = finding.evidence
+            middle_s, middle = (fit["from_s"] + fit["to_s"]) / 2, (fit["first"] + fit["last"]) / 2
+            ends = [
+                (s, (middle + fit["slope"] * (s - middle_s) / 3600) * scale)
+                for s in (fit["from_s"], fit["to_s"])
+            ]
+            lines.append(Line("growth found", ends, dashed=True))
+    return lines
+
+
+def server_charts(result: Result) -> list[Chart]:
+    run = result.run
+    return _charts(
+        run,
+        [
+            ("Memory, MB", _with_fit(result, timeline.SERVER_RSS, 1 / MEGABYTE)),
+            ("CPU, % of a core", [_level(run, timeline.SERVER_CPU, "", 100)]),
+            ("Descriptors", _with_fit(result, timeline.SERVER_DESCRIPTORS)),
+            ("Threads", [_level(run, timeline.SERVER_THREADS, "")]),
+            *(
+                (name, _with_fit(result, timeline.GAUGE + name))
+                for name in run.timeline.names(timeline.GAUGE)[:MAX_GAUGE_CHARTS]
+            ),
+        ],
+    )
+
+
+def generator_charts(run: Run) -> list[Chart]:
+    def worst(name: str, scale: float) -> list[Line]:
+        return [Line("highest", [(at_s, level.high * scale) for at_s, level in run.timeline.levels(name)])]
+
+    return _charts(
+        run,
+        [
+            ("CPU, % of a core", worst(timeline.GENERATOR_CPU, 100)),
+            ("Loop lag, ms", worst(timeline.GENERATOR_LAG, 1000)),
+            ("Memory, MB", [_level(run, timeline.GENERATOR_RSS, "all processes", 1 / MEGABYTE)]),
+        ],
+    )

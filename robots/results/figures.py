@@ -1,0 +1,55 @@
+"""How figures are written in every report."""
+
+from robots.files.disk import MEGABYTE
+
+NOTHING = "–"
+
+
+def number(value: float) -> str:
+    """Three significant digits, or all whole digits if there are more."""
+    if abs(value) >= 100 or value == int(value):
+        return f"{value:,.0f}"
+    return f"{value:.3g}" if abs(value) >= 0.001 else f"{value:.1e}"
+
+
+def to_ms(seconds: float | None) -> float | None:
+    return None if seconds is None else round(seconds * 1000, 5)
+
+
+def bare_ms(seconds: float | None) -> str:
+    """Milliseconds for a column whose heading has the unit."""
+    if seconds is None:
+        return NOTHING
+    ms = seconds * 1000
+    return f"{ms:,.{0 if ms >= 100 else 1 if ms >= 10 else 2}f}"
+
+
+def latency(seconds: float | None) -> str:
+    if seconds is None:
+        return NOTHING
+    return f"{number(seconds)} s" if seconds >= 10 else f"{number(seconds * 1000)} ms"
+
+
+def percent(share: float) -> str:
+    return f"{number(share * 100)}%"
+
+
+def megabytes(size_bytes: float) -> str:
+    return f"{number(size_bytes / MEGABYTE)} MB"
+
+
+def clock(seconds: float) -> str:
+    """A time into the run, or a length of it: 45s, 2m30s, 1h05m."""
+    if seconds < 10:
+        return f"{round(seconds, 1):g}s"
+    minutes, rest = divmod(round(seconds), 60)
+    if not minutes:
+        return f"{rest}s"
+    if minutes < 60:
+        return f"{minutes}m{rest:02}s" if rest else f"{minutes}m"
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours}h{minutes:02}m" if minutes else f"{hours}h"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + "s" * (count != 1)

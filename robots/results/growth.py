@@ -1,0 +1,149 @@
+"""The soak checks that look for lasting growth: in memory, descriptors, gauges and latency."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING
+
+from robots.files.disk import MEGABYTE
+from robots.results import figures, timeline
+from robots.results.plan import Check, Growth, SoakLimits
+from robots.results.run import CheckResult, Finding, Run
+from robots.results.timeline import Window
+
+if TYPE_CHECKING:
+    from robots.results.trends import Trend
+
+WARMUP_SHARE = 0.2
+MAX_WARMUP_S = 1800.0
+# More players rightly take more memory, so trends are read where their number stays within this share...
+STEADY_BAND = 0.03
+# ...and only if that covers enough of the run that a slow ramp cannot pass for it.
+MIN_STEADY_SHARE = 0.3
+# Growth is told by how a series ends, so no more of that stretch's end may go unsampled.
+MAX_UNSAMPLED_SHARE = 0.2
+# When everything slows down together, a few messages show it as well as all of them.
+MAX_DRIFTS_NAMED = 3
+
+Outcome = CheckResult | list[Finding]
+
+
+@dataclass(frozen=True)
+class _Kind:
+    check: Check
+    heading: str
+    unit: str = ""
+    unit_size: float = 1.0
+
+    def figure(self, value: float) -> str:
+        return figures.number(round(value / self.unit_size, 3))
+
+    def course(self, trend: "Trend") -> str:
+        return (
+            f"from {self.figure(trend.first)} to {self.figure(trend.last)}{self.unit} "
+            f"between {figures.clock(trend.from_s)} and {figures.clock(trend.to_s)}"
+        )
+
+
+_MEMORY = _Kind("memory_leak", "Memory leak", " MB", MEGABYTE)
+_DESCRIPTORS = _Kind("descriptor_leak", "Descriptor leak")
+_GAUGE = _Kind("gauge_growth", "Growing gauge")
+_LATENCY = _Kind("latency_drift", "Latency drift", " ms", 0.001)
+
+
+@dataclass(frozen=True)
+class _Series:
+    label: str
+    points: Sequence[tuple[float, float]]
+    level: str = ""  # Its name in the timeline, if it is there as it stands.
+
+
+def _steady_windows(run: Run, limits: SoakLimits) -> list[Window]:
+    """The longest stretch after warm-up with a steady number of players; empty if it is too short."""
+    warmup_s = (
+        min(WARMUP_SHARE * run.duration_s, MAX_WARMUP_S) if limits.warmup_s is None else limits.warmup_s
+    )
+    windows = [window for window in run.timeline.windows if window.start_s >= warmup_s]
+    players = [window.levels[timeline.PLAYERS].mean for window in windows]
+    longest: list[Window] = []
+    for start, level in enumerate(players):
+        end = start
+        while end < len(players) and level and abs(players[end] - level) <= STEADY_BAND * level:
+            end += 1
+        if end - start > len(longest):
+            longest = windows[start:end]
+    return longest if len(longest) >= MIN_STEADY_SHARE * len(windows) else []
+
+
+class GrowthChecks:
+    def __init__(self, run: Run, limits: SoakLimits) -> None:
+        self._timeline = run.timeline
+        self._limits = limits
+        self._windows = _steady_windows(run, limits)
+
+    def memory(self) -> Outcome:
+        return self._check(_MEMORY, [self._level("RSS", timeline.SERVER_RSS)], self._limits.memory)
+
+    def descriptors(self) -> Outcome:
+        series = self._level("the number of open descriptors", timeline.SERVER_DESCRIPTORS)
+        return self._check(_DESCRIPTORS, [series], self._limits.descriptors)
+
+    def gauges(self) -> Outcome:
+        if not self._limits.gauges:
+            return CheckResult("skipped", "The scenario names no gauges.")
+        series = [self._level(name, timeline.GAUGE + name) for name in self._limits.gauges]
+        outcome = self._check(_GAUGE, series, self._limits.gauge)
+        missing = [each.label for each in series if self._timeline.peak(each.level) is None]
+        if missing and not isinstance(outcome, list):
+            return CheckResult("skipped", f"The server never reported {', '.join(missing)}.")
+        return outcome
+
+    def latency(self) -> Outcome:
+        series = []
+        for percent in (50, 95):
+            points = ((window.middle_s, window.latency.percentile(percent)) for window in self._windows)
+            measured = [(at_s, value) for at_s, value in points if value is not None]
+            series.append(_Series(f"p{percent} of all requests", measured))
+        for name in self._timeline.names(timeline.LOG_MEDIAN):
+            logarithms = self._level(name, timeline.LOG_MEDIAN + name).points
+            series.append(_Series(f"p50 of {name}", [(at_s, math.exp(value)) for at_s, value in logarithms]))
+        outcome = self._check(_LATENCY, series, self._limits.latency)
+        return outcome[:MAX_DRIFTS_NAMED] if isinstance(outcome, list) else outcome
+
+    def _level(self, label: str, name: str) -> _Series:
+        points = [(each.middle_s, each.levels[name].mean) for each in self._windows if name in each.levels]
+        return _Series(label, points, name)
+
+    def _check(self, kind: _Kind, series: Sequence[_Series], least: Growth) -> Outcome:
+        if not self._windows:
+            return CheckResult("skipped", "There was no long stretch with steady players after warm-up.")
+        if not any(each.points for each in series):
+            return CheckResult("skipped", "There were no samples of it after warm-up.")
+        # Imported here because scipy is slow to load, and only soaks need it.
+        from robots.results.trends import fit_trend
+
+        fitted = [(each, trend) for each in series if (trend := fit_trend(each.points, least))]
+        if found := [_finding(kind, each, trend) for each, trend in fitted if trend.grows]:
+            return found
+        if kind is not _LATENCY and (cut := next(filter(self._stops_early, series), None)):
+            return CheckResult(
+                "skipped", f"The samples of {cut.label} stop at {figures.clock(cut.points[-1][0])}."
+            )
+        if not fitted:
+            return CheckResult("skipped", "There were too few samples after warm-up. Run for longer.")
+        first, trend = fitted[0]
+        return CheckResult("ok", f"No lasting growth: {first.label} went {kind.course(trend)}.")
+
+    def _stops_early(self, series: _Series) -> bool:
+        start_s, end_s = self._windows[0].start_s, self._windows[-1].end_s
+        allowed_s = max(MAX_UNSAMPLED_SHARE * (end_s - start_s), 3 * self._limits.sample_every_s)
+        return bool(series.points) and end_s - series.points[-1][0] > allowed_s
+
+
+def _finding(kind: _Kind, series: _Series, trend: "Trend") -> Finding:
+    message = (
+        f"{kind.heading}: {series.label} grows {kind.figure(trend.slope)}{kind.unit}/h, "
+        f"95% interval {kind.figure(trend.low)} to {kind.figure(trend.high)} ({kind.course(trend)})."
+    )
+    evidence = {key: value for key, value in asdict(trend).items() if key != "grows"}
+    return Finding(kind.check, message, {"series": series.label, "level": series.level, **evidence})

@@ -1,0 +1,64 @@
+"""Whether a load process kept up. One that did not has timed its own queue, not the server."""
+
+import msgspec
+
+from robots.results import figures
+
+# Overload, as pairs of how busy the event loop is and how late it runs on average. The busier the loop, the
+# surer it is that lag is robots queueing for it and not other programs sharing the core. The last pair is
+# lag that swamps a game server's latency, whatever causes it.
+OVERLOADS = ((0.9, 0.001), (0.7, 0.002), (0.0, 0.05))
+# Less than this much overload is a start-up burst or a hiccup.
+OVERLOADED_SHARE = 0.1
+OVERLOADED_S = 3.0
+SHORT_RUN_SHARE = 0.6
+
+
+class GeneratorHealth(msgspec.Struct):
+    measured_s: float = 0.0
+    cpu_s: float = 0.0
+    lag_max_s: float = 0.0
+    rss_bytes: int = 0
+    rss_peak_bytes: int = 0
+    overloaded_s: float = 0.0
+    overloaded_periods: int = 0
+    overloaded_lag_s: float = 0.0  # The sum of those periods' mean lags.
+
+    def add(
+        self,
+        period_s: float,
+        lag_mean_s: float,
+        lag_max_s: float,
+        cpu_share: float,
+        busy_share: float,
+        rss_bytes: int,
+    ) -> None:
+        self.measured_s += period_s
+        self.cpu_s += cpu_share * period_s
+        self.lag_max_s = max(self.lag_max_s, lag_max_s)
+        self.rss_bytes = rss_bytes
+        self.rss_peak_bytes = max(self.rss_peak_bytes, rss_bytes)
+        # On a shared machine, a loop that never rests may still get only part of a core.
+        busy_share = max(cpu_share, busy_share)
+        if any(busy_share >= share and lag_mean_s >= lag_s for share, lag_s in OVERLOADS):
+            self.overloaded_s += period_s
+            self.overloaded_periods += 1
+            self.overloaded_lag_s += lag_mean_s
+
+    @property
+    def cpu_share(self) -> float:
+        return self.cpu_s / self.measured_s if self.measured_s else 0.0
+
+    @property
+    def overloaded(self) -> bool:
+        most_of_run = self.overloaded_s >= SHORT_RUN_SHARE * self.measured_s
+        if self.overloaded_periods < 2:
+            return most_of_run and self.overloaded_s >= OVERLOADED_S
+        return most_of_run or self.overloaded_s >= max(OVERLOADED_S, OVERLOADED_SHARE * self.measured_s)
+
+    def describe_overload(self) -> str:
+        return (
+            f"{figures.clock(self.overloaded_s)} of {figures.clock(self.measured_s)}, with "
+            f"{figures.latency(self.overloaded_lag_s / self.overloaded_periods)} of loop lag "
+            f"and {self.cpu_share:.0%} of a core"
+        )

@@ -1,0 +1,171 @@
+"""A folder of runs, oldest first: how each went, and how the figures move from one to the next."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from urllib.parse import quote
+
+from robots.files import InputError, write_atomic
+from robots.files.disk import MEGABYTE
+from robots.render.chart import Line, line_chart
+from robots.render.page import render_page
+from robots.render.sheet import csv_text
+from robots.results import figures, tables
+from robots.results.charts import MAX_TICKS, Chart
+from robots.results.compare import compare, describe_differences, describe_regressions, final_memory
+from robots.results.folder import HISTORY_PAGE, HISTORY_SHEET, REPORT_FILE, load_run
+from robots.results.report import TEMPLATES
+from robots.results.run import Run
+from robots.results.verdict import result_of
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One run's headline figures. These are the columns of trend.csv."""
+
+    run: str
+    started_at: str
+    scenario: str
+    verdict: str
+    users: int
+    duration_s: float
+    rps: float
+    error_rate: float | None
+    p50_ms: float | None
+    p95_ms: float | None
+    p99_ms: float | None
+    server_mb: float | None
+    remark: str
+
+
+def read_history(folders: Sequence[Path]) -> tuple[list[Entry], list[str]]:
+    """The runs that can be read, and what is wrong with the others."""
+    dated, unreadable = [], []
+    for folder in folders:
+        try:
+            dated.append((load_run(folder).started_at, folder))
+        except InputError as error:
+            unreadable.append(str(error))
+    # Loaded again in order, so that a year of nights is never in memory at once.
+    entries = []
+    last_valid: dict[str, Run] = {}
+    for _, folder in sorted(dated):
+        run = load_run(folder)
+        entries.append(_entry(folder.name, run, last_valid.get(run.plan.scenario)))
+        if entries[-1].verdict != "invalid":
+            last_valid[run.plan.scenario] = run
+    return entries, unreadable
+
+
+def _entry(name: str, run: Run, previous: Run | None) -> Entry:
+    result, pooled, memory = result_of(run), run.totals.pooled(), final_memory(run)
+    remarks = result.reasons
+    if previous and not remarks:
+        remarks = describe_differences(previous, run) or describe_regressions(compare(previous, run))
+    p50_ms, p95_ms, p99_ms = (figures.to_ms(pooled.latency.percentile(percent)) for percent in (50, 95, 99))
+    return Entry(
+        run=name,
+        started_at=run.started_at,
+        scenario=run.plan.scenario,
+        verdict=result.verdict,
+        users=run.plan.users,
+        duration_s=round(run.duration_s, 1),
+        rps=round(run.per_second(pooled.count), 2),
+        error_rate=pooled.failures / pooled.count if pooled.count else None,
+        p50_ms=p50_ms,
+        p95_ms=p95_ms,
+        p99_ms=p99_ms,
+        server_mb=round(memory[1] / MEGABYTE, 1) if memory else None,
+        remark=remarks[0] if remarks else "",
+    )
+
+
+def _shown(value: float | None, show: Callable[[float], str] = figures.number) -> str:
+    return figures.NOTHING if value is None else show(value)
+
+
+def _when(entry: Entry) -> str:
+    return entry.started_at[:16].replace("T", " ")
+
+
+def history_tables(entries: Sequence[Entry]) -> dict[str, tables.Table]:
+    """A table for each scenario, since only runs of one scenario can be read against each other."""
+    headers = ("verdict", "run", "started (UTC)", "players", "per s", "failed", "p50 ms", "p95 ms", "p99 ms")
+    return {
+        scenario: tables.Table(
+            scenario,
+            (*headers, "server MB"),
+            [
+                (
+                    entry.verdict,
+                    entry.run,
+                    _when(entry),
+                    f"{entry.users:,}",
+                    figures.number(entry.rps),
+                    _shown(entry.error_rate, figures.percent),
+                    *map(_shown, (entry.p50_ms, entry.p95_ms, entry.p99_ms, entry.server_mb)),
+                )
+                for entry in runs
+            ],
+            text_columns=3,
+            status_column=0,
+        )
+        for scenario, runs in _by_scenario(entries).items()
+    }
+
+
+def _by_scenario(entries: Sequence[Entry]) -> dict[str, list[Entry]]:
+    grouped: dict[str, list[Entry]] = {}
+    for entry in entries:
+        grouped.setdefault(entry.scenario, []).append(entry)
+    return grouped
+
+
+def _charts(entries: Sequence[Entry]) -> list[Chart]:
+    """An invalid run proves nothing, so it leaves a gap."""
+
+    def line(label: str, column: str, scale: float = 1) -> Line:
+        values = (None if entry.verdict == "invalid" else getattr(entry, column) for entry in entries)
+        return Line(label, [(x, None if y is None else y * scale) for x, y in enumerate(values)], dots=True)
+
+    one_day = entries[0].started_at[:10] == entries[-1].started_at[:10]
+    labels = [_when(entry)[11:] if one_day else _when(entry)[5:10] for entry in entries]
+    wanted = {
+        "Latency, ms": [line(name, f"{name}_ms") for name in ("p50", "p95", "p99")],
+        "Requests per second": [line("", "rps")],
+        "Failed requests, %": [line("", "error_rate", 100)],
+        "Server memory late in the run, MB": [line("", "server_mb")],
+    }
+    ticks = range(0, len(entries), 1 + len(entries) // MAX_TICKS)
+    x_range = (-0.5, len(entries) - 0.5)
+    return [
+        Chart(
+            title,
+            line_chart(lines, x_format=lambda x: labels[round(x)], x_ticks=list(ticks), x_range=x_range),
+        )
+        for title, lines in wanted.items()
+    ]
+
+
+def write_history(entries: Sequence[Entry], unreadable: Sequence[str], parent: Path) -> None:
+    """Raises OSError."""
+    columns = [field.name for field in fields(Entry)]
+    sheet = csv_text(columns, ([getattr(entry, column) for column in columns] for entry in entries))
+    scenarios = _by_scenario(entries)
+    page = render_page(
+        TEMPLATES / "history.html",
+        latest=entries[-1],
+        count=len(entries),
+        unreadable=unreadable,
+        scenarios=scenarios,
+        charts={scenario: _charts(runs) for scenario, runs in scenarios.items()},
+        tables=history_tables(entries),
+        tones=tables.TONES,
+        links={
+            entry.run: f"./{quote(entry.run, errors='surrogateescape')}/{REPORT_FILE}"
+            for entry in entries
+            if (parent / entry.run / REPORT_FILE).is_file()
+        },
+    )
+    write_atomic(parent / HISTORY_SHEET, sheet)
+    write_atomic(parent / HISTORY_PAGE, page)

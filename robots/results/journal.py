@@ -1,0 +1,245 @@
+"""Keep the record of a run as it goes, on disk and in bounded memory, and judge it at the end."""
+
+import math
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from robots.files import InputError, Location
+from robots.results import figures, timeline
+from robots.results.compare import TOLERANCE
+from robots.results.folder import save_run
+from robots.results.health import GeneratorHealth
+from robots.results.histogram import SMALLEST_S
+from robots.results.plan import RunPlan
+from robots.results.run import Recovery, Result, Run, ServerExit, Sessions, Stuck
+from robots.results.slice import MAX_NAME_CHARS, Slice, clip
+from robots.results.timeline import Window
+from robots.results.verdict import judge
+
+# What a crash can lose: a twentieth of the run so far, and never more than this.
+MAX_UNSAVED_S = 10.0
+UNSAVED_SHARE = 0.05
+MAX_NOTES = 100
+MAX_NOTE_CHARS = 2000
+MAX_LOG_TAIL_CHARS = 8000
+MAX_STUCK_KEPT = 20
+
+
+def _note(notes: list[str], text: str) -> None:
+    text = clip(text, MAX_NOTE_CHARS)
+    if text not in notes and len(notes) < MAX_NOTES:
+        notes.append(text)
+
+
+def _cannot_write(error: OSError) -> str:
+    return f"results cannot be written here: {error.strerror or error}."
+
+
+class Journal:
+    """Takes a run's facts in any order; `tick` dates them. With no folder, nothing is written."""
+
+    def __init__(self, folder: Path | None, plan: RunPlan) -> None:
+        self.folder = folder
+        self.run = Run(plan=plan, started_at=datetime.now(UTC).isoformat(timespec="milliseconds"))
+        self.write_error: str | None = None
+        self._recent = Slice()  # Since the last tick.
+        self._window = Window()
+        self._followed: set[str] = set()
+        self._gauges: set[str] = set()
+        self._lag_s = 0.0
+        self._saved_at_s = 0.0
+        self._players = 0
+        self._requests_per_s = 0.0
+        self._save()
+        if folder is not None and self.write_error:
+            raise InputError.at(Location(folder), self.write_error)
+
+    @property
+    def totals(self) -> Slice:
+        return self.run.totals
+
+    @property
+    def reached(self) -> bool:
+        return self.totals.made_contact()
+
+    def add(self, measured: Slice) -> None:
+        self.run.totals.merge(measured)
+        self._recent.merge(measured)
+        if self.run.refused_since_s is not None and measured.made_contact():
+            self.run.refused_since_s = None
+
+    def generator(
+        self,
+        worker: str,
+        *,
+        period_s: float,
+        lag_mean_s: float,
+        lag_max_s: float,
+        cpu_share: float,
+        busy_share: float = 0.0,
+        rss_bytes: int = 0,
+    ) -> None:
+        """How one load process fared over the last `period_s`. Busy is when its loop was not waiting."""
+        health = self.run.generators.setdefault(clip(worker, MAX_NAME_CHARS), GeneratorHealth())
+        health.add(period_s, lag_mean_s, lag_max_s, cpu_share, busy_share, int(rss_bytes))
+        self._lag_s = max(self._lag_s, lag_max_s)
+        self._window.read(timeline.GENERATOR_CPU, cpu_share)
+        self._window.read(timeline.GENERATOR_LAG, lag_mean_s)
+
+    def server(
+        self,
+        *,
+        rss_bytes: float | None = None,
+        descriptors: float | None = None,
+        threads: float | None = None,
+        cpu_share: float | None = None,
+        gauges: Mapping[str, float] | None = None,
+    ) -> None:
+        self._window.read(timeline.SERVER_RSS, rss_bytes)
+        self._window.read(timeline.SERVER_DESCRIPTORS, descriptors)
+        self._window.read(timeline.SERVER_THREADS, threads)
+        self._window.read(timeline.SERVER_CPU, cpu_share)
+        for name, value in (gauges or {}).items():
+            if len(self._gauges) < timeline.MAX_GAUGES:
+                self._gauges.add(name)
+            if name in self._gauges:
+                self._window.read(timeline.GAUGE + name, value)
+
+    def tick(self, at_s: float, *, players: int, online: int) -> None:
+        """Close the second that ends `at_s` into the run, and save the run if that is due."""
+        run, recent, window = self.run, self._recent, self._window
+        if at_s <= window.start_s:
+            return
+        pooled = recent.pooled()
+        window.end_s, window.ticks = at_s, 1
+        window.requests, window.failures, window.latency = pooled.count, pooled.failures, pooled.latency
+        window.read(timeline.PLAYERS, players)
+        window.read(timeline.ONLINE, online)
+        window.read(timeline.GENERATOR_RSS, sum(each.rss_bytes for each in run.generators.values()) or None)
+        self._follow_medians()
+        if recent.made_contact() or online:
+            run.refused_since_s = None
+        elif run.refused_since_s is None and recent.failures_of("connect"):
+            run.refused_since_s = window.start_s
+        heard = recent.replies() or recent.pushes or any(t.latency.count for t in recent.heartbeats.values())
+        run.hang.tick(at_s, heard=bool(heard), timeouts=recent.failures_of("timeout"), players=players)
+        if run.plan.soak:
+            run.stalls.tick(
+                window.start_s,
+                at_s,
+                answered=recent.replies() > 0,
+                slowest_s=pooled.latency.max_s,
+                lag_s=self._lag_s,
+                least_s=run.plan.soak.stall_s,
+            )
+        self._players, self._requests_per_s = players, pooled.count / window.length_s
+        run.duration_s = at_s
+        run.timeline.append(window)
+        self._recent, self._window, self._lag_s = Slice(), Window(start_s=at_s), 0.0
+        if at_s - self._saved_at_s >= min(at_s * UNSAVED_SHARE, MAX_UNSAVED_S):
+            self._save()
+
+    def recovery(
+        self, at_s: float, *, dropped: int, recovered_s: float | None, limit_s: float | None = None
+    ) -> None:
+        """The outcome of a reconnect storm. Missing `limit_s` fails the run."""
+        self.run.recoveries.append(Recovery(at_s, dropped, recovered_s, limit_s))
+
+    def stuck(self, robots: Sequence[Stuck]) -> None:
+        """The robots that are stuck now. Call it with none too, or the check counts as skipped."""
+        longest = {each.robot: each for each in sorted([*(self.run.stuck or ()), *robots], key=_stuck_for)}
+        self.run.stuck_count = max(self.run.stuck_count, len(longest))
+        self.run.stuck = sorted(longest.values(), key=_stuck_for, reverse=True)[:MAX_STUCK_KEPT]
+
+    def ended_in_ramp(self, started: int) -> None:
+        self.run.started = started
+        self.warn(f"The run ended when only {started:,} of {self.run.plan.users:,} robots had started.")
+
+    def shut_out(self, robots: int) -> None:
+        self.run.shut_out = robots
+
+    def sessions(self, *, before: float, after: float) -> None:
+        if math.isfinite(before + after):
+            self.run.sessions = Sessions(before, after)
+
+    def server_exited(self, at_s: float, how: str, log_tail: str = "") -> None:
+        """`how` completes "The server ...". The first report stands."""
+        if self.run.server_exit is None:
+            tail = clip(log_tail[-MAX_LOG_TAIL_CHARS:], MAX_LOG_TAIL_CHARS)
+            self.run.server_exit = ServerExit(at_s, clip(how, MAX_NOTE_CHARS), tail)
+
+    def invalid(self, reason: str) -> None:
+        _note(self.run.invalid, reason)
+
+    def warn(self, warning: str) -> None:
+        _note(self.run.warnings, warning)
+
+    def interrupted(self, by: str) -> None:
+        self.run.interrupted_by = by
+
+    def extra(self, key: str, value: Any) -> None:
+        """Add a key to summary.json."""
+        self.run.extras[key] = value
+
+    def progress(self) -> str:
+        pooled = self.totals.pooled()
+        line = "  ".join(
+            (
+                figures.clock(round(self.run.duration_s)),
+                figures.counted(self._players, "player"),
+                figures.counted(pooled.count, "request"),
+                f"{self._requests_per_s:,.0f}/s",
+                f"p95 {figures.latency(pooled.latency.percentile(95))}",
+                figures.counted(sum(group.count for group in self.totals.errors.values()), "error"),
+            )
+        )
+        return f"{line}  warning: {self.write_error}" if self.write_error else line
+
+    def finish(self, duration_s: float, baseline: Run | None = None, tolerance: float = TOLERANCE) -> Result:
+        """Judge the run and write its reports. If they cannot be written, the result says so."""
+        # Imported here, so that a load worker never pays for templates and charts.
+        from robots.results.outputs import write_outputs
+
+        run = self.run
+        run.duration_s, run.finished = duration_s, True
+        run.judgement = judge(run, baseline, tolerance)
+        if self.folder is None:
+            return Result(run, run.judgement)
+        try:
+            save_run(self.folder, run)
+            write_outputs(Result(run, run.judgement), self.folder)
+        except OSError as error:
+            self.write_error = _cannot_write(error)
+            advice = "Make room, then run `sparring report` on that folder to recover what was saved."
+            self.invalid(f"{self.folder}: {self.write_error} {advice}")
+            run.judgement = judge(replace(run, judgement=None), baseline, tolerance)
+        return Result(run, run.judgement)
+
+    def _follow_medians(self) -> None:
+        for name, tally in self._recent.requests.items():
+            median_s = tally.latency.percentile(50)
+            if median_s is not None and len(self._followed) < timeline.MAX_FOLLOWED_MESSAGES:
+                self._followed.add(name)
+            if median_s is not None and name in self._followed:
+                self._window.read(timeline.LOG_MEDIAN + name, math.log(max(median_s, SMALLEST_S)))
+
+    def _save(self) -> None:
+        if self.folder is None:
+            return
+        self._saved_at_s = self.run.duration_s
+        try:
+            save_run(self.folder, self.run)
+        except OSError as error:
+            # The last saved copy is intact and the disk may clear, so a long run goes on.
+            self.write_error = _cannot_write(error)
+            self.warn(f"For a time, {self.write_error}")
+        else:
+            self.write_error = None
+
+
+def _stuck_for(robot: Stuck) -> float:
+    return robot.for_s

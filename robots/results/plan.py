@@ -1,0 +1,60 @@
+"""What a run set out to do, as it is stored in the run folder."""
+
+from typing import Any, Literal
+
+import msgspec
+
+from robots.results.outline import Outline
+from robots.results.thresholds import Threshold
+
+Check = Literal[
+    "memory_leak",
+    "descriptor_leak",
+    "gauge_growth",
+    "latency_drift",
+    "stall",
+    "stuck_robots",
+    "session_leak",
+    "server_exit",
+]
+
+
+class Growth(msgspec.Struct, frozen=True):
+    """The least growth over a run that counts: both an amount and a share of the starting level."""
+
+    amount: float = 0.0
+    share: float = 0.0
+
+    def least(self, level: float) -> float:
+        return max(self.amount, self.share * abs(level))
+
+
+class SoakLimits(msgspec.Struct, frozen=True):
+    """The scenario's `soak` settings, worked out for a run of some length."""
+
+    sample_every_s: float
+    stuck_after_s: float
+    stall_s: float
+    memory: Growth
+    descriptors: Growth
+    gauge: Growth
+    latency: Growth
+    warmup_s: float | None = None  # None: a share of however long the run turns out to be.
+    gauges: tuple[str, ...] = ()
+    require: tuple[Check, ...] = ()
+    ignore: tuple[Check, ...] = ()
+
+
+class RunPlan(msgspec.Struct, frozen=True, kw_only=True):
+    scenario: str
+    host: str
+    seed: int
+    users: int
+    duration_s: float | None = None
+    kind: Literal["run", "soak", "capacity"] = "run"
+    processes: int = 1
+    thresholds: tuple[Threshold, ...] = ()
+    fingerprint: str = ""
+    load: dict[str, Any] = {}
+    outline: Outline = Outline()
+    soak: SoakLimits | None = None

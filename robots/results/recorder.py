@@ -1,0 +1,218 @@
+"""Where the robots of one process report what happens to them.
+
+The frequent calls only append to a list or bump a number; `drain` does the rest in bulk.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
+
+from robots.results.histogram import Histogram
+from robots.results.slice import (
+    MAX_ALLOWED_CODES,
+    MAX_EXAMPLES,
+    MAX_NAME_CHARS,
+    MAX_TEXT_CHARS,
+    PATH_FINISHED,
+    ErrorGroup,
+    Example,
+    Rate,
+    Slice,
+    Tally,
+    add_counts,
+    clip,
+    slot,
+)
+from robots.system.secrets import redact
+
+# Enough of a robot's history to see how it came to fail.
+MAX_RECENT_LINES = 20
+
+Listener = Callable[[str, float, str | None], None]
+
+
+def _histograms(samples: dict[str, list[float]]) -> dict[str, Histogram]:
+    histograms = {name: Histogram.of(durations_s) for name, durations_s in samples.items()}
+    samples.clear()
+    return histograms
+
+
+def _example(message: str, details: Mapping[str, Any]) -> Example:
+    robot, robot_type, state, row = (
+        "" if details.get(key) is None else clip(details[key], MAX_TEXT_CHARS)
+        for key in ("robot", "type", "state", "row")
+    )
+    recent = list(details.get("recent", ()))[-MAX_RECENT_LINES:]
+    return Example(message, robot, robot_type, state, row, tuple(clip(x, MAX_TEXT_CHARS) for x in recent))
+
+
+class Recorder:
+    def __init__(self, judged_names: Collection[str] = ()) -> None:
+        """A name that a threshold spells out is no secret, and masking it would change the verdict."""
+        self._judged_names = frozenset(judged_names)
+        self.listener: Listener | None = None
+        # The path loop keeps a reference to this, so `drain` empties it in place.
+        self.edges: defaultdict[tuple[str, str], int] = defaultdict(int)
+        self._slice = Slice()
+        self._latencies: dict[str, list[float]] = {}
+        self._failed_latencies: dict[str, list[float]] = {}
+        self._heartbeats: dict[str, list[float]] = {}
+        self._timers: dict[str, list[float]] = {}
+        self._waits: dict[str, list[float]] = {}
+        self._connects: list[float] = []
+        self._states: defaultdict[tuple[str, str], int] = defaultdict(int)
+        self._path_ends: defaultdict[str | None, int] = defaultdict(int)
+        self._examples_taken: dict[str, int] = {}  # By error key, for the whole run.
+
+    def request(self, name: str, latency_s: float) -> None:
+        """A request that succeeded."""
+        try:
+            self._latencies[name].append(latency_s)
+        except KeyError:
+            self._append(self._latencies, name, latency_s)
+        if self.listener is not None:
+            self.listener(name, latency_s, None)
+
+    def allowed(self, name: str, latency_s: float, code: object) -> None:
+        """A refusal that the row expects: a success, counted apart by its code."""
+        add_counts(self._tally(name).allowed, {self._shown(str(code)): 1}, MAX_ALLOWED_CODES)
+        self.request(name, latency_s)
+
+    def sent(self, name: str) -> None:
+        """A one-way message: a request with no latency."""
+        tally = self._tally(name)
+        tally.count += 1
+        tally.sent += 1
+
+    def passed(self, name: str) -> None:
+        """A step that is no request went well. Had it failed, it would have been counted under this name."""
+        try:
+            self._slice.passed[name] += 1
+        except KeyError:
+            add_counts(self._slice.passed, {self._shown(name): 1})
+
+    def push(self, name: str) -> None:
+        try:
+            self._slice.pushes[name] += 1
+        except KeyError:
+            add_counts(self._slice.pushes, {self._shown(name): 1})
+
+    def heartbeat(self, name: str, latency_s: float | None) -> None:
+        """A heartbeat, with its round trip if it was answered. These stay out of the totals."""
+        if latency_s is None:
+            tally = self._tally(name, self._slice.heartbeats)
+            tally.count += 1
+            tally.sent += 1
+        else:
+            self._append(self._heartbeats, name, latency_s)
+
+    def connected(self, latency_s: float) -> None:
+        self._connects.append(latency_s)
+
+    def unanswered(self) -> None:
+        """A request that the end of the run cut off. It is neither a success nor a failure."""
+        self._slice.unanswered += 1
+
+    def unknown(self, label: str) -> None:
+        """A message that the protocol has no name or reader for."""
+        add_counts(self._slice.unknown, {self._shown(label): 1})
+
+    def failure(
+        self,
+        kind: str,
+        name: str,
+        message: str,
+        *,
+        latency_s: float | None = None,
+        request: bool = True,
+        where: str = "",
+        example: Callable[[], Mapping[str, Any]] | None = None,
+    ) -> None:
+        """Count one failure. With `request` false it is a row's own fault, outside the error rate."""
+        name, message = self._shown(name), clip(message, MAX_TEXT_CHARS)
+        taken = self._examples_taken
+        key, first = ErrorGroup(kind, name, message, clip(where, MAX_TEXT_CHARS), request).placed(taken)
+        group = self._slice.errors.setdefault(key, first)
+        group.count += 1
+        if taken.setdefault(key, 0) < MAX_EXAMPLES and example is not None:
+            taken[key] += 1
+            group.examples.append(_example(message, example()))
+        if not request:
+            return
+        tally = self._tally(name)
+        tally.failures += 1
+        if latency_s is None:
+            tally.count += 1
+        else:
+            self._append(self._failed_latencies, name, latency_s)
+        if self.listener is not None:
+            self.listener(group.name, latency_s or 0.0, f"{kind}: {group.message}")
+
+    def timer(self, name: str, duration_s: float) -> None:
+        self._append(self._timers, name, duration_s)
+
+    def waited(self, name: str, duration_s: float) -> None:
+        """Time spent waiting for a partner or an opponent, which is not the server's latency."""
+        self._append(self._waits, name, duration_s)
+
+    def counter(self, name: str, amount: float = 1) -> None:
+        if not math.isfinite(amount):
+            raise ValueError(f'counter "{name}" cannot add {amount}')
+        counters = self._slice.counters
+        add_counts(counters, {self._key(counters, name): float(amount)})
+
+    def rate(self, name: str, hit: bool) -> None:
+        rates = self._slice.rates
+        rates.setdefault(self._key(rates, name), Rate()).merge(Rate(int(bool(hit)), 1))
+
+    def state(self, robot_type: str, state: str) -> None:
+        self._states[robot_type, state] += 1
+
+    def path_ended(self, kind: str | None) -> None:
+        """A path ended: by an error of this kind, or normally."""
+        self._path_ends[kind] += 1
+
+    def invalid(self, reason: str) -> None:
+        """The generator is at fault, so the run will prove nothing."""
+        self._slice.add_invalid(clip(reason, MAX_TEXT_CHARS))
+
+    def drain(self) -> Slice:
+        """Hand over everything recorded since the last drain."""
+        drained, self._slice = self._slice, Slice()
+        for tallies, samples in (
+            (drained.requests, self._latencies),
+            (drained.requests, self._failed_latencies),
+            (drained.heartbeats, self._heartbeats),
+        ):
+            for name, latency in _histograms(samples).items():
+                self._tally(name, tallies).merge(Tally(count=latency.count, latency=latency))
+        drained.timers = _histograms(self._timers)
+        drained.waits = _histograms(self._waits)
+        drained.connects = Histogram.of(self._connects)
+        drained.paths = {kind or PATH_FINISHED: count for kind, count in self._path_ends.items()}
+        for nested, pairs in ((drained.states, self._states), (drained.edges, self.edges)):
+            for (outer, inner), count in pairs.items():
+                nested.setdefault(outer, {})[inner] = count
+            pairs.clear()
+        self._connects.clear()
+        self._path_ends.clear()
+        return drained
+
+    def _tally(self, name: str, tallies: dict[str, Tally] | None = None) -> Tally:
+        if tallies is None:
+            tallies = self._slice.requests
+        key = self._key(tallies, name)
+        if key not in tallies:
+            tallies[key] = Tally()
+        return tallies[key]
+
+    def _append(self, samples: dict[str, list[float]], name: str, duration_s: float) -> None:
+        samples.setdefault(self._key(samples, name), []).append(duration_s)
+
+    def _key(self, table: Mapping[str, object], name: str) -> str:
+        return name if name in table else slot(table, self._shown(name))
+
+    def _shown(self, name: str) -> str:
+        """Every name passes through here, since servers and scripts may put anything in one."""
+        return clip(name if name in self._judged_names else redact(str(name)), MAX_NAME_CHARS)

@@ -1,0 +1,160 @@
+"""All that is known about a run: the content of `run.json`, from which every report is made.
+
+This is a stored format. A field may be added with a default; any other change needs a new FORMAT.
+"""
+
+from typing import Any, Literal
+
+import msgspec
+
+from robots.results.health import GeneratorHealth
+from robots.results.plan import RunPlan
+from robots.results.slice import Slice
+from robots.results.stalls import HangWatch, StallWatch
+from robots.results.thresholds import ThresholdResult
+from robots.results.timeline import Timeline
+
+FORMAT = 1
+
+Verdict = Literal["pass", "fail", "invalid"]
+# An `unclear` figure moved by more than the tolerance, on too few samples to tell that from noise.
+Status = Literal["same", "unclear", "worse", "better"]
+EXIT_CODES: dict[Verdict, int] = {"pass": 0, "fail": 1, "invalid": 3}
+
+
+class Recovery(msgspec.Struct, frozen=True):
+    """How a reconnect storm went. `recovered_s` is None if some players never came back."""
+
+    at_s: float
+    dropped: int
+    recovered_s: float | None
+    limit_s: float | None = None
+
+
+class Stuck(msgspec.Struct, frozen=True):
+    robot: int
+    type: str
+    state: str
+    row: str
+    for_s: float
+
+
+class Sessions(msgspec.Struct, frozen=True):
+    before: float
+    after: float
+
+
+class ServerExit(msgspec.Struct, frozen=True):
+    at_s: float
+    how: str
+    log_tail: str = ""
+
+
+class Finding(msgspec.Struct, frozen=True):
+    kind: str
+    message: str
+    evidence: dict[str, Any] = {}
+    detail: str = ""
+
+
+class CheckResult(msgspec.Struct, frozen=True):
+    status: Literal["ok", "found", "skipped"]
+    note: str
+
+
+class Change(msgspec.Struct, frozen=True):
+    """One figure in two runs."""
+
+    subject: str
+    metric: str
+    before: str
+    after: str
+    ratio: float | None
+    status: Status
+
+
+class Comparison(msgspec.Struct, frozen=True):
+    baseline: str
+    changes: list[Change]
+    warnings: list[str]
+    doubts: list[str]  # Why the two runs cannot be compared.
+    left_out: list[str] = []  # What could not be compared, though the rest was.
+
+    @property
+    def regressions(self) -> list[Change]:
+        return [change for change in self.changes if change.status == "worse"]
+
+    @property
+    def verdict(self) -> Verdict:
+        return "invalid" if self.doubts else "fail" if self.regressions else "pass"
+
+
+class Judgement(msgspec.Struct, frozen=True):
+    verdict: Verdict
+    reasons: list[str]
+    thresholds: list[ThresholdResult] = []
+    findings: list[Finding] = []
+    checks: dict[str, CheckResult] = {}
+    warnings: list[str] = []
+    generator_limited: bool = False
+    comparison: Comparison | None = None
+
+
+class Run(msgspec.Struct, kw_only=True):
+    format: int = FORMAT
+    plan: RunPlan
+    started_at: str
+    duration_s: float = 0.0
+    finished: bool = False
+    interrupted_by: str = ""
+    totals: Slice = msgspec.field(default_factory=Slice)
+    timeline: Timeline = msgspec.field(default_factory=Timeline)
+    generators: dict[str, GeneratorHealth] = {}
+    stalls: StallWatch = msgspec.field(default_factory=StallWatch)
+    stuck: list[Stuck] | None = None  # None if nobody looked.
+    stuck_count: int = 0
+    started: int | None = None  # How many robots, if the run ended before all had.
+    shut_out: int = 0  # Robots that could not get online, at the end.
+    sessions: Sessions | None = None
+    server_exit: ServerExit | None = None
+    refused_since_s: float | None = None  # Since when nobody has been online and connects have failed.
+    hang: HangWatch = msgspec.field(default_factory=HangWatch)
+    recoveries: list[Recovery] = []
+    invalid: list[str] = []
+    warnings: list[str] = []
+    extras: dict[str, Any] = {}
+    judgement: Judgement | None = None
+
+    @property
+    def complete(self) -> bool:
+        return self.finished and not self.interrupted_by
+
+    @property
+    def players(self) -> int:
+        return self.plan.users if self.started is None else self.started
+
+    def per_second(self, count: float) -> float:
+        return count / self.duration_s if self.duration_s else 0.0
+
+
+class Result(msgspec.Struct, frozen=True):
+    """A run with its verdict."""
+
+    run: Run
+    judgement: Judgement
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.judgement.verdict
+
+    @property
+    def exit_code(self) -> int:
+        return EXIT_CODES[self.verdict]
+
+    @property
+    def reasons(self) -> list[str]:
+        return self.judgement.reasons
+
+    @property
+    def totals(self) -> Slice:
+        return self.run.totals

@@ -1,0 +1,175 @@
+"""The headline and tables of a result, as text. The terminal, Markdown and HTML reports all show these."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from robots.results import figures
+from robots.results.compare import ALL_REQUESTS, THE_SERVER, describe_gaps
+from robots.results.histogram import Histogram
+from robots.results.run import Comparison, Result, Run
+from robots.results.slice import Tally
+
+_TIME_HEADERS = ("p50 ms", "p95 ms", "p99 ms", "max ms")
+_THRESHOLD_WORDS = {"pass": "held", "fail": "missed", "no_samples": "no samples"}
+# The verdict that each word in a status column leans to, which gives it its colour.
+TONES = {
+    **dict.fromkeys(("pass", "held", "ok", "better"), "pass"),
+    **dict.fromkeys(("fail", "missed", "found", "worse", "overloaded"), "fail"),
+    **dict.fromkeys(("invalid", "no samples", "skipped", "unclear"), "invalid"),
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    headers: tuple[str, ...]
+    rows: Sequence[tuple[str, ...]]
+    text_columns: int = 1  # The columns after these hold figures.
+    status_column: int | None = None
+
+
+def headline(result: Result) -> str:
+    """What follows the verdict on its line."""
+    return f"{result.run.plan.scenario}: {outcome(result)}"
+
+
+def outcome(result: Result) -> str:
+    run, judgement = result.run, result.judgement
+    pooled = run.totals.pooled()
+    line = (
+        f"{figures.counted(run.players, 'player')} for {figures.clock(run.duration_s)}, "
+        f"{figures.counted(pooled.count, 'request')}, {pooled.failures:,} failed"
+    )
+    if not run.complete:
+        line += "; incomplete"
+    if found := dict.fromkeys(finding.kind for finding in judgement.findings):
+        line += f"; found {', '.join(found)}"
+    if skipped := [name for name, check in judgement.checks.items() if check.status == "skipped"]:
+        line += f"; skipped {', '.join(skipped)}"
+    if judgement.comparison:
+        line += describe_gaps(judgement.comparison)
+    return line
+
+
+def _times(times: Histogram) -> tuple[str, ...]:
+    return tuple(figures.bare_ms(times.percentile(percent)) for percent in (50, 95, 99, 100))
+
+
+def messages(run: Run) -> Table:
+    tallies: list[tuple[str, Tally]] = sorted(run.totals.requests.items())
+    if len(tallies) > 1:
+        tallies.append((ALL_REQUESTS, run.totals.pooled()))
+    any_allowed = any(tally.allowed for _, tally in tallies)
+    return Table(
+        "Messages",
+        ("message", "count", "failed", *("allowed",) * any_allowed, "per s", *_TIME_HEADERS),
+        [
+            (
+                name,
+                f"{tally.count:,}",
+                f"{tally.failures:,}",
+                *(f"{sum(tally.allowed.values()):,}",) * any_allowed,
+                f"{run.per_second(tally.count):,.1f}",
+                *_times(tally.latency),
+            )
+            for name, tally in tallies
+        ],
+    )
+
+
+def timings(run: Run) -> Table:
+    """Everything timed that is not a request."""
+    totals = run.totals
+    timed = [("connect", totals.connects.count, totals.connects)] if totals.connects.count else []
+    timed += [
+        (f"heartbeat:{name}", each.count, each.latency) for name, each in sorted(totals.heartbeats.items())
+    ]
+    for prefix, named in (("timer", totals.timers), ("waiting", totals.waits)):
+        timed += [(f"{prefix}:{name}", times.count, times) for name, times in sorted(named.items())]
+    rows = [(name, f"{count:,}", *_times(times)) for name, count, times in timed]
+    return Table("Other timings", ("timing", "count", *_TIME_HEADERS), rows)
+
+
+def tallies(run: Run) -> Table:
+    totals = run.totals
+    rows = [(f"counter:{name}", figures.number(amount)) for name, amount in sorted(totals.counters.items())]
+    rows += [
+        (f"rate:{name}", f"{figures.percent(rate.hits / rate.count)} of {rate.count:,}")
+        for name, rate in sorted(totals.rates.items())
+    ]
+    return Table("Counters and rates", ("name", "value"), rows)
+
+
+def pushes(run: Run) -> Table:
+    counts = sorted(run.totals.pushes.items())
+    counts += [(f"unused: {label}", count) for label, count in sorted(run.totals.unknown.items())]
+    rows = [(name, f"{n:,}", f"{run.per_second(n):,.1f}") for name, n in counts]
+    return Table("Pushes", ("push", "count", "per s"), rows)
+
+
+def errors(run: Run) -> Table:
+    rows = [
+        (group.kind, group.name, group.where, group.message, f"{group.count:,}")
+        for group in run.totals.commonest_errors()
+    ]
+    return Table("Errors", ("error", "name", "where", "text", "count"), rows, text_columns=4)
+
+
+def thresholds(result: Result) -> Table:
+    ordered = sorted(result.judgement.thresholds, key=lambda each: each.status == "pass")
+    rows = [(_THRESHOLD_WORDS[each.status], each.label, each.shown) for each in ordered]
+    return Table("Thresholds", ("result", "threshold", "measured"), rows, text_columns=2, status_column=0)
+
+
+def checks(result: Result) -> Table:
+    rows = [(c.status, name, c.note) for name, c in result.judgement.checks.items()]
+    return Table("Checks", ("result", "check", "evidence"), rows, text_columns=3, status_column=0)
+
+
+def storms(run: Run) -> Table:
+    rows = [
+        (
+            f"at {figures.clock(storm.at_s)}",
+            f"{storm.dropped:,}",
+            "never" if storm.recovered_s is None else figures.latency(storm.recovered_s),
+        )
+        for storm in run.recoveries
+    ]
+    return Table("Reconnect storms", ("reconnect storm", "players dropped", "full recovery"), rows)
+
+
+def generators(run: Run) -> Table:
+    rows = [
+        (
+            "overloaded" if health.overloaded else "ok",
+            name,
+            f"{health.cpu_share:.0%}",
+            figures.latency(health.lag_max_s),
+            figures.clock(health.overloaded_s),
+            figures.megabytes(health.rss_peak_bytes),
+        )
+        for name, health in sorted(run.generators.items())
+    ]
+    headers = ("health", "process", "mean CPU", "longest pause", "time overloaded", "peak memory")
+    return Table("Load generator", headers, rows, text_columns=2, status_column=0)
+
+
+def changes(comparison: Comparison | None) -> Table:
+    """The figures that changed, after those for the run as a whole."""
+    rows = [
+        (c.status, c.subject, c.metric, c.before, c.after, "" if c.ratio is None else f"{c.ratio - 1:+z.0%}")
+        for c in (comparison.changes if comparison else ())
+        if c.status in ("worse", "better") or c.subject in (ALL_REQUESTS, THE_SERVER)
+    ]
+    headers = ("result", "subject", "figure", "baseline", "now", "change")
+    return Table("Against the baseline", headers, rows, text_columns=3, status_column=0)
+
+
+def essentials(result: Result) -> list[Table]:
+    """The tables for a short summary, without the empty ones."""
+    run = result.run
+    chosen = [messages(run), errors(run), thresholds(result), checks(result)]
+    chosen += [changes(result.judgement.comparison), storms(run), tallies(run)]
+    if run.totals.timers or run.totals.waits:
+        chosen.append(timings(run))
+    return [table for table in chosen if table.rows]

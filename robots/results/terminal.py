@@ -1,0 +1,68 @@
+"""A result on the terminal: the verdict first, then the table by message."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from rich.text import Text
+
+from robots.render import terminal
+from robots.render.text import printable, printable_lines
+from robots.results import figures, tables
+from robots.results.compare import describe_gaps, describe_regressions
+from robots.results.folder import REPORT_FILE
+from robots.results.run import Comparison, Result, Verdict
+
+# The rest is in the report; the verdict should not scroll out of sight.
+MAX_ROWS = {"Errors": 8, "Thresholds": 12}
+MAX_LINES = 10
+_COLOURS = {"pass": "green", "fail": "red", "invalid": "yellow"}
+
+
+def print_line(text: str) -> None:
+    terminal.console().print(printable(text))
+
+
+def _print_verdict(verdict: Verdict, headline: str, reasons: Sequence[str], warnings: Sequence[str]) -> None:
+    console = terminal.console()
+    console.print(Text.assemble((verdict.upper(), f"bold {_COLOURS[verdict]}"), "  ", printable(headline)))
+    for prefix, lines in (("  - ", reasons), ("  warning: ", warnings)):
+        for line in lines[:MAX_LINES]:
+            console.print(prefix + printable(line))
+        if len(lines) > MAX_LINES:
+            console.print(f"{prefix}and {len(lines) - MAX_LINES:,} more")
+
+
+def print_tables(shown: Iterable[tables.Table]) -> None:
+    console = terminal.console()
+    for table in shown:
+        rows = table.rows[: MAX_ROWS.get(table.title)]
+        console.print()
+        console.print(terminal.table(table.headers, rows, table.text_columns), soft_wrap=False)
+        if len(rows) < len(table.rows):
+            console.print(f"and {len(table.rows) - len(rows):,} more")
+
+
+def print_comparison(comparison: Comparison) -> None:
+    worse = describe_regressions(comparison)
+    headline = {
+        "pass": f"no regression beyond noise{describe_gaps(comparison)}",
+        "fail": f"{figures.counted(len(comparison.regressions), 'figure')} got worse",
+        "invalid": "these runs cannot be compared",
+    }[comparison.verdict]
+    reasons = [doubt[0].upper() + doubt[1:] for doubt in comparison.doubts] + worse
+    _print_verdict(comparison.verdict, headline, reasons, comparison.warnings)
+    if comparison.changes:
+        print_tables([tables.changes(comparison)])
+
+
+def print_summary(result: Result, folder: Path | None = None) -> None:
+    _print_verdict(result.verdict, tables.headline(result), result.reasons, result.judgement.warnings)
+    print_tables(tables.essentials(result))
+    console = terminal.console()
+    if result.run.server_exit and result.run.server_exit.log_tail.strip():
+        tail = result.run.server_exit.log_tail.splitlines()[-MAX_LINES:]
+        console.print("\nThe end of the server's log:")
+        console.print(printable_lines("\n".join(f"  {line}" for line in tail)))
+    written = folder is not None and (folder / REPORT_FILE).exists()
+    report = f" Report: {printable(folder / REPORT_FILE)}" if folder and written else ""
+    console.print(f"\nSeed {result.run.plan.seed}.{report}")

@@ -1,0 +1,200 @@
+"""Limits such as `p95 < 50ms`: reading them, and holding a run to them."""
+
+import operator
+import re
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+import msgspec
+
+from robots.files import parse_duration, quote, suggest
+from robots.results import figures
+from robots.results.histogram import Histogram
+from robots.results.slice import Rate, Slice, Tally
+
+Scope = Literal["all", "each", "request", "timer", "counter", "rate"]
+
+_OPERATORS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "==": operator.eq}
+_SPELLINGS = {"≤": "<=", "≥": ">=", "=": "==", "＜": "<", "＞": ">"}
+_SHAPE = re.compile(r"([a-z][a-z0-9_.() -]*?) ?(<=|>=|==|[<>=≤≥＜＞]) ?(.+)")
+_PERCENTILE = re.compile(r"p\(?(\d+(?:\.\d+)?)\)?")
+_NUMBER = re.compile(r"-?(\d{1,15}(\.\d*)?|\.\d+)")
+_ALIASES = {"median": "p50", "med": "p50", "avg": "mean", "throughput": "rps", "total": "count"}
+_TIMES = ("p50", "p95", "p99", "mean", "min", "max")
+_SHARES = ("error_rate", "rate")
+_REQUEST_METRICS = (*_TIMES, "error_rate", "failures", "count", "rps")
+_METRICS: dict[Scope, tuple[str, ...]] = {
+    "all": _REQUEST_METRICS,
+    "each": _REQUEST_METRICS,
+    "request": _REQUEST_METRICS,
+    "timer": (*_TIMES, "count", "rps"),
+    "counter": ("count", "rps"),
+    "rate": ("rate", "count"),
+}
+_PREFIXES: dict[str, Scope] = {"timer": "timer", "counter": "counter", "rate": "rate"}
+# A threshold is three short words; this keeps the pattern's work small.
+MAX_THRESHOLD_CHARS = 80
+
+
+class Threshold(msgspec.Struct, frozen=True):
+    scope: Scope
+    name: str
+    metric: str
+    operator: str
+    limit: float  # In seconds, as a share of 1, or as a plain number.
+    text: str
+
+    @property
+    def is_time(self) -> bool:
+        return _is_time(self.metric)
+
+
+class ThresholdResult(msgspec.Struct, frozen=True):
+    target: str
+    text: str
+    status: Literal["pass", "fail", "no_samples"]
+    value: float | None
+    shown: str
+
+    @property
+    def label(self) -> str:
+        return f"{'all requests' if self.target == '*' else self.target}: {self.text}"
+
+
+DEFAULT_THRESHOLD = Threshold("all", "", "error_rate", "<", 0.01, "error_rate < 1%")
+
+
+def _is_time(metric: str) -> bool:
+    return metric in _TIMES or metric.startswith("p")
+
+
+def parse_threshold(target: str, text: str) -> Threshold:
+    """Read one entry under the key `target` of `thresholds`. Raises ValueError."""
+    scope, name = _parse_target(target)
+    text = " ".join(text.split())
+    match = _SHAPE.fullmatch(text.lower()) if len(text) <= MAX_THRESHOLD_CHARS else None
+    if not match:
+        raise ValueError(f"{quote(text)} is not a threshold. Write it like p95 < 50ms or error_rate < 1%.")
+    metric = _parse_metric(scope, match[1])
+    comparison = _SPELLINGS.get(match[2], match[2])
+    return Threshold(scope, name, metric, comparison, _parse_limit(metric, match[3]), text)
+
+
+def _parse_target(target: str) -> tuple[Scope, str]:
+    if target in ("*", "each"):
+        return "all" if target == "*" else "each", ""
+    prefix, colon, name = target.partition(":")
+    if not colon or prefix.lower() not in _PREFIXES:
+        return "request", target
+    if not name.strip():
+        raise ValueError(f"{quote(target)} needs a name after the colon.")
+    return _PREFIXES[prefix.lower()], name.strip()
+
+
+def _parse_metric(scope: Scope, word: str) -> str:
+    metric = _ALIASES.get(word, re.sub("[ -]", "_", word))
+    allowed = _METRICS[scope]
+    percentile = _PERCENTILE.fullmatch(metric)
+    if percentile and "p50" in allowed:
+        if not 0 < float(percentile[1]) <= 100:
+            raise ValueError(f"{quote(word)} is not a percentile. Write it like p95 or p99.9.")
+        return f"p{percentile[1]}"
+    if metric not in allowed:
+        raise ValueError(
+            f"{quote(word)} is not measured here; use one of {', '.join(allowed)}.{suggest(word, allowed)}"
+        )
+    return metric
+
+
+def _parse_limit(metric: str, text: str) -> float:
+    if _is_time(metric):
+        if _NUMBER.fullmatch(text):
+            raise ValueError(f"{quote(text)} needs a unit: {text}ms or {text}s.")
+        return parse_duration(text)
+    unit = "%" if metric in _SHARES else "/s" if metric == "rps" else ""
+    digits = text.removesuffix(unit).strip()
+    if not _NUMBER.fullmatch(digits):
+        example = "1%" if metric in _SHARES else "100"
+        raise ValueError(f"{quote(text)} is not a limit for {metric}. Write it like {example} or 0.5.")
+    if metric not in _SHARES:
+        return float(digits)
+    # Moving the decimal point in the text keeps 0.7% exactly equal to 7 in 1,000.
+    share = float(f"{digits}e-2" if text.endswith("%") else digits)
+    if not 0 <= share <= 1:
+        raise ValueError(f"{quote(text)} is not between 0% and 100%.")
+    if share == 1 and not text.endswith("%"):
+        raise ValueError(f"{quote(text)} could mean 1% or 100%. Write which.")
+    return share
+
+
+def evaluate(thresholds: Sequence[Threshold], totals: Slice, duration_s: float) -> list[ThresholdResult]:
+    """Hold `totals` to the thresholds, and to the default error rate unless "*" has its own."""
+    if not any(threshold.scope == "all" and threshold.metric == "error_rate" for threshold in thresholds):
+        thresholds = [DEFAULT_THRESHOLD, *thresholds]
+    return [
+        _result(threshold, target, _measure(threshold.metric, subject, duration_s))
+        for threshold in thresholds
+        for target, subject in _subjects(threshold, totals)
+    ]
+
+
+_Subject = Tally | Histogram | Rate | float | None
+
+
+def _subjects(threshold: Threshold, totals: Slice) -> Iterator[tuple[str, _Subject]]:
+    name = threshold.name
+    match threshold.scope:
+        case "all":
+            yield "*", totals.pooled()
+        case "each":
+            # One-way sends and failed connects have no latency to hold to a limit.
+            named: list[tuple[str, _Subject]] = [
+                (request, totals.attempts(request))
+                for request, tally in sorted(totals.requests.items())
+                if tally.latency.count or not threshold.is_time
+            ]
+            yield from named or [("each", None)]
+        case "request":
+            yield name, totals.attempts(name)
+        case "timer":
+            yield f"timer:{name}", totals.timers.get(name)
+        case "counter":
+            yield f"counter:{name}", totals.counters.get(name)
+        case "rate":
+            yield f"rate:{name}", totals.rates.get(name)
+
+
+def _measure(metric: str, subject: _Subject, duration_s: float) -> float | None:
+    """The figure, or None if there is no sample to take it from."""
+    if subject is None or (not isinstance(subject, int | float) and not subject.count):
+        return None
+    count = subject if isinstance(subject, int | float) else subject.count
+    match metric, subject:
+        case "count", _:
+            return count
+        case "rps", _:
+            return count / duration_s if duration_s else None
+        case "rate", Rate(hits=hits):
+            return hits / count
+        case "error_rate", Tally(failures=failures):
+            return failures / count
+        case "failures", Tally(failures=failures):
+            return failures
+        case _, Tally(latency=latency):
+            return _measure(metric, latency, duration_s)
+        case _, Histogram() as times if metric.startswith("p"):
+            return times.percentile(float(metric[1:]))
+        case _, Histogram() as times:
+            return {"mean": times.mean_s, "min": times.min_s, "max": times.max_s}[metric]
+    raise ValueError(f"{metric} cannot be measured on {subject!r}")
+
+
+def _result(threshold: Threshold, target: str, value: float | None) -> ThresholdResult:
+    if value is None:
+        return ThresholdResult(target, threshold.text, "no_samples", None, "no samples")
+    if threshold.is_time:
+        shown = figures.latency(value)
+    else:
+        shown = figures.percent(value) if threshold.metric in _SHARES else figures.number(value)
+    held = _OPERATORS[threshold.operator](value, threshold.limit)
+    return ThresholdResult(target, threshold.text, "pass" if held else "fail", value, shown)

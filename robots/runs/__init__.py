@@ -1,0 +1,1 @@
+"""Conducting a run, a soak or a capacity search."""

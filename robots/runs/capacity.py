@@ -1,0 +1,149 @@
+"""The most players that meet the thresholds.
+
+Every step is a whole run in a folder of its own, on a freshly launched server if the scenario launches
+one, so that an overloaded step cannot spoil the next and `sparring run` can repeat any of them.
+"""
+
+import copy
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from robots.files import InputError, Location
+from robots.render import terminal
+from robots.render.text import printable
+from robots.results import Journal, Result, Threshold, claim_folder, figures
+from robots.runs.command import Request, open_scenario, take_podium
+from robots.runs.progress import say
+from robots.runs.run import Brief
+from robots.runs.schedule import Schedule, steady
+from robots.runs.search import Search
+from robots.scenario import Scenario
+from robots.swarm.shape import AT_ONCE_PER_S
+from robots.system.chance import choose_seed
+
+Limit = Literal["server", "generator", "max_users", "unknown"]
+
+# Robots must all be playing for most of a step, or it measures fewer than it claims.
+_LONGEST_RAMP_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class _Step:
+    users: int
+    folder: Path
+    result: Result
+
+    @property
+    def limit(self) -> Limit | None:
+        """What kept this step from passing."""
+        if self.result.verdict == "pass":
+            return None
+        if self.result.verdict == "fail":
+            return "server"
+        return (
+            "generator" if self.result.judgement.generator_limited and self.result.run.complete else "unknown"
+        )
+
+
+def find_capacity(request: Request, max_users: int | None) -> int:
+    """Search, print the outcome and return the exit code."""
+    scenario = open_scenario(request.scenario, request.host, request.settings)
+    scenario = replace(scenario, thresholds=tuple(filter(_holds_at_any_size, scenario.thresholds)))
+    spec = scenario.load.capacity
+    if request.users and max_users and request.users > max_users:
+        raise InputError.at(Location("--max-users"), "is below -u, where the search starts.")
+    search = Search(request.users or scenario.load.users, max_users or spec.max_users, spec.precision)
+    seed = choose_seed(request.seed)
+    steps: list[_Step] = []
+    with take_podium(request.placement) as podium:
+        folder = claim_folder(request.out, scenario.name)
+        while users := search.next_users():
+            schedule = _step_schedule(scenario, request, users)
+            say(f"{scenario.name}: trying {figures.counted(users, 'robot')} for {schedule.duration_s:g} s")
+            step_folder = claim_folder(folder / f"users-{users}", scenario.name)
+            result = podium.conduct(Brief(scenario, schedule, seed, step_folder, "capacity"))
+            steps.append(_Step(users, step_folder, result))
+            say(" ".join((f"{result.verdict.upper()}.", *result.reasons[:1])))
+            if steps[-1].limit == "unknown":
+                break
+            search.note(users, passed=steps[-1].limit is None)
+        return _conclude(steps, folder)
+
+
+def _holds_at_any_size(threshold: Threshold) -> bool:
+    """A floor on throughput fails for too few robots, which the search would take for too many."""
+    return not (threshold.metric in ("rps", "count") and threshold.operator in (">", ">=", "=="))
+
+
+def _step_schedule(scenario: Scenario, request: Request, users: int) -> Schedule:
+    spec = scenario.load.capacity
+    hold_s, ramp_s = spec.hold, spec.ramp
+    if request.duration_s is not None:
+        hold_s = request.duration_s
+        ramp_s = min(ramp_s, hold_s * _LONGEST_RAMP_SHARE)
+    spawn_rate = request.spawn_rate or (users / ramp_s if ramp_s else AT_ONCE_PER_S)
+    return steady(users, spawn_rate, round(users / spawn_rate + hold_s, 3))
+
+
+def _conclude(steps: list[_Step], folder: Path) -> int:
+    """Put the deciding step's reports at the top of the folder, with the search's outcome added."""
+    # Each pass is higher than the one before, and each miss lower.
+    best = next((step for step in reversed(steps) if step.limit is None), None)
+    missed = next((step for step in reversed(steps) if step.limit is not None), None)
+    players = best.users if best else 0
+    limit = missed.limit if missed and missed.limit else "max_users"
+    headline = _headline(players, limit, missed)
+    deciding = (best or steps[-1]).result.run
+    journal = Journal(folder, deciding.plan)
+    journal.run = copy.deepcopy(deciding)
+    if limit in ("generator", "unknown"):
+        journal.invalid(headline)
+    if signal_name := steps[-1].result.run.interrupted_by:
+        journal.interrupted(signal_name)
+    journal.extra("capacity", {"players": players, "limit": limit, "steps": list(map(_described, steps))})
+    result = journal.finish(deciding.duration_s)
+
+    console = terminal.console()
+    console.print(f"{result.verdict.upper()}  {headline}")
+    for reason in missed.result.reasons if missed else ():
+        console.print(f"  - {printable(reason)}")
+    console.print()
+    rows = map(_row, sorted(steps, key=lambda step: step.users))
+    console.print(terminal.table(("Verdict", "Players", "Requests/s", "p95", "p99", "Failures"), rows))
+    console.print(f"\nResults: {printable(str(folder))}")
+    return result.exit_code
+
+
+def _headline(players: int, limit: Limit, missed: _Step | None) -> str:
+    carried = figures.counted(players, "player")
+    if missed is None:
+        return f"Capacity: at least {carried}. The search was told to go no higher."
+    if limit == "server":
+        return f"Capacity: {carried}. The server was the limit, at {missed.users:,}."
+    known = f"at least {carried}" if players else "unknown"
+    if limit == "generator":
+        return f"Capacity: {known}. The generator was the limit, at {missed.users:,}."
+    return f"Capacity: {known}. The search ended at {missed.users:,}, with a step that proves nothing."
+
+
+def _described(step: _Step) -> dict[str, object]:
+    result = step.result
+    return {
+        "users": step.users,
+        "verdict": result.verdict,
+        "reasons": result.reasons,
+        "folder": step.folder.name,
+    }
+
+
+def _row(step: _Step) -> tuple[str, ...]:
+    pooled, duration_s = step.result.totals.pooled(), step.result.run.duration_s
+    return (
+        step.result.verdict,
+        f"{step.users:,}",
+        f"{pooled.count / duration_s:,.0f}" if duration_s else "0",
+        figures.latency(pooled.latency.percentile(95)),
+        figures.latency(pooled.latency.percentile(99)),
+        f"{pooled.failures:,}",
+    )

@@ -1,0 +1,132 @@
+"""What `sparring run` and `sparring soak` do, and what `sparring capacity` shares with them."""
+
+from robots.swarm.engine import Placement, hire_crew, spawn_robots, work_for_master  # isort: skip (Patches first.)
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import psutil
+
+from robots.files import InputError, Location
+from robots.results import Result, claim_folder, figures, load_run, print_summary
+from robots.results.run import EXIT_CODES
+from robots.runs.progress import say
+from robots.runs.run import Brief, Run
+from robots.runs.schedule import make_schedule
+from robots.scenario import Scenario, load_scenario
+from robots.swarm.crew import Crew, CrewError
+from robots.system.chance import choose_seed
+from robots.system.signals import on_stop_signal
+
+EXIT_INVALID = EXIT_CODES["invalid"]
+
+
+@dataclass(frozen=True)
+class Request:
+    """The flags that all three commands have."""
+
+    scenario: str | None
+    host: str | None
+    users: int | None
+    spawn_rate: float | None
+    duration_s: float | None
+    seed: int | None
+    settings: Sequence[str]
+    out: Path | None
+    placement: Placement
+
+
+class Podium:
+    """Conducts runs on one crew. After a stop signal, the current run and any later one is interrupted."""
+
+    def __init__(self, crew: Crew) -> None:
+        self._crew = crew
+        self._run: Run | None = None
+        self._signal: str | None = None
+
+    def conduct(self, brief: Brief) -> Result:
+        if self._run is not None:
+            self._crew.runner.stop()
+        run = self._run = Run(brief, self._crew)
+        if self._signal:
+            run.interrupt(self._signal)
+        return run.conduct(lambda: spawn_robots(self._crew, brief.schedule.stages, run.elapsed_s))
+
+    def interrupt(self, signal_name: str) -> None:
+        self._signal = signal_name
+        if self._run is not None:
+            self._run.interrupt(signal_name)
+
+
+@contextmanager
+def take_podium(placement: Placement) -> Iterator[Podium]:
+    with ExitStack() as signals, hire_crew(placement) as crew:
+        podium = Podium(crew)
+        # Left last, so that a signal cannot cut the workers' dismissal short.
+        signals.enter_context(on_stop_signal(podium.interrupt))
+        yield podium
+
+
+def open_scenario(path: str | None, host: str | None, settings: Sequence[str]) -> Scenario:
+    scenario = load_scenario(path, host=host, settings=tuple(settings))
+    for warning in scenario.warnings:
+        say(str(warning))
+    return scenario
+
+
+def run_once(
+    request: Request,
+    kind: Literal["run", "soak"],
+    *,
+    baseline: Path | None,
+    tolerance: float,
+    pid: int | None = None,
+) -> int:
+    """Conduct one run, print its verdict and return the exit code."""
+    scenario = open_scenario(request.scenario, request.host, request.settings)
+    schedule = make_schedule(scenario, request.users, request.spawn_rate, request.duration_s)
+    server_process = None if pid is None else _running_server(pid, scenario)
+    earlier = None if baseline is None else load_run(baseline)
+    with take_podium(request.placement) as podium:
+        folder = claim_folder(request.out, scenario.name)
+        seed = choose_seed(request.seed)
+        brief = Brief(scenario, schedule, seed, folder, kind, server_process, earlier, tolerance)
+        length = (
+            f"for {figures.clock(schedule.duration_s)}"
+            if schedule.duration_s
+            else "until their rounds are done"
+        )
+        say(f"{scenario.name}: {figures.counted(schedule.users, 'robot')} {length}, seed {brief.seed}")
+        result = podium.conduct(brief)
+    print_summary(result, folder)
+    return result.exit_code
+
+
+def work(master_host: str, master_port: int, processes: int) -> int:
+    """Play for a master until it quits, and return the exit code. The verdict is the master's to give."""
+    signals: list[str] = []
+    if sys.stdin and sys.stdin.isatty():
+        say(f"Working for the master at {master_host}:{master_port}, and running the code that it sends.")
+    try:
+        with on_stop_signal(signals.append):
+            work_for_master(master_host, master_port, processes, lambda: bool(signals))
+    except CrewError as error:
+        say(str(error))
+        return EXIT_INVALID
+    return 0
+
+
+def _running_server(pid: int, scenario: Scenario) -> psutil.Process:
+    if scenario.launch is not None:
+        raise InputError.at(
+            Location("--pid"),
+            "the scenario launches its own server. Add --host to play against a running one.",
+        )
+    try:
+        return psutil.Process(pid)
+    except (psutil.NoSuchProcess, OverflowError):
+        raise InputError.at(Location("--pid"), f"there is no process {pid} on this machine.") from None

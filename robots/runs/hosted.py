@@ -1,0 +1,142 @@
+"""Runs under the `locust` command: one for each test that Locust starts."""
+
+import sys
+import traceback
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from robots.files import InputError
+from robots.results import Result, claim_folder, print_summary
+from robots.runs.command import EXIT_INVALID, open_scenario
+from robots.runs.progress import say
+from robots.runs.run import Brief, Run
+from robots.runs.schedule import DEFAULT_DURATION_S, Schedule, make_schedule
+from robots.scenario import Scenario
+from robots.swarm.hosting import Host
+from robots.system.chance import choose_seed
+
+_EXIT_BAD_INPUT = 2
+_EXIT_OWN_FAULT = 4
+
+
+class HostedRuns:
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._options = host.options
+        self._run: Run | None = None
+        self._unprinted: tuple[Result, Path] | None = None
+        self._exit_code = EXIT_INVALID if self._options.headless else None
+        try:
+            self._game_address = self._address()
+            self._scenario = self._load()
+            self._schedule = self._schedule_from_flags()
+            out = self._options.out
+            self._out = None if out is None else claim_folder(Path(out), self._scenario.name)
+        except InputError as error:
+            _report(error)
+            sys.exit(_EXIT_BAD_INPUT)
+        self._tests = 0
+        self._set_locust_going()
+
+    def conduct(self, started: Callable[[], None]) -> None:
+        try:
+            brief = self._next_brief()
+            self._run = Run(brief, self._host.crew, self._host.show)
+            result = self._run.conduct(started)
+        except InputError as error:
+            _report(error)
+            self._exit_code = _EXIT_BAD_INPUT
+        except Exception:
+            traceback.print_exc()
+            self._exit_code = _EXIT_OWN_FAULT
+        else:
+            self._exit_code, self._unprinted = result.exit_code, (result, brief.folder)
+            if not self._options.headless:
+                self.say_farewell()
+        finally:
+            self._run = None
+
+    def end(self) -> None:
+        if self._run is not None:
+            self._run.end()
+
+    def interrupt(self, signal_name: str) -> None:
+        if self._run is not None:
+            self._run.interrupt(signal_name)
+
+    def exit_code(self) -> int | None:
+        if self._exit_code == 0 and self._host.others_failed():
+            return int(self._options.exit_code_on_error)
+        return self._exit_code
+
+    def say_farewell(self) -> None:
+        if self._unprinted is None:
+            return
+        with redirect_stdout(sys.stderr if self._options.json else sys.stdout):
+            print_summary(*self._unprinted)
+        self._unprinted = None
+        if failures := self._host.others_failed():
+            say(f"The verdict covers only the robots. Other users had {failures:,} failures.")
+
+    def _address(self) -> str | None:
+        """An http:// host is for the locustfile's other users."""
+        address = self._host.address
+        is_theirs = self._host.has_other_users and urlsplit(address or "").scheme in ("http", "https")
+        return None if is_theirs else address
+
+    def _load(self) -> Scenario:
+        return open_scenario(self._options.scenario, self._game_address, self._options.set or ())
+
+    def _schedule_from_flags(self) -> Schedule:
+        options = self._options
+        schedule = make_schedule(self._scenario, options.num_users, options.spawn_rate, options.run_time)
+        if self._host.has_own_shape:
+            return replace(schedule, duration_s=None)
+        if self._host.has_other_users and schedule.duration_s is None:
+            return replace(schedule, duration_s=DEFAULT_DURATION_S)
+        return schedule
+
+    def _set_locust_going(self) -> None:
+        """Give Locust the scenario's load: as its shape, or as the values of -u, -r and -t."""
+        options, schedule = self._options, self._schedule
+        if self._host.has_own_shape:
+            return
+        if schedule.spawn_rate is None:
+            self._host.follow(schedule.stages, lambda: self._run.elapsed_s() if self._run else 0.0)
+            options.run_time = None
+            return
+        options.num_users, options.spawn_rate = schedule.users, schedule.spawn_rate
+        # Headless, the run keeps its own time: Locust's would start before the server has.
+        is_timed_by_locust = schedule.duration_s is not None and not options.headless
+        options.run_time = max(round(schedule.duration_s or 0), 1) if is_timed_by_locust else None
+
+    def _next_brief(self) -> Brief:
+        """The web UI can start test after test, each with its own host and numbers."""
+        options, schedule = self._options, self._schedule
+        if self._address() != self._game_address:
+            address, self._game_address = self._game_address, self._address()
+            try:
+                self._scenario = self._load()
+            except InputError:
+                self._game_address = address
+                raise
+        if not options.headless and schedule.spawn_rate is not None:
+            schedule = make_schedule(self._scenario, options.num_users, options.spawn_rate)
+            schedule = replace(schedule, duration_s=None)
+        self._tests += 1
+        out = self._out
+        if out is not None and self._tests > 1:
+            out = out.with_name(f"{out.name}-{self._tests}")
+        folder = out if out is not None and self._tests == 1 else claim_folder(out, self._scenario.name)
+        outlasts_robots = self._host.has_other_users or self._host.has_own_shape
+        return Brief(
+            self._scenario, schedule, choose_seed(options.seed), folder, outlasts_robots=outlasts_robots
+        )
+
+
+def _report(error: InputError) -> None:
+    for problem in error.problems:
+        say(str(problem))

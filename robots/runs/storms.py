@@ -1,0 +1,54 @@
+"""Scheduled reconnect storms, and the time from each until the last robot is back."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from robots.results import Journal
+from robots.scenario.load_spec import Storm
+from robots.swarm.crew import Crew
+from robots.swarm.troop import Recovery
+
+
+@dataclass
+class _Raging:
+    storm: Storm
+    processes: int
+    parts: list[Recovery]
+
+
+class Storms:
+    def __init__(self, storms: Iterable[Storm], crew: Crew, journal: Journal) -> None:
+        self._coming = list(enumerate(sorted(storms, key=lambda storm: storm.at)))
+        self._raging: dict[int, _Raging] = {}
+        self._crew = crew
+        self._journal = journal
+
+    def start_due(self, elapsed_s: float) -> None:
+        while self._coming and self._coming[0][1].at <= elapsed_s:
+            number, storm = self._coming.pop(0)
+            self._raging[number] = _Raging(storm, self._crew.storm(number, storm.share), [])
+
+    def note(self, part: Recovery) -> None:
+        raging = self._raging[part.storm]
+        raging.parts.append(part)
+        if len(raging.parts) == raging.processes:
+            self._settle(self._raging.pop(part.storm))
+
+    def close(self) -> None:
+        for raging in self._raging.values():
+            self._settle(raging)
+        for _, storm in self._coming:
+            missed = f"The run ended before the reconnect storm at {storm.at:g} s"
+            if storm.recover_within is None:
+                self._journal.warn(f"{missed}.")
+            else:
+                self._journal.invalid(f"{missed}, so its recover_within was never tested.")
+
+    def _settle(self, raging: _Raging) -> None:
+        times_s = [part.took_s for part in raging.parts if part.took_s is not None]
+        self._journal.recovery(
+            raging.storm.at,
+            dropped=sum(part.dropped for part in raging.parts),
+            recovered_s=max(times_s) if times_s and len(times_s) == raging.processes else None,
+            limit_s=raging.storm.recover_within,
+        )

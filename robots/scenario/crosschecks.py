@@ -1,0 +1,119 @@
+"""Checks of what rows, guards and pushes refer to, against the scenario as a whole."""
+
+from collections.abc import Iterator, Mapping
+
+from robots.behaviour import RESERVED_ROOTS
+from robots.behaviour.definitions import MAIN, Facts, Playbook, Row
+from robots.behaviour.values import Reference
+from robots.files import Location, quote, suggest
+from robots.scenario.endpoints import LAUNCH_PORT
+from robots.scenario.filling import why_unknown
+from robots.scenario.links import Links
+
+
+def check_references(playbook: Playbook, named: frozenset[str], links: Links) -> None:
+    checker = _Checker(playbook, named, links)
+    for row, written in links.tables.written.items():
+        checker.check_exit(row, written.spec.next, written.locate("next"))
+        checker.check_exit(row, written.spec.on_error, written.locate("on_error"))
+    for row, bound in playbook.rows.items():
+        location = links.tables.written[row].locate("param")
+        for target in (*bound.facts.jumps, *bound.facts.subpaths):
+            checker.check_exit(row, target, location)
+        checker.check_facts(bound.facts, location, f"row {quote(row)}: ")
+    for location, facts in links.uses:
+        checker.check_facts(facts, location, "")
+    for name in playbook.push_rules:
+        checker.check_push(name, links.source.locate("pushes", name))
+    for name in playbook.push_handlers:
+        checker.check_push(name, links.source.locate("plugins"))
+
+
+def used_columns(rows: Mapping[str, Row], links: Links) -> list[str]:
+    """Each COLUMN of `$account.COLUMN`."""
+    reads = (read for facts in _all_facts(rows, links) for read in facts.reads)
+    return list(dict.fromkeys(read[1] for read in reads if read[0] == "account" and len(read) > 1))
+
+
+def _all_facts(rows: Mapping[str, Row], links: Links) -> list[Facts]:
+    return [*(row.facts for row in rows.values()), *(facts for _, facts in links.uses)]
+
+
+class _Checker:
+    def __init__(self, playbook: Playbook, named: frozenset[str], links: Links) -> None:
+        self._playbook = playbook
+        self._links = links
+        self._source = source = links.source
+        self._connections = [MAIN, *map(str, source.names("connections"))]
+        self._stored = {name for facts in _all_facts(playbook.rows, links) for name in facts.writes}
+        self._stored |= {rule.keep or rule.merge or "" for rule in playbook.push_rules.values()}
+        self._sent = {name for facts in _all_facts(playbook.rows, links) for _, name, _ in facts.messages}
+        self._named = named
+
+    def check_exit(self, row: str, target: str | None, location: Location) -> None:
+        if target is not None and self._links.lacks_row(target):
+            advice = suggest(target, self._links.tables.written.keys() - {row})
+            advice = " 0 ends a path." if target.lower() in ("end", "stop") else advice
+            message = f"row {quote(row)} goes to {quote(target)}, which does not exist.{advice}"
+            self._source.problems.add(location, message)
+
+    def check_facts(self, facts: Facts, location: Location, lead: str) -> None:
+        for name in facts.files:
+            self._source.need_file(name)
+        for mistake in (*self._wire_mistakes(facts), *map(self._why_unreadable, facts.reads)):
+            if mistake:
+                self._source.problems.add(location, lead + mistake)
+        for doubt in (*facts.doubts, *self._double_counts(facts)):
+            self._source.problems.warn(location, lead + doubt)
+        for reference in facts.reads:
+            self._check_stored(reference, location, lead)
+
+    def check_push(self, name: str, location: Location) -> None:
+        for mistake in self._why_never_received(name):
+            self._source.problems.add(location, mistake)
+
+    def _check_stored(self, reference: Reference, location: Location, lead: str) -> None:
+        root, source = reference[0], self._source
+        if root in RESERVED_ROOTS or root in self._stored or root in self._named:
+            return
+        is_port = LAUNCH_PORT.fullmatch(f"${root}") and source.document.get("target", "launch")
+        if not is_port and self._links.is_all_read and source.is_sound("pushes"):
+            # Python can keep a value under a name that stands nowhere.
+            report = source.problems.warn if self._links.imported.literals else source.problems.add
+            advice = suggest(root, [*self._stored, *RESERVED_ROOTS])
+            report(
+                location,
+                f"{lead}${'.'.join(reference)} is read, but nothing saves or keeps {quote(root)}.{advice}",
+            )
+
+    def _double_counts(self, facts: Facts) -> Iterator[str]:
+        for name in self._sent.intersection(facts.measures):
+            yield f"{quote(name)} is also sent, so it would count twice. Give the measure another name."
+
+    def _wire_mistakes(self, facts: Facts) -> Iterator[str]:
+        for name in facts.connections:
+            if name not in self._connections:
+                yield f"there is no connection {quote(name)}.{suggest(name, self._connections)}"
+        for connection, name, body in facts.messages:
+            if endpoint := self._playbook.endpoints.get(connection):
+                yield from endpoint.protocol.check_message(name, body)
+        for name in facts.awaited:
+            yield from self._why_never_received(name)
+
+    def _why_never_received(self, name: str) -> list[str]:
+        """A push may come on any connection."""
+        endpoints = self._playbook.endpoints.values()
+        reasons = [endpoint.protocol.check_incoming(name) for endpoint in endpoints]
+        return reasons[0] if len(endpoints) == len(self._connections) and all(reasons) else []
+
+    def _why_unreadable(self, reference: Reference) -> str | None:
+        root, *keys = reference
+        written = f"${'.'.join(reference)}"
+        accounts = self._playbook.accounts
+        if root == "account" and "accounts" not in self._source.names():
+            return f"{written} needs `accounts` in the scenario."
+        if root == "account" and accounts and keys and keys[0] not in accounts[0]:
+            # The headings are not listed: in a table that lacks its header they are a name and a password.
+            advice = suggest(keys[0], accounts[0]) or " A table's first row names its columns."
+            return f"the accounts have no column {quote(keys[0])}.{advice}"
+        return why_unknown(reference, self._playbook.vars)

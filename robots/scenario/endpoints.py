@@ -1,0 +1,155 @@
+"""The target and the other connections."""
+
+import re
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+from urllib.parse import urlsplit
+
+from robots.behaviour.definitions import MAIN, Endpoint, Facts, Heartbeat, Reconnect
+from robots.behaviour.values import without_references
+from robots.files import quote
+from robots.scenario.filling import KNOWN_AT_LOAD, StandIn, references_at, why_unknown
+from robots.scenario.links import Links
+from robots.scenario.spec import ConnectionSpec, HeartbeatSpec, TargetSpec
+from robots.wire import Protocol, build_protocol
+
+# The free ports that a launch hands out.
+LAUNCH_PORT = re.compile(r"\$(?:\w+_)?port\b|\$\{(?:\w+_)?port\}")
+_WIRE_KEYS = ("protocol", "tls", "websocket")
+_SETTING = re.compile(r"\$\$|\$\{?((?:env|vars)\.\w+)")
+
+
+def build_endpoints(target: TargetSpec, variables: Mapping[str, Any], links: Links) -> dict[str, Endpoint]:
+    """Those that have no mistake in their protocol."""
+    source = links.source
+    specs: dict[str, tuple[ConnectionSpec, tuple[Any, ...]]] = {MAIN: (target, ("target",))}
+    for name in source.names("connections"):
+        keys = ("connections", name)
+        if name == MAIN:
+            source.error(keys, f'"{MAIN}" is the name of the target. Choose another.')
+            continue
+        own = source.salvage(ConnectionSpec, *keys)
+        inherited = {"timeout", *_WIRE_KEYS} - own.model_fields_set
+        specs[str(name)] = own.model_copy(update={key: getattr(target, key) for key in inherited}), keys
+    _note_launch(links)
+    endpoints = {name: _endpoint(name, spec, keys, variables, links) for name, (spec, keys) in specs.items()}
+    return {name: endpoint for name, endpoint in endpoints.items() if endpoint}
+
+
+def _note_launch(links: Links) -> None:
+    """A launch fills its own values. Those that come from the user must exist."""
+    for keys in (("target", "launch"), ("target", "metrics", "url")):
+        found = _SETTING.findall(str(links.source.document.get(*keys)))
+        links.value([f"${name}" for name in found if name], *keys)
+
+
+def _endpoint(
+    name: str, spec: ConnectionSpec, keys: tuple[Any, ...], variables: Mapping[str, Any], links: Links
+) -> Endpoint | None:
+    locate = links.routine(spec.locate, *keys, "locate")
+    handshake = links.routine(spec.handshake, *keys, "handshake")
+    heartbeat = _heartbeat(name, spec.heartbeat, (*keys, "heartbeat"), links) if spec.heartbeat else None
+    links.value(spec.websocket.headers, *keys, "websocket", "headers")
+    protocol = _protocol(spec, keys, links)
+    if spec.url is None:
+        return None
+    url = _url(spec.url, protocol, (*keys, "url"), variables, links)
+    if protocol is None:
+        return None
+    authorities = spec.tls.ca and str((links.source.folder / spec.tls.ca).resolve())
+    return Endpoint(
+        name=name,
+        url=url,
+        protocol=protocol,
+        timeout_s=spec.timeout,
+        locate=locate,
+        handshake=handshake,
+        heartbeat=heartbeat,
+        reconnect=Reconnect(spec.reconnect.limit, spec.reconnect.backoff, spec.reconnect.on_timeout),
+        server_closes=spec.server_closes,
+        http_verify=spec.tls.verify and (authorities or True),
+    )
+
+
+def _protocol(spec: ConnectionSpec, keys: tuple[Any, ...], links: Links) -> Protocol | None:
+    source, plugins = links.source, links.imported.plugins
+
+    def owner(key: str) -> tuple[Any, ...]:
+        return keys if key in source.names(*keys) else ("target",)
+
+    needs_plugins = spec.protocol.codec or spec.protocol.transforms
+    if not all(source.is_sound(*owner(key), key) for key in _WIRE_KEYS) or (
+        needs_plugins and not links.imported.is_complete
+    ):
+        return None
+    with source.problems.collecting():
+        protocol = build_protocol(
+            spec.protocol,
+            tls=spec.tls,
+            websocket=spec.websocket,
+            folder=source.folder,
+            codecs=plugins.of("codec"),
+            transforms=plugins.of("transform"),
+            locate=lambda key, *below: source.locate(*owner(key), key, *below),
+        )
+        source.files.extend(protocol.files)
+        for location, message in protocol.warnings:
+            source.problems.warn(location, message)
+        return protocol
+    return None
+
+
+def _heartbeat(connection: str, spec: HeartbeatSpec, keys: tuple[Any, ...], links: Links) -> Heartbeat:
+    location = links.source.locate(*keys)
+    facts = Facts(awaited=[*spec.answer, *([spec.reply] if spec.reply else [])])
+    facts.connections.append(connection)
+    with links.source.problems.collecting():
+        facts.reads = references_at(location, spec.body)
+        facts.messages = [(connection, name, None) for name in spec.answer.values()]
+        if spec.send:
+            facts.messages.append((connection, spec.send, without_references(spec.body)))
+    links.uses.append((location, facts))
+    return Heartbeat(spec.send, spec.body, spec.every, spec.reply, spec.answer, spec.silence)
+
+
+def _url(
+    url: str, protocol: Protocol | None, keys: tuple[Any, ...], variables: Mapping[str, Any], links: Links
+) -> str:
+    """Check a URL as far as it is known. One that needs nothing but `$vars` comes back filled."""
+    source = links.source
+    refuse = partial(source.error, keys)
+    if LAUNCH_PORT.search(url) and source.document.get("target", "launch") is None:
+        refuse(f"{quote(url)} uses a port that only `launch` gives. Write the port's number.")
+    preview = LAUNCH_PORT.sub("1", url)
+    links.value(preview, *keys)
+    with source.problems.collecting():
+        found = references_at(source.locate(*keys), preview)
+        is_known = all(each[0] in KNOWN_AT_LOAD and not why_unknown(each, variables) for each in found)
+        if is_known:
+            preview = str(StandIn(variables).fill(preview))
+            if found and all(each[0] == "vars" for each in found) and not LAUNCH_PORT.search(url):
+                url = preview
+        mistakes = protocol.check_url(preview) if protocol and (is_known or preview[0] != "$") else []
+        if is_known and not mistakes:
+            mistakes = _address_mistakes(LAUNCH_PORT.sub("1", preview))
+        for mistake in mistakes:
+            refuse(f"{quote(url)}: {mistake}")
+    if keys[0] == "target":
+        return url
+    # Only robots fill in this URL, and inside text they read only names in braces.
+    return LAUNCH_PORT.sub(lambda port: f"${{{port[0].strip('${}')}}}", url)
+
+
+def _address_mistakes(url: str) -> list[str]:
+    try:
+        parts = urlsplit(url)
+        if "$" in parts.netloc:
+            return ["inside text, a value is written ${like.this}."]
+        if not parts.hostname:
+            return ["the URL needs a host, as in tcp://127.0.0.1:7000."]
+        if not parts.port and parts.scheme in ("tcp", "tls"):
+            return ["the URL needs a port, as in tcp://127.0.0.1:7000."]
+    except ValueError as error:
+        return [f"this is not an address ({error})."]
+    return []

@@ -1,0 +1,100 @@
+"""`$vars` and `$env` in a scenario's own settings, which are known before any robot exists."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, cast
+
+from robots.behaviour import references
+from robots.behaviour.values import Reference, dig, getter
+from robots.files import InputError, Location, quote, suggest
+from robots.scenario.source import Source
+
+KNOWN_AT_LOAD = ("vars", "env")
+# Filled later, for each launch, connection or robot. "*" stands for any name.
+_OF_A_CONNECTION = (("url",), ("heartbeat", "body"), ("websocket", "headers"))
+_FILLED_LATER = (
+    *(
+        (*connection, *keys)
+        for connection in (("target",), ("connections", "*"))
+        for keys in _OF_A_CONNECTION
+    ),
+    ("target", "launch"),
+    ("target", "metrics", "url"),
+    ("accounts", "pattern"),
+    ("robots", "*", "states", "*", "when"),
+)
+_ABSENT = object()
+
+
+@dataclass(frozen=True)
+class StandIn:
+    """As much of a robot as `$vars` and `$robot.index` need."""
+
+    vars: Mapping[str, Any]
+    index: int = 0
+    type = state = previous_state = round = None
+
+    def fill(self, value: Any) -> Any:
+        return getter(value)(cast(Any, self))
+
+
+def why_unknown(reference: Reference, variables: Mapping[str, Any]) -> str | None:
+    """What is wrong with a `$vars` or `$env` value, if anything."""
+    root, *keys = reference
+    if root == "env" and keys[0] not in os.environ:
+        return f"the environment variable {keys[0]} is not set."
+    if root == "vars" and dig(variables, keys, _ABSENT) is _ABSENT:
+        advice = "" if keys[0] in variables else suggest(keys[0], variables)
+        return f"${'.'.join(reference)} is not in `vars`.{advice}"
+    return None
+
+
+def references_at(location: Location, value: Any) -> list[Reference]:
+    try:
+        return references(value)
+    except ValueError as error:
+        raise InputError.at(location, str(error)) from None
+
+
+def fill_settings(source: Source) -> list[str]:
+    """Put the values in. Returns the texts that had to be left as they are, each reported already."""
+    unfilled: list[str] = []
+
+    def fill(value: Any, keys: tuple[Any, ...], stand_in: StandIn) -> Any:
+        if any(_matches(keys, pattern) for pattern in _FILLED_LATER):
+            return value
+        if isinstance(value, dict):
+            return {key: fill(part, (*keys, key), stand_in) for key, part in value.items()}
+        if isinstance(value, list):
+            return [fill(part, (*keys, index), stand_in) for index, part in enumerate(value)]
+        if not isinstance(value, str) or "$" not in value:
+            return value
+        with source.problems.collecting():
+            return _fill_text(value, stand_in, source.locate(*keys), in_vars=keys[0] == "vars")
+        unfilled.append(value)
+        return value
+
+    variables = fill(source.document.get("vars"), ("vars",), StandIn({}))
+    stand_in = StandIn(variables if isinstance(variables, dict) else {})
+    data = source.document.data
+    filled = {key: variables if key == "vars" else fill(data[key], (key,), stand_in) for key in data}
+    source.document = source.document.with_value((), filled)
+    return unfilled
+
+
+def _matches(keys: tuple[Any, ...], pattern: tuple[str, ...]) -> bool:
+    return len(keys) == len(pattern) and all(
+        step in (key, "*") for key, step in zip(keys, pattern, strict=True)
+    )
+
+
+def _fill_text(text: str, stand_in: StandIn, location: Location, in_vars: bool) -> Any:
+    allowed = ("env",) if in_vars else KNOWN_AT_LOAD
+    for reference in references_at(location, text):
+        if reference[0] not in allowed:
+            roots = " and ".join(f"${root}" for root in allowed)
+            raise InputError.at(location, f"{quote(text)}: only {roots} can be used here. $$ is a dollar.")
+        if reason := why_unknown(reference, stand_in.vars):
+            raise InputError.at(location, reason)
+    return stand_in.fill(text)

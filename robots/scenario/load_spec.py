@@ -1,0 +1,131 @@
+"""How much load a scenario asks for, and how its server is started and watched."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from robots.files import Duration, Spec, quote
+from robots.files.specs import Period
+
+# Ten times the million players of the largest launch tests; more is a typing mistake.
+MAX_USERS = 10_000_000
+
+
+def _percentage(value: Any) -> Any:
+    if isinstance(value, str) and value.strip().endswith("%"):
+        try:
+            return float(value.strip().removesuffix("%")) / 100
+        except ValueError:
+            raise ValueError(f"{quote(value)} is not a share. Write it like 50% or 0.5.") from None
+    return value
+
+
+def _as_text(value: Any) -> Any:
+    """YAML reads `--port, 7000` as a number, but a program's arguments are text."""
+    return str(value) if isinstance(value, int | float) and not isinstance(value, bool) else value
+
+
+_Share = Annotated[float, BeforeValidator(_percentage), Field(gt=0, le=1)]
+_Users = Annotated[int, Field(ge=1, le=MAX_USERS)]
+_Word = Annotated[str, BeforeValidator(_as_text)]
+
+
+class Stage(Spec):
+    """Move evenly to `users` over `ramp`, then stay there for `hold`. With no ramp it is a spike."""
+
+    users: Annotated[int, Field(ge=0, le=MAX_USERS)]
+    ramp: Duration = 0.0
+    hold: Duration = 0.0
+
+    @model_validator(mode="after")
+    def _takes_time(self) -> Self:
+        if self.ramp + self.hold <= 0:
+            raise ValueError("a stage needs a ramp, a hold or both")
+        return self
+
+
+class Storm(Spec):
+    """Cut a share of the connections at once, and time how long the robots take to get back in."""
+
+    at: Period
+    """The time from the start of the run."""
+    share: _Share = 1.0
+    """The share of connected robots to cut, such as 50%."""
+    recover_within: Period | None = None
+    """The run fails if the last robot takes longer than this to log in again."""
+
+
+class CapacitySpec(Spec):
+    """The search made by `sparring capacity`, which starts from `load.users`."""
+
+    max_users: _Users = 100_000
+    """The search goes no higher."""
+    ramp: Duration = 3.0
+    """The time in which each step brings its robots in."""
+    hold: Period = 12.0
+    """How long each step plays at its full number."""
+    precision: _Share = 0.1
+    """The search ends when the most that passed is within this share of the fewest that did not."""
+
+
+class LoadSpec(Spec):
+    """The scenario's `load` key."""
+
+    users: _Users = 10
+    """How many robots play."""
+    spawn_rate: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+    """Robots started each second. By default all start within 5 s, or a fifth of a shorter run."""
+    duration: Period | None = None
+    """The whole run, ramp included. By default 60 s, or until every robot has done its rounds."""
+    stages: tuple[Stage, ...] = ()
+    """Load that changes over time, in place of users, spawn_rate and duration."""
+    storms: tuple[Storm, ...] = ()
+    """Scheduled reconnect storms."""
+    grace: Duration = 2.0
+    """How long requests in flight and log-outs get at the end."""
+    give_up_after: Period = 10.0
+    """The run ends early when no robot can connect for this long."""
+    capacity: CapacitySpec = CapacitySpec()
+
+    @model_validator(mode="after")
+    def _stages_stand_alone(self) -> Self:
+        clashing = sorted(self.model_fields_set & {"users", "spawn_rate", "duration"})
+        if self.stages and clashing:
+            raise ValueError(f"stages set the users and the time; remove {' and '.join(clashing)}")
+        if self.stages and not any(stage.users for stage in self.stages):
+            raise ValueError("no stage has any users")
+        return self
+
+
+class LaunchSpec(Spec):
+    """The scenario's `target.launch` key: a command as a list, or a mapping that holds one."""
+
+    command: Annotated[tuple[_Word, ...], Field(min_length=1)]
+    """The program and its arguments, run in the scenario's folder with no shell."""
+    env: dict[str, _Word] = Field(default_factory=dict)
+    """Added to the environment."""
+    ready_log: _Word | None = None
+    """Text that the server prints once it is ready, if an open port is not enough."""
+    ready_timeout: Period = 30.0
+    """How long the server may take to become ready."""
+    stop_timeout: Duration = 10.0
+    """How long it may take to stop before it is killed."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _not_a_shell_line(cls, value: Any) -> Any:
+        if isinstance(value, str):
+            raise ValueError("write the command as a list, such as [$python, server.py, --port, $port]")
+        return value
+
+
+class MetricsSpec(Spec):
+    """The scenario's `target.metrics` key: a Prometheus endpoint, and the series to read from it."""
+
+    url: Annotated[str, Field(pattern=r"^https?://")]
+    gauges: tuple[str, ...] = ()
+    """Series that should not keep growing. Each is summed over its labels."""
+    sessions: str | None = None
+    """The gauge that counts sessions. After a soak it must fall back to where it began."""
+    sessions_wait: Duration = 20.0
+    """How long a soak waits for the server's sessions to go after everyone has logged out."""

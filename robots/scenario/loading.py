@@ -1,0 +1,179 @@
+"""A scenario file in, a checked Scenario out."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from robots.behaviour.definitions import MAIN, Playbook, PushRule
+from robots.files import Document, InputError, Problem, Problems, load_yaml, quote, validate
+from robots.results import SoakSpec, Threshold
+from robots.results.outline import Outline
+from robots.scenario.accounts import Account, read_accounts
+from robots.scenario.crosschecks import check_references, used_columns
+from robots.scenario.endpoints import LAUNCH_PORT, build_endpoints
+from robots.scenario.filling import fill_settings
+from robots.scenario.finding import DEFAULT_FILE, find_scenario
+from robots.scenario.fingerprint import fingerprint
+from robots.scenario.importing import import_plugins
+from robots.scenario.links import Links
+from robots.scenario.load_spec import LaunchSpec, LoadSpec, MetricsSpec
+from robots.scenario.outlining import outline
+from robots.scenario.path_tables import read_path_tables
+from robots.scenario.reach import check_reach
+from robots.scenario.robot_types import build_robot_types
+from robots.scenario.settings import apply_host, apply_settings
+from robots.scenario.source import Source
+from robots.scenario.spec import FORMAT, ScenarioSpec, TargetSpec
+from robots.scenario.thresholds import build_thresholds
+from robots.system.secrets import redact
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str
+    path: Path
+    # The command line's changes, with which a worker loads the same scenario.
+    host: str | None
+    settings: tuple[str, ...]
+    playbook: Playbook
+    load: LoadSpec
+    launch: LaunchSpec | None
+    metrics: MetricsSpec | None
+    thresholds: tuple[Threshold, ...]
+    soak: SoakSpec
+    outline: Outline
+    # All that another machine needs to load it, the scenario first.
+    files: tuple[Path, ...]
+    fingerprint: str
+    warnings: tuple[Problem, ...]
+
+    @property
+    def folder(self) -> Path:
+        return self.path.parent
+
+    @property
+    def url(self) -> str:
+        """The target's, with `$port` and other values not filled yet."""
+        return self.playbook.endpoints[MAIN].url
+
+    @property
+    def vars(self) -> Mapping[str, Any]:
+        return self.playbook.vars
+
+    @property
+    def accounts(self) -> Sequence[Account] | None:
+        return self.playbook.accounts
+
+
+def load_scenario(
+    path: str | Path | None = None, *, host: str | None = None, settings: Sequence[str] = ()
+) -> Scenario:
+    """Load a scenario, or the starter. Raises InputError with every mistake, and then the warnings."""
+    problems = Problems()
+    try:
+        return _load(find_scenario(path), host, tuple(settings), problems)
+    except InputError as error:
+        raise InputError(_without_secrets([*error.problems, *problems.warnings])) from None
+
+
+def _without_secrets(problems: Sequence[Problem]) -> tuple[Problem, ...]:
+    return tuple(replace(problem, message=redact(problem.message)) for problem in problems)
+
+
+def _load(path: Path, host: str | None, settings: tuple[str, ...], problems: Problems) -> Scenario:
+    written = apply_settings(_read(path, problems), settings, problems)
+    source = Source(apply_host(written, host) if host else written, path.parent, problems, [path])
+    spec = _validated(source)
+    target = source.salvage(TargetSpec, "target")
+    name = spec.name or (path.resolve().parent.name if path.name == DEFAULT_FILE else path.stem)
+
+    imported = import_plugins(spec.plugins, source)
+    links = Links(source, read_path_tables(spec.tables, imported, source), imported)
+    playbook = _playbook(name, spec, target, links)
+    named = links.unchecked_words()
+    check_references(playbook, named, links)
+    thresholds = build_thresholds(playbook, check_reach(playbook, named, links), named, links)
+    _check_numbers(playbook, spec.load, source)
+    problems.raise_if_any()
+
+    # Not resolved: a file reached through a link must keep its place beside the scenario.
+    files = tuple(dict.fromkeys(file.absolute() for file in source.files))
+    is_metrics_launched = target.metrics and LAUNCH_PORT.search(target.metrics.url)
+    return Scenario(
+        name=name,
+        path=files[0],
+        host=host,
+        settings=settings,
+        playbook=playbook,
+        load=spec.load,
+        launch=target.launch,
+        metrics=None if host and is_metrics_launched else target.metrics,
+        thresholds=tuple(thresholds),
+        soak=spec.soak,
+        outline=outline(playbook, links.tables),
+        files=files,
+        fingerprint=fingerprint(written, links.tables, source),
+        warnings=_without_secrets(problems.warnings),
+    )
+
+
+def _read(path: Path, problems: Problems) -> Document:
+    is_sheet = path.suffix.lower() in (".csv", ".xlsx")
+    document = Document(path, []) if is_sheet else load_yaml(path, problems)
+    if not isinstance(document.data, dict):
+        advice = (
+            " A path table is listed under a scenario's `tables`." if isinstance(document.data, list) else ""
+        )
+        raise InputError.at(document.locate(), f"a scenario is a mapping with `target` and `robots`.{advice}")
+    version = document.get("format")
+    if isinstance(version, int) and version > FORMAT:
+        message = (
+            f"this is format {version}, and this Sparring reads up to format {FORMAT}. Upgrade Sparring."
+        )
+        raise InputError.at(document.locate("format"), message)
+    return document
+
+
+def _validated(source: Source) -> ScenarioSpec:
+    unfilled = fill_settings(source)
+    found = Problems()
+    validate(ScenarioSpec, source.document, found, subject="the scenario")
+    for problem in found.errors:
+        # A `$value` that could not be filled is of the wrong kind as well, which is no news.
+        if not any(quote(text) in problem.message for text in unfilled):
+            source.problems.add(problem.location, problem.message)
+    return source.salvage(ScenarioSpec)
+
+
+def _playbook(name: str, spec: ScenarioSpec, target: TargetSpec, links: Links) -> Playbook:
+    endpoints = build_endpoints(target, spec.vars, links)
+    types = build_robot_types(links)
+    accounts = None
+    if spec.accounts:
+        with links.source.problems.collecting():
+            used = used_columns(links.tables.rows, links)
+            accounts = read_accounts(spec.accounts, used, spec.vars, links.source)
+    return Playbook(
+        name=name,
+        types=types,
+        rows=links.tables.rows,
+        endpoints=endpoints,
+        push_rules={push: PushRule(**rule.model_dump()) for push, rule in spec.pushes.items()},
+        push_handlers=links.imported.plugins.push_handlers,
+        accounts=accounts,
+        vars=spec.vars,
+    )
+
+
+def _check_numbers(playbook: Playbook, load: LoadSpec, source: Source) -> None:
+    """Only warnings, since -u may change the number of robots."""
+    users = max((stage.users for stage in load.stages), default=load.users)
+    if not load.model_fields_set & {"users", "stages"}:
+        return
+    if playbook.accounts is not None and len(playbook.accounts) < users:
+        source.warn(("accounts",), f"there are {len(playbook.accounts)} accounts for {users} robots.")
+    for kind in playbook.types.values():
+        if kind.party and kind.party.size > users:
+            message = f"a party of {kind.party.size} cannot form from {users} robots."
+            source.warn(("robots", kind.name, "party"), message)

@@ -1,0 +1,252 @@
+"""The keys of a scenario file. Their docstrings become the JSON Schema's descriptions."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
+
+from robots.behaviour import END_ID, row_id
+from robots.behaviour.definitions import DEFAULT_MAX_STEPS
+from robots.files import Span, Spec
+from robots.files.specs import Period, Shorthand, one_or_many
+from robots.results import SoakSpec
+from robots.scenario.load_spec import MAX_USERS, LaunchSpec, LoadSpec, MetricsSpec
+from robots.wire import ProtocolSpec, TlsSpec, WebSocketSpec
+
+FORMAT = 1
+
+
+def _number_as_text(value: Any) -> Any:
+    return str(value) if isinstance(value, int) and not isinstance(value, bool) else value
+
+
+def _some_weight(weights: dict[str, float]) -> dict[str, float]:
+    if weights and not any(weights.values()):
+        raise ValueError("all weights are 0, so nothing can be chosen")
+    return weights
+
+
+_NAME_OR_NUMBER = WithJsonSchema({"type": ["string", "number"]})
+RowId = Annotated[str, BeforeValidator(row_id), _NAME_OR_NUMBER]
+Name = Annotated[str, Field(min_length=1), BeforeValidator(_number_as_text), _NAME_OR_NUMBER]
+# The bound keeps the sum of many weights finite.
+Weight = Annotated[float, Field(ge=0, le=1e15, allow_inf_nan=False)]
+Names = Annotated[tuple[Name, ...], one_or_many()]
+
+
+class HeartbeatSpec(Spec):
+    send: Name | None = None
+    """The message to send on a timer."""
+    body: Any = None
+    """Its body, which may hold `$values`."""
+    every: Period = 10.0
+    """The time between two of them."""
+    reply: Name | None = None
+    """The name of its answer. With it, a server that stays silent after a heartbeat is a `timeout`."""
+    answer: dict[Name, Name] = Field(default_factory=dict)
+    """The server's own heartbeats, each with the message that answers it."""
+    silence: Period | None = None
+    """A server that sends nothing for this long has gone silent."""
+
+    @model_validator(mode="after")
+    def _does_something(self) -> Self:
+        if not self.send and (needless := sorted(self.model_fields_set & {"body", "every", "reply"})):
+            raise ValueError(f'"{needless[0]}" needs "send", the message to send')
+        return self
+
+
+class ReconnectSpec(Spec):
+    limit: Annotated[int, Field(ge=0)] | None = None
+    """How often one robot may connect again after a fault. No limit by default."""
+    backoff: Span = (0.25, 10.0)
+    """The first pause, which doubles after each failed try, and the longest."""
+    on_timeout: bool | None = None
+    """Reconnect after a timeout. By default only where replies match by name."""
+
+
+def _reconnect_limit(value: int) -> dict[str, int]:
+    return {} if value is True else {"limit": int(value)}
+
+
+class ConnectionSpec(Spec):
+    url: str
+    """tcp://, tls://, ws:// or wss://. May hold `$port`, `$vars`, `$env` and what `locate` keeps."""
+    timeout: Period = 5.0
+    """The longest wait for a connection, a reply or a push, unless a row sets its own."""
+    protocol: ProtocolSpec = ProtocolSpec.model_validate({})
+    """How messages become bytes."""
+    tls: TlsSpec = TlsSpec()
+    """Certificates for tls:// and wss://."""
+    websocket: WebSocketSpec = WebSocketSpec()
+    """Headers, subprotocols and frame type for ws:// and wss://."""
+    locate: RowId | None = None
+    """A path or op to run before each connect, such as an HTTP login."""
+    handshake: RowId | None = None
+    """A path or op to run after each connect, before `login`."""
+    heartbeat: HeartbeatSpec | None = None
+    """What keeps the connection alive."""
+    reconnect: Annotated[ReconnectSpec, Shorthand((int, bool), _reconnect_limit)] = ReconnectSpec()
+    """What follows a dropped connection. A number is the limit, and false is 0."""
+    server_closes: bool = False
+    """The server closes this connection when it is done with it, as a gate does, and that is no error."""
+
+
+class TargetSpec(ConnectionSpec):
+    launch: Annotated[LaunchSpec, Shorthand((list,), lambda command: {"command": command})] | None = None
+    """The command that starts the server for the run. Left out under --host."""
+    metrics: MetricsSpec | None = None
+    """A Prometheus endpoint to sample."""
+
+
+class StateSpec(Spec):
+    weight: Weight = 1.0
+    """The share of idle robots that pick this state. With 0 it is reached only by name."""
+    path: Annotated[tuple[RowId, ...], one_or_many()] = ()
+    """The first row of its path, or a list from which one is picked at random."""
+    handler: Name | None = None
+    """A `@state` function to run instead. By default the one with the state's name."""
+    next: Annotated[
+        dict[Name, Weight], AfterValidator(_some_weight), Shorthand((str, int), lambda name: {name: 1})
+    ] = Field(default_factory=dict)
+    """The state that follows, or weights by state. `idle` chooses by weight again."""
+    when: Any = None
+    """A condition. The state is eligible only while it holds."""
+    max_steps: Annotated[int, Field(ge=1)] = DEFAULT_MAX_STEPS
+    """The most rows that one run of its path may take."""
+
+    @model_validator(mode="after")
+    def _runs_one_thing(self) -> Self:
+        if self.path and self.handler:
+            raise ValueError("give a path or a handler, not both")
+        return self
+
+
+class PartySpec(Spec):
+    size: Annotated[int, Field(ge=2, le=MAX_USERS)]
+    """Robots in each party."""
+    timeout: Period = 30.0
+    """How long members wait for each other before they go on short-handed."""
+
+
+class RobotSpec(Spec):
+    states: Annotated[
+        dict[Name, Annotated[StateSpec, Shorthand((type(None),), lambda _: {})]], Field(min_length=1)
+    ]
+    """What the robot can do, by name."""
+    weight: Weight = 1.0
+    """This type's share of all robots."""
+    login: RowId | None = None
+    """A path or op to run on every connect."""
+    logout: RowId | None = None
+    """A path or op to run before leaving."""
+    interval: Span = (1.0, 1.0)
+    """The pause between states; 0 means none."""
+    cadence: Period | None = None
+    """Start states on this fixed beat instead, and measure latency from the intended time."""
+    start: Name | None = None
+    """The first state after a fresh login."""
+    home: Name | None = None
+    """The state to return to, in place of a choice by weight."""
+    rounds: Annotated[int, Field(ge=1)] | None = None
+    """Log out for good after this many states."""
+    session: Span | None = None
+    """Log out after this long, and log in afresh."""
+    offline: Span = (0.0, 0.0)
+    """The time away between two sessions."""
+    party: PartySpec | None = None
+    """Play in lasting groups that follow their leader's choice of state."""
+
+    @model_validator(mode="after")
+    def _has_one_pace(self) -> Self:
+        if self.cadence is not None and "interval" in self.model_fields_set:
+            raise ValueError("give an interval or a cadence, not both")
+        return self
+
+
+class PushSpec(Spec):
+    keep: Name | None = None
+    """Keep the push under this name, in place of the last one."""
+    merge: Name | None = None
+    """Merge the push into what is kept under this name."""
+    source: Name | None = Field(None, alias="from")
+    """Take this field of the push instead of all of it."""
+    key: Name | None = None
+    """With `merge`, the field that tells the items of a list apart."""
+
+    @model_validator(mode="after")
+    def _keeps_or_merges(self) -> Self:
+        if (self.keep is None) == (self.merge is None):
+            raise ValueError('give either "keep" or "merge"')
+        if self.key and self.keep:
+            raise ValueError('"key" goes with "merge"')
+        return self
+
+
+class AccountsSpec(Spec):
+    file: str | None = None
+    """A .csv, .xlsx or .yaml table with an account on each row."""
+    numbers: Names = ()
+    """The file's columns that are whole numbers. Other cells of a sheet are text."""
+    pattern: Annotated[dict[str, Any], Shorthand((str,), lambda name: {"name": name})] | None = None
+    """Columns made from `${robot.index}`. Text alone is the column `name`."""
+    count: Annotated[int, Field(ge=1, le=MAX_USERS)] = MAX_USERS
+    """How many accounts the pattern stands for. By default as many as needed."""
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if (self.file is None) == (self.pattern is None):
+            raise ValueError('give either "file" or "pattern"')
+        if self.file and "count" in self.model_fields_set:
+            raise ValueError('"count" goes with "pattern"')
+        if self.pattern and self.numbers:
+            raise ValueError('"numbers" goes with "file"')
+        return self
+
+
+class ScenarioSpec(Spec):
+    """A Sparring scenario."""
+
+    format: Literal[1] = 1
+    """The version of this file's format."""
+    name: Name | None = None
+    """The name in reports and run folders. By default the file's, or for scenario.yaml its folder's."""
+    vars: dict[str, Any] = Field(default_factory=dict)
+    """Values for `$vars.NAME`, which --set NAME=VALUE changes."""
+    target: TargetSpec
+    """The server and how to talk to it."""
+    connections: dict[Name, ConnectionSpec] = Field(default_factory=dict)
+    """More connections, by name. Their timeout, protocol, tls and websocket default to the target's."""
+    plugins: Names = ()
+    """Python files beside the scenario, or names of installed modules."""
+    tables: Names = ()
+    """Path tables: .yaml, .csv or .xlsx."""
+    accounts: Annotated[AccountsSpec, Shorthand((str,), lambda file: {"file": file})] | None = None
+    """An account for each robot, as `$account.COLUMN`. Text alone is the file."""
+    pushes: dict[Name, PushSpec] = Field(default_factory=dict)
+    """What robots remember of each push, by its name."""
+    robots: Annotated[dict[Name, RobotSpec], Field(min_length=1)]
+    """The robot types, by name."""
+    load: LoadSpec = LoadSpec()
+    """How many robots, how fast and for how long."""
+    thresholds: dict[Name, Annotated[tuple[str, ...], one_or_many()]] = Field(default_factory=dict)
+    """What must hold for a pass, by "*", each, a request's name, timer:NAME, counter:NAME or rate:NAME."""
+    soak: SoakSpec = SoakSpec()
+    """The limits of `sparring soak`."""
+
+
+class RowSpec(Spec):
+    """A row of a path table."""
+
+    id: RowId
+    """A number or a name, unique across all tables. Not 0."""
+    op: Name
+    """A built-in op, or one of your own."""
+    param: Any = None
+    """The op's parameters: a list by position, or a mapping by name."""
+    next: Annotated[RowId, Shorthand((type(None),), lambda _: END_ID)] = END_ID
+    """The row that follows. 0 or nothing ends the path."""
+    on_error: RowId | None = None
+    """The row to go to if this one fails. By default the path ends."""
+    options: Any = None
+    """Reserved, and not read."""
+    note: Any = None
+    """For people, and not read."""

@@ -1,0 +1,1 @@
+"""Robots on Locust and gevent. Nothing else in the package imports either."""

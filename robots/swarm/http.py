@@ -1,0 +1,110 @@
+"""A robot's HTTP requests, on Locust's own client. Cookies last for the robot's life."""
+
+from __future__ import annotations
+
+from time import perf_counter
+from typing import Any
+from urllib.parse import urlsplit
+
+import gevent
+import msgspec
+from locust.clients import HttpSession
+from locust.event import EventHook
+
+from robots.behaviour.definitions import Endpoint
+from robots.behaviour.errors import Disconnected, GameError, Retire, RowError, Timeout, Undecodable
+from robots.behaviour.ports import Call
+from robots.behaviour.runtime import Runtime
+from robots.swarm.dialling import connect_failure
+
+# Far above a login's or a matchmaker's answer.
+MAX_BODY_BYTES = 16 * 1024 * 1024
+_CHUNK_BYTES = 65536
+_FIRST_ERROR_STATUS = 400
+
+
+class HttpClient:
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
+        # An event of its own, since the recorder is what reports to Locust.
+        self._session = HttpSession("", EventHook(), None)  # type: ignore[no-untyped-call]
+
+    def request(self, runtime: Runtime, call: Call, method: str, url: str, parts: dict[str, Any]) -> Any:
+        if runtime.stopping:
+            raise Retire
+        began_at = perf_counter()
+        try:
+            return self._exchange(runtime, call, method, url, parts)
+        except Retire:
+            if runtime.world.was_cut_short(began_at):
+                runtime.recorder.unanswered()
+            raise
+
+    def _exchange(self, runtime: Runtime, call: Call, method: str, url: str, parts: dict[str, Any]) -> Any:
+        timeout_s = call.timeout_s or self._endpoint.timeout_s
+        runtime.recent.append(("sent", call.name, parts["json"] or parts["data"]))
+        began_at = perf_counter()
+        try:
+            with gevent.Timeout(timeout_s) as limit:
+                status, content, is_json = self._fetch(method, url, parts)
+            body = msgspec.json.decode(content) if is_json and content else content.decode(errors="replace")
+        except gevent.Timeout as expired:
+            if expired is not limit:
+                raise
+            raise _failure(runtime, call, Timeout(f"no reply within {timeout_s:g} s"), timeout_s) from None
+        except (msgspec.DecodeError, RecursionError, UnicodeError, Undecodable) as error:
+            raise _failure(runtime, call, Undecodable(str(error)), None) from None
+        except OSError as error:
+            if isinstance(error, ValueError):
+                # A malformed address or header, which is the row's mistake.
+                raise
+            cause = _root_cause(error)
+            if isinstance(cause, ConnectionResetError | BrokenPipeError):
+                raise _failure(runtime, call, Disconnected(str(cause)), None) from None
+            raise connect_failure(
+                runtime, call.name, cause, urlsplit(url).netloc.rpartition("@")[2]
+            ) from None
+        latency_s = perf_counter() - began_at + runtime.late_s
+        runtime.recent.append(("reply", call.name, body))
+        if status < _FIRST_ERROR_STATUS:
+            runtime.recorder.request(call.name, latency_s)
+        elif str(status) in call.allow:
+            runtime.recorder.allowed(call.name, latency_s, status)
+        else:
+            raise runtime.fail(GameError(status, body), call.name, latency_s)
+        return body
+
+    def close(self) -> None:
+        """Closes its sockets; the next request opens new ones."""
+        self._session.close()
+
+    def _fetch(self, method: str, url: str, parts: dict[str, Any]) -> tuple[int, bytes, bool]:
+        if not url.lower().startswith(("http://", "https://")):
+            raise ValueError(f'"{url}" must start with http:// or https://.')
+        response = self._session.request(method, url, stream=True, verify=self._endpoint.http_verify, **parts)
+        if not response.status_code:
+            response.raise_for_status()
+        content = bytearray()
+        try:
+            for chunk in response.iter_content(_CHUNK_BYTES):
+                content += chunk
+                if len(content) > MAX_BODY_BYTES:
+                    raise Undecodable(f"the reply is longer than {MAX_BODY_BYTES >> 20} MB")
+        finally:
+            response.close()
+        return response.status_code, bytes(content), "json" in response.headers.get("content-type", "")
+
+
+def _failure(runtime: Runtime, call: Call, error: RowError, latency_s: float | None) -> BaseException:
+    is_excused = runtime.world.ending and not runtime.leaving
+    return Retire() if is_excused else runtime.fail(error, call.name, latency_s)
+
+
+def _root_cause(error: OSError) -> OSError:
+    """The system's own error, which the HTTP libraries wrap in texts that differ for every request."""
+    link: BaseException | None = error
+    while link is not None:
+        if isinstance(link, OSError):
+            error = link
+        link = link.__cause__ or link.__context__
+    return error

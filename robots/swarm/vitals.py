@@ -1,0 +1,77 @@
+"""How hard a load process is working. A loop that runs late also reads replies late."""
+
+import time
+from contextlib import suppress
+from typing import Any
+
+import gevent
+import msgspec
+import psutil
+
+# Frequent enough to catch a stall that would show in a percentile, and too rare to cost anything.
+_PROBE_EVERY_S = 0.02
+
+
+class Vitals(msgspec.Struct, frozen=True):
+    period_s: float
+    lag_mean_s: float
+    lag_max_s: float
+    cpu_share: float
+    busy_share: float
+    """Time not spent waiting for sockets. Unlike CPU time, it shows saturation on a shared core."""
+    rss_bytes: int
+
+
+class VitalsMeter:
+    def __init__(self) -> None:
+        self._process = psutil.Process()
+        self._rss_bytes = 0
+        self._lags_s: list[float] = []
+        self._since = time.perf_counter()
+        self._cpu_since = time.process_time()
+        self._probe_due = self._since + _PROBE_EVERY_S
+        self._idle_s = 0.0
+        self._idle_since = self._since
+        # The last thing that the loop does before it waits, and the first thing after.
+        loop: Any = gevent.get_hub().loop
+        self._watchers = loop.prepare(ref=False, priority=-2), loop.check(ref=False, priority=2)
+        self._watchers[0].start(self._on_sleep)
+        self._watchers[1].start(self._on_wake)
+
+    def close(self) -> None:
+        for watcher in self._watchers:
+            watcher.close()
+
+    def probe_forever(self) -> None:
+        while True:
+            self._probe_due = time.perf_counter() + _PROBE_EVERY_S
+            gevent.sleep(_PROBE_EVERY_S)
+            self._lags_s.append(self._overdue_s())
+
+    def read(self) -> Vitals:
+        """The vitals since the last reading."""
+        now, cpu = time.perf_counter(), time.process_time()
+        period_s = max(now - self._since, _PROBE_EVERY_S)
+        # A loop so late that the probe never ran must not look healthy.
+        lags_s = self._lags_s or [self._overdue_s()]
+        with suppress(OSError):  # Reading it takes a descriptor, and robots may hold them all.
+            self._rss_bytes = self._process.memory_info().rss
+        vitals = Vitals(
+            period_s=period_s,
+            lag_mean_s=sum(lags_s) / len(lags_s),
+            lag_max_s=max(lags_s),
+            cpu_share=(cpu - self._cpu_since) / period_s,
+            busy_share=max(1 - self._idle_s / period_s, 0.0),
+            rss_bytes=self._rss_bytes,
+        )
+        self._since, self._cpu_since, self._lags_s, self._idle_s = now, cpu, [], 0.0
+        return vitals
+
+    def _on_sleep(self) -> None:
+        self._idle_since = time.perf_counter()
+
+    def _on_wake(self) -> None:
+        self._idle_s += time.perf_counter() - self._idle_since
+
+    def _overdue_s(self) -> float:
+        return max(time.perf_counter() - self._probe_due, 0.0)

@@ -1,0 +1,72 @@
+"""A Locust worker's side of a run: it plays whatever scenario its master sends."""
+
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import gevent
+from locust.env import Environment
+
+from robots.files import InputError
+from robots.scenario import Scenario
+from robots.swarm import link
+from robots.swarm.bundle import Bundle, unpack
+from robots.swarm.troop import Troop
+from robots.swarm.user import field_troop
+
+
+class Worker:
+    def __init__(self, environment: Environment) -> None:
+        assert environment.runner is not None
+        self._environment = environment
+        self._link = link.Link(environment.runner, self._receive)
+        self._folder = TemporaryDirectory(prefix="sparring-worker-")
+        self._loaded: tuple[Bundle, Scenario] | None = None
+        self._troop: Troop | None = None
+        # Locust stops a worker unasked when it is interrupted or its master has gone.
+        environment.events.test_stopping.add_listener(self._finish)  # type: ignore[no-untyped-call]
+        environment.runner.send_message(link.GREETING, version("sparring"))
+
+    def _receive(self, _master: str, letter: link.Letter) -> None:
+        if isinstance(letter, link.Begin):
+            self._begin(letter)
+        if self._troop is None:
+            return
+        match letter:
+            case link.DeskNote(notice):
+                self._troop.hear(notice)
+            case link.SpawnRate(robots_per_s):
+                self._troop.set_spawn_rate(robots_per_s)
+            case link.Collect():
+                self._post(link.Reported(self._troop.report()))
+            case link.Storm(number, share):
+                self._troop.storm(number, share)
+            case link.Finish():
+                gevent.spawn(self._finish)  # It waits, and heartbeats must still be read.
+
+    def _begin(self, letter: link.Begin) -> None:
+        try:
+            if self._loaded is None or self._loaded[0] != letter.bundle:
+                self._loaded = letter.bundle, unpack(letter.bundle, Path(self._folder.name))
+        except (InputError, OSError) as error:
+            self._post(link.Ready(problem=str(error)))
+            return
+        self._troop = Troop(
+            self._environment,
+            self._loaded[1].playbook,
+            letter.orders,
+            tell_desk=lambda request: self._post(link.DeskNote(request)),
+            tell_idle=lambda finished: self._post(link.Idle(finished)),
+        )
+        field_troop(self._troop)
+        self._post(link.Ready())
+
+    def _finish(self, **_: object) -> None:
+        troop, self._troop = self._troop, None
+        if troop is not None:
+            field_troop(None)
+            self._post(link.Reported(troop.finish(), is_last=True))
+            self._link.flush()
+
+    def _post(self, letter: link.Letter) -> None:
+        self._link.post(link.MASTER, letter)

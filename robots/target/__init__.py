@@ -1,0 +1,1 @@
+"""The server under test: launching it, and watching its process and its metrics."""

@@ -1,0 +1,125 @@
+"""A server that we start for one run, and stop after it."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from robots.scenario.load_spec import LaunchSpec
+from robots.system.children import Child
+from robots.system.ports import LOOPBACK
+from robots.system.secrets import redact, redact_bytes
+from robots.system.signals import describe_exit
+from robots.target.address import Address, accepts, address_of
+from robots.target.blanks import fill
+
+LOG_NAME = "server.log"
+
+# Room for a stack trace.
+_TAIL_LINES = 20
+_TAIL_BYTES = 8192
+# As much as fits in one of a verdict's reasons.
+_LAST_WORDS_LINES = 3
+# A night's log may be gigabytes, so it is masked a piece at a time.
+_MASK_BYTES = 1 << 20
+_READY_POLL_S = 0.025
+
+
+class LaunchError(Exception):
+    """The server never became ready. The message says why."""
+
+
+class LaunchedServer:
+    def __init__(
+        self, spec: LaunchSpec, *, url: str, ports: Mapping[str, int], variables: Mapping[str, Any], out: Path
+    ) -> None:
+        self._spec = spec
+        self._log = out / LOG_NAME
+        self._values = {**ports, "vars": variables, "python": sys.executable, "out": str(out.absolute())}
+        self._address = _address(fill(url, self._values), ports)
+        self._child: Child | None = None
+        self._cleanup = ExitStack()
+
+    @property
+    def pid(self) -> int | None:
+        return self._child.pid if self._child else None
+
+    def start(self, folder: Path, give_up: Callable[[], bool]) -> None:
+        """Run the command in `folder` and wait until the server is ready. Raises LaunchError."""
+        if self._address and accepts(self._address):
+            raise LaunchError(
+                f"Something already listens on {self._where()}, so the server was not launched. "
+                "Stop it, use $port, or play against it with --host."
+            )
+        try:
+            self._spawn(folder)
+        except (OSError, ValueError) as error:
+            raise LaunchError(redact(f"The server could not be launched: {error}.")) from None
+        deadline = time.monotonic() + self._spec.ready_timeout
+        while (awaited := self._still_awaited()) and not give_up():
+            if how := self.how_it_ended():
+                raise self._failure(f"{how} before it was ready")
+            if time.monotonic() > deadline:
+                raise self._failure(f"did not {awaited} within {self._spec.ready_timeout:g} s")
+            time.sleep(_READY_POLL_S)
+
+    def how_it_ended(self) -> str | None:
+        """None while it runs."""
+        code = self._child.exit_code() if self._child else None
+        return None if code is None else describe_exit(code)
+
+    def log_tail(self) -> str:
+        if self._child is None:
+            return ""
+        with self._log.open("rb") as log:
+            log.seek(max(log.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
+            lines = log.read().decode(errors="replace").splitlines()
+        return redact("\n".join(lines[-_TAIL_LINES:]))
+
+    def stop(self) -> None:
+        self._cleanup.close()
+
+    def _spawn(self, folder: Path) -> None:
+        scratch = TemporaryDirectory(prefix="sparring-server-", ignore_cleanup_errors=True)
+        values = {**self._values, "scratch": self._cleanup.enter_context(scratch)}
+        # An empty variable drops its argument, so that `--set` can add an optional flag.
+        command = [filled for word in self._spec.command if (filled := fill(word, values)) or not word]
+        # Unbuffered, or the log of a Python server lacks its last words.
+        env = {"PYTHONUNBUFFERED": "1"} | {name: fill(text, values) for name, text in self._spec.env.items()}
+        with self._log.open("ab") as log:
+            self._child = Child(command, cwd=folder, env=env, stdout=log, stderr=subprocess.STDOUT)
+        self._cleanup.callback(self._mask_log)
+        self._cleanup.callback(self._child.stop, self._spec.stop_timeout)
+
+    def _mask_log(self) -> None:
+        """A server may print a secret that it was given, and run folders are shared."""
+        with suppress(FileNotFoundError), self._log.open("r+b") as log:
+            while lines := log.read(_MASK_BYTES) + log.readline(_MASK_BYTES):
+                if (masked := redact_bytes(lines)) != lines:
+                    log.seek(-len(lines), os.SEEK_CUR)
+                    log.write(masked)
+
+    def _still_awaited(self) -> str | None:
+        wanted = self._spec.ready_log
+        if wanted and wanted.encode() not in self._log.read_bytes():
+            return f'print "{wanted}"'
+        if self._address and not accepts(self._address):
+            return f"accept a connection on {self._where()}"
+        return None
+
+    def _failure(self, what: str) -> LaunchError:
+        last_words = " | ".join(map(str.strip, self.log_tail().splitlines()[-_LAST_WORDS_LINES:]))
+        return LaunchError(f"The server {what}." + (f" Its log ends: {last_words}" if last_words else ""))
+
+    def _where(self) -> str:
+        return ":".join(map(str, self._address or ()))
+
+
+def _address(url: str, ports: Mapping[str, int]) -> Address | None:
+    """Where the server will listen. A URL that robots learn at run time cannot say, but our ports may."""
+    return address_of(url) or ((LOOPBACK, ports.get("port") or next(iter(ports.values()))) if ports else None)

@@ -1,0 +1,92 @@
+"""The server of one run, whether we launch it, know its process, or only have its address."""
+
+import time
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import psutil
+
+from robots.scenario import Scenario
+from robots.system.children import is_running
+from robots.system.secrets import redact
+from robots.target.address import accepts, address_of
+from robots.target.blanks import choose_ports, fill, fill_ports
+from robots.target.launch import LaunchedServer
+from robots.target.processes import Reading, listeners, read_processes
+from robots.target.prometheus import ScrapeError, scrape
+
+
+class Server:
+    def __init__(self, scenario: Scenario, out: Path, process: psutil.Process | None = None) -> None:
+        """`process` is a server that is running already."""
+        launch, metrics = scenario.launch, scenario.metrics
+        self.ports = choose_ports([*launch.command, *launch.env.values(), scenario.url] if launch else [])
+        self.url = fill_ports(scenario.url, self.ports)
+        self.metrics_url = fill(metrics.url, {**self.ports, "vars": scenario.vars}) if metrics else None
+        self._address = address_of(fill(self.url, {**self.ports, "vars": scenario.vars}))
+        self._folder = scenario.folder
+        self._process = process
+        self._listeners: list[psutil.Process] = []
+        self._launched = launch and LaunchedServer(
+            launch, url=self.url, ports=self.ports, variables=scenario.vars, out=out
+        )
+
+    def start(self, give_up: Callable[[], bool]) -> None:
+        """Raises LaunchError."""
+        if self._launched:
+            self._launched.start(self._folder, give_up)
+        owner = self._launched or self._process
+        if owner and owner.pid and self._address:
+            self._listeners = listeners(owner.pid, self._address[1])
+
+    def has_lost_listeners(self) -> bool:
+        """Whether all that first listened have exited, which a wrapper that restarts them would hide."""
+        return bool(self._listeners) and not any(map(is_running, self._listeners))
+
+    def stop(self) -> None:
+        if self._launched:
+            self._launched.stop()
+
+    def how_it_ended(self, patience_s: float = 0) -> str | None:
+        """None if its process still runs after `patience_s`, or if we cannot see one."""
+        if patience_s and (self._launched or self._process) and not self.how_it_ended():
+            time.sleep(patience_s)
+        if self._launched:
+            return self._launched.how_it_ended()
+        if self._process and not is_running(self._process):
+            return f"(process {self._process.pid}) exited"
+        return None
+
+    def refuses_connections(self) -> bool:
+        """Connects to find out. False if only the robots know the address."""
+        return self._address is not None and not accepts(self._address)
+
+    def log_tail(self) -> str:
+        return self._launched.log_tail() if self._launched else ""
+
+    def read(self, gauges: Collection[str]) -> tuple[Reading, str | None]:
+        """A reading, and what went wrong with the metrics endpoint if anything did. Blocks."""
+        owner = self._launched or self._process
+        local = read_processes(owner.pid) if owner and owner.pid else None
+        if self.metrics_url is None or (local and not gauges):
+            return local or Reading(), None
+        try:
+            remote = scrape(self.metrics_url, gauges)
+        except ScrapeError as error:
+            return local or Reading(), redact(f"{self.metrics_url} could not be read: {error}")
+        return replace(local, gauges=remote.gauges, started_at=remote.started_at) if local else remote, None
+
+
+@contextmanager
+def running_server(scenario: Scenario) -> Iterator[Server]:
+    """The scenario's server, launched if need be, for work that keeps no run folder. Raises LaunchError."""
+    with TemporaryDirectory(prefix="sparring-") as out:
+        server = Server(scenario, Path(out))
+        try:
+            server.start(give_up=lambda: False)
+            yield server
+        finally:
+            server.stop()

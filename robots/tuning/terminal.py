@@ -1,0 +1,98 @@
+"""A tune or an audit on the terminal."""
+
+from robots.render.terminal import console, table
+from robots.render.text import printable
+from robots.results.figures import counted
+from robots.tuning.auditing import Audit
+from robots.tuning.tuned import Tuned
+
+# The rest are in --json.
+PINNED_SHOWN = 10
+MAX_NAME_CHARS = 40
+
+
+def print_tuned(tuned: Tuned) -> None:
+    screen, plan = console(), tuned.plan
+    verdict = f"Tuned {plan.levels} levels" if tuned.passed else "NOT FIT FOR USE"
+    screen.print(printable(f"{verdict}: {tuned.game}, {tuned.battles:,} battles, {tuned.draws:,} draws."))
+    for finding in tuned.findings:
+        screen.print(printable(f"{'Warning: ' * finding.is_warning}{finding.message}"))
+    if tuned.levels:
+        rows = [
+            [row.level, f"{row.multiplier:#.4g}", f"{row.low:#.4g} to {row.high:#.4g}"]
+            + [f"{rate:.0%}" for rate in row.win_rates.values()]
+            for row in tuned.levels
+        ]
+        screen.print("", table(["level", "multiplier", "95% interval", *plan.players], rows, 0), "")
+        places = ", ".join(f"{player} at {level:.1f}" for player, level in tuned.settles_at.items())
+        screen.print(printable(f"Players win {plan.target:.0%} at these levels: {places}."))
+    for check in tuned.checks:
+        outcome = f"{check.player} won {check.wins} of {check.games} fresh battles"
+        screen.print(
+            printable(f"Level {check.level}: {outcome}; {check.predicted * check.games:.0f} predicted.")
+        )
+    files = "levels.json, levels.csv and report.html" if tuned.levels else "report.html, and no table,"
+    screen.print(printable(f"Wrote {files} in {tuned.folder}"))
+
+
+def print_audit(found: Audit) -> None:
+    screen, streaks = console(), found.streaks
+    players = counted(found.players, "player")
+    screen.print(f"{found.games:,} wins and losses of {players}; {found.win_rate:.1%} were won.")
+    if found.left_out:
+        screen.print(f"Rows left out: {', '.join(f'{n:,} {why}' for why, n in found.left_out.items())}.")
+    judged = any(row.verdict in ("harder", "easier", "no harder") for row in found.levels)
+    calm = (
+        "Nothing stands out."
+        if judged
+        else "Nothing stands out, but the log is too small to settle any step."
+    )
+    screen.print("\n".join(f"- {finding}" for finding in found.findings) or calm)
+
+    screen.print("\nIs each level harder than the one before? Steps are in logits, allowing for who played.")
+    steps = [
+        [row.level, row.verdict, f"{row.games:,}", f"{row.win_rate:.1%}"]
+        + (["", ""] if row.step is None else [f"{row.step:+.2f}", f"{row.low:+.2f} to {row.high:+.2f}"])
+        for row in found.levels
+    ]
+    screen.print(table(["level", "verdict", "games", "won", "step", "95% interval"], steps, 2))
+    if found.mean_step is not None:
+        screen.print(
+            f"The mean step is {found.mean_step:+.2f}, with a standard error of {found.mean_step_error:.2f}."
+        )
+    if found.games_fitted < found.games:
+        screen.print(f"The steps come from a sample of {found.games_fitted:,} games.")
+
+    screen.print(f"\nPlayers pinned at an end: {len(found.pinned):,}")
+    for end in ("bottom", "top"):
+        there = [each for each in found.pinned if each.end == end]
+        for each in there[:PINNED_SHOWN]:
+            name = printable(each.player, MAX_NAME_CHARS)
+            screen.print(
+                f"  {name}: won {each.win_rate:.0%} of {each.games} recent games at level {each.level}"
+            )
+        if len(there) > PINNED_SHOWN:
+            screen.print(f"  and {len(there) - PINNED_SHOWN:,} more at the {end}; --json lists them all")
+
+    holder = f", by {printable(streaks.longest_player, MAX_NAME_CHARS)}" if streaks.longest else ""
+    screen.print(f"\nThe longest losing streak is {streaks.longest}{holder}.")
+    rows = [
+        [f"{n} or more", f"{count:,}", f"{streaks.expected[n]:,.1f}"] for n, count in streaks.at_least.items()
+    ]
+    screen.print(table(["losses in a row", "streaks", "expected at the target"], rows))
+
+    screen.print(
+        f"\nAre players near the target of {found.target:.0%}? Spread is how much they differ, beyond luck."
+    )
+    cohorts = [
+        [
+            f"{each.name}, games {each.first_game}{f'-{each.last_game}' if each.last_game else ' on'}",
+            each.verdict,
+            f"{each.games:,}",
+            f"{each.win_rate:.1%}",
+            f"{each.low:.1%} to {each.high:.1%}",
+            f"{each.spread:.1%}",
+        ]
+        for each in found.cohorts
+    ]
+    screen.print(table(["players", "verdict", "games", "won", "95% interval", "spread"], cohorts, 2))

@@ -1,0 +1,152 @@
+"""Messages to frames and back, for a protocol that is wholly declared.
+
+This is the load generator's hot path. The `_flat_*` functions do the commonest protocols in one
+call, and leave every unusual message to the general code, which alone words the errors.
+"""
+
+from collections.abc import Callable, Container
+from dataclasses import dataclass
+from typing import Any
+
+from robots.wire.bodies import DUMP_FAULTS, PARSE_FAULTS, Body, DocumentBody, Success
+from robots.wire.errors import WireError
+from robots.wire.framing import Deliver
+from robots.wire.header import Layout, Values
+from robots.wire.message import UNNAMED, Message
+from robots.wire.names import MAX_NAME_CHARS, IdTable
+from robots.wire.spec import BodyFields
+
+Encode = Callable[[str, Any, int], bytes]
+
+
+@dataclass(frozen=True, slots=True)
+class Direction:
+    """One direction of a protocol. `fields` holds only what the header does not carry."""
+
+    layout: Layout
+    table: IdTable
+    fields: BodyFields
+    body: Body
+    success: Success
+
+    @property
+    def has_ids(self) -> bool:
+        return self.layout.position("id") is not None or bool(self.table.ids and self.fields.name)
+
+    @property
+    def has_names(self) -> bool:
+        return self.has_ids or self.fields.name is not None or self.body.names_messages
+
+
+def compile_encoder(direction: Direction) -> Encode:
+    """A function from a message to a whole frame, shared by every connection."""
+    encode_body, write, id_of = direction.body.encode, direction.layout.write, direction.table.id_of
+    header_has_id = direction.layout.position("id") is not None
+
+    def encode(name: str, body: Any, seq: int) -> bytes:
+        return write(encode_body(name, body, seq), id_of(name) if header_has_id else 0, seq)
+
+    flat = _flat_body(direction)
+    return encode if flat is None or flat.constants else _flat_encoder(direction, flat, encode)
+
+
+def _flat_body(direction: Direction) -> DocumentBody | None:
+    """The body format, if it is one mapping with the protocol's keys among the message's own."""
+    body, fields = direction.body, direction.fields
+    nested = fields.payload or any("." in (key or "") for key in (fields.name, fields.seq, fields.error))
+    numbered = fields.name and direction.table.ids
+    return body if isinstance(body, DocumentBody) and not nested and not numbered else None
+
+
+def _flat_encoder(direction: Direction, flat: DocumentBody, general: Encode) -> Encode:
+    name_key, seq_key, dump = flat.fields.name, flat.fields.seq, flat.serializer.dump
+    write, ids = direction.layout.write, direction.table.ids
+    header_has_id = direction.layout.position("id") is not None
+    bare, max_body_bytes = not direction.layout.slots, direction.layout.max_body_bytes
+
+    def encode(name: str, body: Any, seq: int) -> bytes:
+        if body is None:
+            body = {}
+        elif type(body) is not dict or name_key in body or seq_key in body:
+            return general(name, body, seq)
+        if seq_key and seq:
+            document = {name_key: name, seq_key: seq, **body} if name_key else {seq_key: seq, **body}
+        else:
+            document = {name_key: name, **body} if name_key else body
+        try:
+            data = dump(document)
+            if bare and len(data) <= max_body_bytes:
+                return data
+            return write(data, ids[name] if header_has_id else 0, seq)
+        except (KeyError, *DUMP_FAULTS):
+            return general(name, body, seq)
+
+    return encode
+
+
+class Decoder:
+    """Turns frames into messages, leaving undecoded the pushes that nobody reads."""
+
+    def __init__(self, direction: Direction) -> None:
+        self._table = direction.table
+        self._success = direction.success
+        self._decode_body = direction.body.decode
+        self._id_at, self._seq_at, self._error_at = map(direction.layout.position, ("id", "seq", "error"))
+        # With the sequence number in the body, only the body can tell a push from a reply.
+        self._header_tells_pushes = self._id_at is not None and direction.fields.seq is None
+        self._shared: Deliver | None = None
+        flat = _flat_body(direction)
+        if flat and flat.fields.name and self._seq_at is None and self._error_at is None:
+            self._shared = _flat_deliver(flat, self._deliver_for(None))
+
+    def deliver(self, wanted: Container[str] | None) -> Deliver:
+        """The function that one connection's framer calls with each frame."""
+        return self._shared or self._deliver_for(wanted if self._header_tells_pushes else None)
+
+    def _deliver_for(self, wanted: Container[str] | None) -> Deliver:
+        def deliver(data: bytes, values: Values, messages: list[Message]) -> None:
+            message = Message(UNNAMED)
+            if self._id_at is not None:
+                if (name := self._table.names.get(values[self._id_at])) is not None:
+                    message.name = name
+                else:
+                    message.name, message.known = self._table.name_of(values[self._id_at])
+            if self._seq_at is not None and values[self._seq_at] > 0:
+                message.seq = values[self._seq_at]
+            if self._error_at is not None:
+                message.error = self._success.error_in(values[self._error_at])
+            if not message.known:
+                self._decode_unknown(data, message)
+            elif message.seq or wanted is None or message.name in wanted:
+                self._decode_body(data, message)
+            messages.append(message)
+
+        return deliver
+
+    def _decode_unknown(self, data: bytes, message: Message) -> None:
+        """An unknown id may still answer a request, but its body may be in any format at all."""
+        if message.seq or not self._header_tells_pushes:
+            try:
+                self._decode_body(data, message)
+            except WireError:
+                if message.seq:
+                    raise
+
+
+def _flat_deliver(flat: DocumentBody, general: Deliver) -> Deliver:
+    name_key, seq_key, error_key = flat.fields.name, flat.fields.seq, flat.fields.error
+    parse, error_in = flat.serializer.parse, flat.success.error_in
+
+    def deliver(data: bytes, values: Values, messages: list[Message]) -> None:
+        try:
+            body = parse(data)
+            name = body.pop(name_key, UNNAMED)
+            seq = body.pop(seq_key, 0) if seq_key else 0
+        except (AttributeError, *PARSE_FAULTS):
+            return general(data, values, messages)
+        if type(name) is not str or type(seq) is not int or len(name) > MAX_NAME_CHARS:
+            return general(data, values, messages)
+        error = body.get(error_key) if error_key else None
+        return messages.append(Message(name, body, seq, None if error is None else error_in(error)))
+
+    return deliver

@@ -1,0 +1,49 @@
+"""What can go wrong on a connection."""
+
+from collections.abc import Sequence
+
+from robots.system.secrets import redact_bytes
+from robots.wire.message import Message
+
+# Enough to recognise a header and the start of a body, on one line of a report.
+SHOWN_BYTES = 24
+# Longer than any token or key that a server might echo.
+MAX_SECRET_BYTES = 16 * 1024
+
+
+class ChannelError(Exception):
+    """The connection is over. `messages` holds what the same read gave before that."""
+
+    messages: Sequence[Message] = ()
+
+
+class WireError(ChannelError):
+    """The peer sent bytes that do not fit the protocol."""
+
+
+class Closed(ChannelError):
+    """The peer ended the connection in an orderly way."""
+
+    def __init__(self, code: int | None = None, reason: str = "") -> None:
+        super().__init__(code, reason)
+        self.code = code
+        self.reason = reason
+
+    def __str__(self) -> str:
+        code = "" if self.code is None else f" with code {self.code}"
+        reason = f": {self.reason}" if self.reason else ""
+        return f"the server closed the connection{code}{reason}"
+
+
+class EncodeError(ValueError):
+    """A message cannot be written in this protocol. The connection is unharmed."""
+
+
+def show_bytes(data: bytes | bytearray) -> str:
+    """The first bytes in hex and as printable text, safe to put anywhere."""
+    if not data:
+        return "no bytes"
+    # Masked before the cut, since half a secret would no longer be recognised.
+    first = redact_bytes(bytes(data[: SHOWN_BYTES + MAX_SECRET_BYTES]))[:SHOWN_BYTES]
+    text = "".join(chr(byte) if 32 <= byte < 127 else "." for byte in first)
+    return f"{first.hex(' ')}{' ...' if len(data) > SHOWN_BYTES else ''} |{text}|"

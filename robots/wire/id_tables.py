@@ -1,0 +1,57 @@
+"""Message ids from where studios keep them: a mapping, a sheet or a protobuf enum."""
+
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+
+from robots.files import Location, Problems, quote, read_table
+from robots.wire.integers import IntegerType
+from robots.wire.names import IdTable
+
+# A name, its id as written, and where it stands.
+Entry = tuple[str, int | str, Location]
+
+COLUMN_ALIASES = {"message": "name", "msg": "name", "msg_id": "id", "msgid": "id", "cmd": "id"}
+
+
+def entries_in_mapping(ids: Mapping[str, int | str], locate: Callable[..., Location]) -> list[Entry]:
+    return [(name, number, locate(name)) for name, number in ids.items()]
+
+
+def entries_in_sheet(path: Path, problems: Problems) -> list[Entry]:
+    rows = read_table(path, required=("name", "id"), aliases=COLUMN_ALIASES, problems=problems)
+    entries: list[Entry] = [(row.cells["name"], row.cells["id"], row.locate("id")) for row in rows]
+    if not entries:
+        problems.add(Location(path), "the table of message ids has no rows.")
+    return entries
+
+
+def make_table(entries: Iterable[Entry], id_type: IntegerType | None, problems: Problems) -> IdTable:
+    ids: dict[str, int] = {}
+    names: dict[int, str] = {}
+    for name, written, location in entries:
+        number = _as_id(written)
+        if not name:
+            problems.add(location, f"id {quote(written)} has no name.")
+        elif number is None:
+            problems.add(location, f"the id of {quote(name)} must be a whole number, not {quote(written)}.")
+        elif id_type and not id_type.low <= number <= id_type.high:
+            problems.add(location, f"id {number} of {quote(name)} does not fit the header's {id_type.name}.")
+        elif name in ids:
+            problems.add(location, f"{quote(name)} already has id {ids[name]}.")
+        elif number in names:
+            problems.add(
+                location,
+                f"{quote(name)} and {quote(names[number])} both have id {number}. If one is sent and the "
+                "other received, give `send` and `receive` their own `messages`.",
+            )
+        else:
+            ids[name], names[number] = number, name
+    return IdTable(ids)
+
+
+def _as_id(written: int | str) -> int | None:
+    text = str(written).lower()
+    try:
+        return int(text, 16) if text.startswith("0x") else int(text.removesuffix(".0"))
+    except ValueError:
+        return None

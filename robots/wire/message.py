@@ -1,0 +1,29 @@
+"""The two values that cross the wire: a decoded message and the frame that carries it."""
+
+from typing import Any
+
+import msgspec
+
+# The name of an incoming message when the wire carries none.
+UNNAMED = "message"
+
+
+class Message(msgspec.Struct):
+    """One game message. A `seq` of 0 means none, and an `error` of None means success."""
+
+    name: str
+    body: Any = None
+    seq: int = 0
+    error: Any = None
+    known: bool = True
+
+
+class Frame(msgspec.Struct):
+    """One frame as plug-ins see it: the body's bytes, and the header's values by field name."""
+
+    body: bytes = b""
+    header: dict[str, int] = {}
+
+    @property
+    def text(self) -> str:
+        return self.body.decode()

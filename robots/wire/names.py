@@ -1,0 +1,56 @@
+"""Message names: their ids on the wire, and names derived from other names."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from robots.files import suggest
+from robots.system.secrets import abridge
+from robots.wire.errors import EncodeError, WireError
+from robots.wire.message import UNNAMED
+
+# Names become rows of every report, and the server chooses them.
+MAX_NAME_CHARS = 200
+
+
+class Renaming:
+    """Names by name, where a `*` on the left stands for the same text as the one on the right."""
+
+    def __init__(self, rules: Mapping[str, str]) -> None:
+        self._exact = {old: new for old, new in rules.items() if "*" not in old}
+        self._patterns = [(*old.split("*", 1), new) for old, new in rules.items() if "*" in old]
+
+    def apply(self, name: str) -> str:
+        if name in self._exact:
+            return self._exact[name]
+        for prefix, suffix, new in self._patterns:
+            if name.startswith(prefix) and name[len(prefix) :].endswith(suffix):
+                return new.replace("*", name[len(prefix) : len(name) - len(suffix)])
+        return name
+
+
+class IdTable:
+    """The ids of one direction. With no table, a message's name is its id written out."""
+
+    def __init__(self, ids: Mapping[str, int]) -> None:
+        self.ids = dict(ids)
+        self.names = {number: name for name, number in ids.items()}
+
+    def id_of(self, name: str) -> int:
+        if name in self.ids:
+            return self.ids[name]
+        if name.removeprefix("-").isdecimal():
+            return int(name)
+        raise EncodeError(f'"{name}" has no id in the protocol\'s `messages`.{suggest(name, self.ids)}')
+
+    def name_of(self, label: Any) -> tuple[str, bool]:
+        """The name for what the wire carries, and whether the table knows it."""
+        if label is None:
+            return UNNAMED, True
+        if not isinstance(label, int | str) or len(str(label)) > MAX_NAME_CHARS:
+            raise WireError(f"a message's name must be a number or a short text, not {abridge(label)}")
+        if not self.ids or label in self.ids:
+            return str(label), True
+        number = int(label) if isinstance(label, str) and label.isdecimal() else label
+        if isinstance(number, int) and number in self.names:
+            return self.names[number], True
+        return f"id {label}", False

@@ -1,0 +1,141 @@
+"""Messages to frames and back on a connection that has plug-ins.
+
+Frames are taken strictly one at a time, so a message that switches a cipher on applies to the very
+next byte, even when both came in one read.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from robots.system.secrets import redact
+from robots.wire.declared import Direction
+from robots.wire.errors import ChannelError, EncodeError, WireError
+from robots.wire.framing import Deliver, Framer, open_framer
+from robots.wire.header import Layout, Values
+from robots.wire.message import Frame, Message
+from robots.wire.names import MAX_NAME_CHARS
+from robots.wire.plugins import Codec, Plugin, Transform
+
+
+class Pipeline:
+    """One connection's codec and transforms, around the declared framing."""
+
+    def __init__(
+        self,
+        sending: Direction,
+        incoming_layout: Layout,
+        deliver_declared: Deliver,
+        codec: Codec | None,
+        transforms: Mapping[str, Transform],
+    ) -> None:
+        self.codec = codec
+        self.transforms = transforms
+        self.framer: Framer = open_framer(incoming_layout, self._deliver)
+        # Frames that the plug-ins themselves sent, already encoded.
+        self.answers: list[bytes | str] = []
+        self._sending = sending
+        self._incoming_names = incoming_layout.names
+        self._deliver_declared = deliver_declared
+        self._outbox: list[tuple[str, Any]] = []
+        self._outward = tuple(transforms.values())
+        self._inward = self._outward[::-1]
+        self._on_stream = [t for t in self._inward if type(t).decode_stream is not Transform.decode_stream]
+
+    def start(self, robot: Any, max_frame_bytes: int) -> None:
+        plugins: list[Plugin] = [*self._outward, *([self.codec] if self.codec else [])]
+        for plugin in plugins:
+            plugin.attach(robot, max_frame_bytes, self._outbox)
+        for plugin in plugins:
+            plugin.opened()
+        self._encode_outbox()
+
+    def encode(self, name: str, body: Any, seq: int) -> bytes | str:
+        """A whole frame; text only if the codec gave text and nothing has changed it since."""
+        made = (self.codec or self._sending.body).encode(name, body, seq)
+        if isinstance(made, str):
+            if not self._outward and not self._sending.layout.slots:
+                return made
+            made = made.encode()
+        if isinstance(made, bytes | bytearray):
+            made = Frame(bytes(made))
+        elif not isinstance(made, Frame):
+            raise EncodeError(
+                f"a codec's encode must return bytes, text or a Frame, not {type(made).__name__}"
+            )
+        frame = Frame(made.body, {"seq": seq, **made.header})
+        if "id" not in frame.header and self._sending.layout.position("id") is not None:
+            frame.header["id"] = self._sending.table.id_of(name)
+        active = [transform for transform in self._outward if transform.active]
+        for transform in active:
+            transform.encode(frame)
+        data = self._sending.layout.write_fields(frame.body, frame.header)
+        for transform in active:
+            data = transform.encode_stream(data)
+        for transform in self._outward:
+            transform.sent(Message(name, body, seq))
+        return data
+
+    def receive(self, data: bytes, messages: list[Message]) -> None:
+        try:
+            if self._on_stream:
+                self._receive_stream(data, messages)
+            else:
+                self.framer.receive(data, messages)
+        except ChannelError:
+            raise
+        except Exception as error:
+            raise _plugin_fault(error) from error
+
+    def _receive_stream(self, data: bytes, messages: list[Message]) -> None:
+        at = 0
+        while at < len(data):
+            piece = data[at : at + (self.framer.missing_bytes() or len(data))]
+            at += len(piece)
+            for transform in self._on_stream:
+                if transform.active:
+                    piece = transform.decode_stream(piece)
+            self.framer.receive(piece, messages)
+
+    def _deliver(self, data: bytes, values: Values, messages: list[Message]) -> None:
+        first = len(messages)
+        frame = Frame(data, dict(zip(self._incoming_names, values, strict=True)))
+        try:
+            for transform in self._inward:
+                if transform.active:
+                    transform.decode(frame)
+            if self.codec is None:
+                self._deliver_declared(frame.body, [frame.header[n] for n in self._incoming_names], messages)
+            else:
+                for message in self.codec.decode(frame) or ():
+                    messages.append(_checked(message))
+            for transform in self._inward:
+                for message in messages[first:]:
+                    transform.received(message)
+            self._encode_outbox()
+        except ChannelError:
+            raise
+        except Exception as error:
+            raise _plugin_fault(error) from error
+
+    def _encode_outbox(self) -> None:
+        while self._outbox:
+            self.answers.append(self.encode(*self._outbox.pop(0), 0))
+
+
+def _checked(message: Any) -> Message:
+    if isinstance(message, Message) and isinstance(message.name, str) and isinstance(message.seq, int):
+        if len(message.name) > MAX_NAME_CHARS:
+            raise WireError(f"a message's name is over {MAX_NAME_CHARS} characters")
+        return message
+    raise WireError(
+        "a codec's decode must give Message objects, each with a text name and a whole-number seq"
+    )
+
+
+def _plugin_fault(error: Exception) -> WireError:
+    """Bad bytes make a plug-in raise anything at all; say what and where."""
+    trace = error.__traceback__
+    while trace is not None and trace.tb_next is not None:
+        trace = trace.tb_next
+    where = "" if trace is None else f" in {trace.tb_frame.f_code.co_qualname}, line {trace.tb_lineno}"
+    return WireError(f"a plug-in raised {type(error).__name__}{where}: {redact(str(error)):.200}")

@@ -1,0 +1,143 @@
+"""A checked protocol, shared by every robot, from which each connection opens a channel."""
+
+from collections.abc import Container, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from robots.files import Location, suggest
+from robots.wire.channel import Channel
+from robots.wire.declared import Decoder, Direction, Encode, compile_encoder
+from robots.wire.errors import EncodeError
+from robots.wire.framing import open_framer
+from robots.wire.message import UNNAMED
+from robots.wire.names import Renaming
+from robots.wire.pipeline import Pipeline
+from robots.wire.plugins import Codec, Transform
+from robots.wire.spec import ProtocolSpec, TlsSpec, WebSocketSpec
+
+if TYPE_CHECKING:
+    from ssl import SSLContext
+
+    from robots.wire.tls import Tls
+    from robots.wire.websocket import WebSocket
+
+SCHEMES = ("tcp", "tls", "ws", "wss")
+
+
+@dataclass(frozen=True, eq=False)
+class Protocol:
+    """Made by `build_protocol`. A `max_seq` of 0 means that replies match by name."""
+
+    spec: ProtocolSpec
+    tls: TlsSpec
+    websocket: WebSocketSpec
+    folder: Path
+    sending: Direction
+    receiving: Direction
+    replies: Renaming
+    max_seq: int
+    codec: type[Codec] | None
+    transforms: Mapping[str, type[Transform]]
+    files: tuple[Path, ...]
+    warnings: tuple[tuple[Location, str], ...]
+
+    @cached_property
+    def always_sends_seq(self) -> bool:
+        """Whether one-way messages need a number too, since the header cannot leave it out."""
+        return not self.codec and self.sending.layout.position("seq") is not None
+
+    def reply_name(self, name: str) -> str:
+        """The name of the message that answers this request."""
+        return self.replies.apply(name) if self.codec or self.receiving.has_names else UNNAMED
+
+    def check_message(self, name: str, body: Any) -> list[str]:
+        """Mistakes in a message that a row sends."""
+        if self.codec:
+            return []
+        if self.sending.has_ids:
+            try:
+                self.sending.table.id_of(name)
+            except EncodeError as error:
+                return [str(error)]
+        return self.sending.body.check_name(name) or self.sending.body.check(name, body)
+
+    def check_incoming(self, name: str) -> list[str]:
+        """Why no message of this name can ever arrive, if so."""
+        if self.codec:
+            return []
+        ids = self.receiving.table.ids
+        if not self.receiving.has_names and name != UNNAMED:
+            return [f'"{name}" cannot arrive: the protocol carries no names, so all are called "{UNNAMED}".']
+        if self.receiving.has_ids and name not in ids and (ids or not name.isdecimal()):
+            return [
+                f'"{name}" cannot arrive: it has no id in the protocol\'s `messages`.{suggest(name, ids)}'
+            ]
+        return self.receiving.body.check_name(name)
+
+    def check_url(self, url: str) -> list[str]:
+        """Why this protocol cannot run over the URL's transport, if so."""
+        scheme = url.partition("://")[0].lower()
+        if scheme not in SCHEMES:
+            return ["the URL must begin with tcp://, tls://, ws:// or wss://."]
+        if scheme in ("tcp", "tls") and not self.codec and self.receiving.layout.length_at is None:
+            return [f"over {scheme}:// the protocol needs a `header` with a length field, or a `codec`."]
+        return []
+
+    def open(
+        self,
+        url: str,
+        robot: Any = None,
+        wanted: Container[str] | None = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> Channel:
+        """The state of a new connection. Pushes whose names are not `wanted` may come without a body."""
+        scheme = url.partition("://")[0].lower()
+        websocket = self._open_websocket(url, headers) if scheme in ("ws", "wss") else None
+        tls = self._open_tls(url) if scheme in ("tls", "wss") else None
+        if not self.codec and not self.transforms:
+            framer = open_framer(self.receiving.layout, self._decoder.deliver(wanted))
+            return Channel(self._encode, framer, None, websocket, tls)
+        # A transform may take its key from a message that no row reads, so all are decoded.
+        pipeline = Pipeline(
+            self.sending,
+            self.receiving.layout,
+            self._decoder.deliver(None),
+            self.codec() if self.codec else None,
+            {name: transform() for name, transform in self.transforms.items()},
+        )
+        pipeline.start(robot, self.spec.max_frame_bytes)
+        return Channel(pipeline.encode, pipeline.framer, pipeline, websocket, tls)
+
+    def _open_websocket(self, url: str, headers: Mapping[str, str] | None) -> "WebSocket":
+        from robots.wire.websocket import WebSocket
+
+        bare = not (self.sending.layout.slots or self.codec or self.transforms)
+        return WebSocket(
+            url,
+            self.websocket,
+            self.websocket.headers if headers is None else headers,
+            text=bare and self.spec.body == "json",
+            max_bytes=self.spec.max_frame_bytes + self.receiving.layout.min_bytes,
+        )
+
+    def _open_tls(self, url: str) -> "Tls":
+        from robots.wire.tls import Tls
+
+        return Tls(self._tls_context, self.tls.server_name or urlsplit(url).hostname)
+
+    @cached_property
+    def _tls_context(self) -> "SSLContext":
+        from robots.wire.tls import make_context
+
+        return make_context(self.tls, self.folder)
+
+    @cached_property
+    def _encode(self) -> Encode:
+        return compile_encoder(self.sending)
+
+    @cached_property
+    def _decoder(self) -> Decoder:
+        return Decoder(self.receiving)

@@ -1,0 +1,120 @@
+"""A protocol as a scenario declares it."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from robots.files import Spec
+from robots.files.specs import Shorthand, one_or_many
+
+# Far above a game's largest usual message (a full state sync), far below a misread length.
+DEFAULT_MAX_FRAME_BYTES = 4 * 1024 * 1024
+# A robot may hold one whole frame in memory.
+LARGEST_MAX_FRAME_BYTES = 1024 * 1024 * 1024
+
+FieldType = Literal[
+    "u8", "u16be", "u16le", "u24be", "u24le", "u32be", "u32le", "u64be", "u64le",
+    "i8", "i16be", "i16le", "i24be", "i24le", "i32be", "i32le", "i64be", "i64le",
+    "varint", "svarint",
+]  # fmt: skip
+
+
+Names = Annotated[tuple[str, ...], one_or_many()]
+Codes = Annotated[tuple[bool | int | str, ...], Shorthand((bool, int, str), lambda code: [code])]
+
+
+class HeaderField(Spec):
+    """One integer of a frame's header."""
+
+    field: str
+    """length, id, seq, error, or a name of your own."""
+    type: FieldType
+    counts: Literal["body", "rest", "all"] | None = None
+    """What a length counts: the body (default), all after this field, or all."""
+    value: int | None = None
+    """A constant: always sent, and checked on arrival."""
+    default: int | None = None
+    """Sent unless a plug-in sets the field; never checked."""
+
+
+class BodyFields(Spec):
+    """Body keys for what the header does not carry. `head.seq` is a nested key."""
+
+    name: str | None = None
+    """The key of the message's name or id."""
+    seq: str | None = None
+    """The key of the number that pairs a reply with its request."""
+    error: str | None = None
+    """The key of the error code."""
+    payload: str | None = None
+    """The key under which an envelope holds the message."""
+
+
+class DirectionSpec(Spec):
+    """The settings that may differ between what robots send and what they receive."""
+
+    header: tuple[HeaderField, ...] = ()
+    """The header's fields, in wire order."""
+    fields: BodyFields = BodyFields()
+    """Body keys for what the header does not carry."""
+    messages: dict[str, int | str] | str | None = None
+    """Ids by message name, a table with name and id columns, or {enum: NAME}."""
+    envelope: str | None = None
+    """The protobuf type that wraps every message."""
+    types: dict[str, str] = Field(default_factory=dict)
+    """Protobuf types by message name, where they differ."""
+
+
+class ProtocolSpec(DirectionSpec):
+    """How messages become bytes."""
+
+    body: Literal["json", "msgpack", "protobuf", "raw"] = "json"
+    """The body's format."""
+    constants: dict[str, Any] = Field(default_factory=dict)
+    """Keys added to every body or envelope sent."""
+    success: Codes = ()
+    """The error codes that mean success, in place of 0."""
+    replies: dict[str, str] = Field(default_factory=dict)
+    """Reply names by request name, such as "*Req": "*Rsp"."""
+    max_seq: int | None = Field(None, ge=1, description="The sequence number after which 1 comes again.")
+    max_frame_bytes: int = Field(
+        DEFAULT_MAX_FRAME_BYTES, ge=1, le=LARGEST_MAX_FRAME_BYTES, description="The largest body allowed."
+    )
+    proto: Names = ()
+    """.proto files or compiled descriptor sets."""
+    proto_paths: Names = ()
+    """Folders in which .proto imports are found."""
+    send: DirectionSpec = DirectionSpec()
+    """What differs in messages to the server."""
+    receive: DirectionSpec = DirectionSpec()
+    """What differs in messages from it."""
+    codec: str | None = None
+    """A plug-in that turns frames into messages and back."""
+    transforms: Names = ()
+    """Compression, ciphers and checksums, in sending order."""
+
+
+class TlsSpec(Spec):
+    """Settings for tls:// and wss://."""
+
+    verify: bool = True
+    """Check the server's certificate and name."""
+    ca: str | None = None
+    """A PEM file of authorities to trust instead of the system's."""
+    cert: str | None = None
+    """A PEM client certificate."""
+    key: str | None = None
+    """Its private key, if in a file of its own."""
+    server_name: str | None = None
+    """The name to ask for and verify, if not the URL's."""
+
+
+class WebSocketSpec(Spec):
+    """Settings for ws:// and wss://."""
+
+    frames: Literal["text", "binary"] | None = None
+    """The kind of frame sent. By default text for bare JSON, else binary."""
+    headers: dict[str, str] = Field(default_factory=dict)
+    """HTTP headers for the opening request."""
+    subprotocols: Names = ()
+    """Subprotocols to offer."""

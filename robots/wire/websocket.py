@@ -1,0 +1,188 @@
+"""The client's side of a WebSocket.
+
+Whole, unmasked data frames are nearly all the traffic, and are read and written here directly. The
+handshake and every other frame (fragments, pings, closes, faults) go to `websockets`' sans-IO layer,
+always as whole frames, so that its parser is between frames whenever the direct path runs.
+"""
+
+import struct
+from collections.abc import Callable, Mapping
+from random import Random
+
+from websockets.client import ClientProtocol
+from websockets.exceptions import WebSocketException
+from websockets.frames import Frame, Opcode, apply_mask  # type: ignore[attr-defined]
+from websockets.protocol import Protocol, Side, State
+from websockets.typing import Subprotocol
+from websockets.uri import parse_uri
+
+from robots.system.secrets import redact_bytes, shorten
+from robots.wire.errors import Closed, WireError, show_bytes
+from robots.wire.message import Message
+from robots.wire.spec import WebSocketSpec
+
+# Real answers to an upgrade request are a few hundred bytes.
+MAX_HANDSHAKE_BYTES = 64 * 1024
+
+WHOLE_TEXT, WHOLE_BINARY = 0x81, 0x82
+MASKED = 0x80
+LENGTH_IN_2_BYTES, LENGTH_IN_8_BYTES = 126, 127
+NORMAL_CLOSURE = 1000
+
+_short_head = struct.Struct("!BB4s").pack
+_medium_head = struct.Struct("!BBH4s").pack
+_long_head = struct.Struct("!BBQ4s").pack
+# Masks guard proxies against hostile scripts in browsers; a robot's need not cost a system call.
+_random_bits = Random().getrandbits
+
+
+class WebSocket:
+    __slots__ = (
+        "_binary_start", "_fragments", "_held", "_inner", "_max_bytes", "_needed_bytes", "_outgoing",
+        "_protocol", "_text_start", "ready",
+    )  # fmt: skip
+
+    def __init__(
+        self, url: str, spec: WebSocketSpec, headers: Mapping[str, str], text: bool, max_bytes: int
+    ) -> None:
+        self.ready = False
+        # The first byte of a frame made from text, and from bytes.
+        self._text_start = WHOLE_BINARY if spec.frames == "binary" else WHOLE_TEXT
+        self._binary_start = self._text_start if text or spec.frames else WHOLE_BINARY
+        self._max_bytes = max_bytes
+        self._held: bytearray | None = None
+        self._needed_bytes = 0
+        self._fragments: bytearray | None = None
+        offered = [Subprotocol(name) for name in spec.subprotocols]
+        try:
+            opening = ClientProtocol(parse_uri(url), subprotocols=offered or None)
+            request = opening.connect()
+            for name, value in headers.items():
+                if name in request.headers:
+                    del request.headers[name]
+                request.headers[name] = value
+            opening.send_request(request)
+        except (WebSocketException, ValueError) as error:
+            # The error's own text would repeat the URL or the header, and either may hold a ticket.
+            raise WireError(f"the WebSocket URL or a header is not valid ({type(error).__name__})") from None
+        self._protocol: Protocol | None = opening
+
+    def start(self, inner: Callable[[bytes, list[Message]], None], outgoing: bytearray) -> None:
+        self._inner = inner
+        self._outgoing = outgoing
+        self._flush()
+
+    def wrap(self, payload: bytes, is_text: bool = False) -> bytes:
+        start = self._text_start if is_text else self._binary_start
+        mask = _random_bits(32).to_bytes(4)
+        size = len(payload)
+        if size < LENGTH_IN_2_BYTES:
+            return _short_head(start, MASKED | size, mask) + apply_mask(payload, mask)
+        if size <= 0xFFFF:
+            return _medium_head(start, MASKED | LENGTH_IN_2_BYTES, size, mask) + apply_mask(payload, mask)
+        return _long_head(start, MASKED | LENGTH_IN_8_BYTES, size, mask) + apply_mask(payload, mask)
+
+    def receive(self, data: bytes, messages: list[Message]) -> None:
+        if not self.ready:
+            data = self._receive_handshake(data)
+        elif self._held is not None:
+            self._held += data
+            if len(self._held) < self._needed_bytes:
+                return
+            data = bytes(self._held)
+            self._held = None
+        at = 0
+        size = len(data)
+        while at < size:
+            start = at + 2
+            length = data[at + 1] if start <= size else 0
+            if length >= LENGTH_IN_2_BYTES or length > self._max_bytes:
+                start, length = self._read_long_length(data, at)
+            end = start + length
+            if end > size:
+                self._held = bytearray(data[at:])
+                self._needed_bytes = end - at
+                return
+            if WHOLE_TEXT <= data[at] <= WHOLE_BINARY and self._fragments is None:
+                self._inner(data[start:end], messages)
+            else:
+                self._receive_rare(data[at:end], messages)
+            at = end
+
+    def _read_long_length(self, data: bytes, at: int) -> tuple[int, int]:
+        """Where the payload starts and its length, which is 0 until the whole head is here."""
+        length = data[at + 1]
+        if length & MASKED:
+            raise WireError(f"a server's WebSocket frame may not be masked; received {show_bytes(data[at:])}")
+        start = at + 2 + {LENGTH_IN_2_BYTES: 2, LENGTH_IN_8_BYTES: 8}.get(length, 0)
+        if start > len(data):
+            return start, 0
+        if length >= LENGTH_IN_2_BYTES:
+            length = int.from_bytes(data[at + 2 : start])
+        if length > self._max_bytes:
+            raise WireError(
+                f"a WebSocket frame of {length} bytes is over max_frame_bytes; "
+                f"received {show_bytes(data[at:])}"
+            )
+        return start, length
+
+    def _receive_rare(self, data: bytes, messages: list[Message]) -> None:
+        protocol = self._library()
+        protocol.receive_data(data)
+        self._flush()
+        if protocol.close_rcvd is not None:
+            raise Closed(int(protocol.close_rcvd.code), protocol.close_rcvd.reason)
+        if protocol.parser_exc is not None:
+            raise WireError(f"a bad WebSocket frame ({protocol.parser_exc}); received {show_bytes(data)}")
+        for frame in protocol.events_received():
+            if isinstance(frame, Frame) and frame.opcode in (Opcode.TEXT, Opcode.BINARY, Opcode.CONT):
+                if self._fragments is None:
+                    self._fragments = bytearray()
+                self._fragments += frame.data
+                if frame.fin:
+                    payload, self._fragments = bytes(self._fragments), None
+                    self._inner(payload, messages)
+
+    def _receive_handshake(self, data: bytes) -> bytes:
+        """Gather the server's answer, and return the bytes that follow it."""
+        held = self._held = self._held or bytearray()
+        searched = max(len(held) - 3, 0)
+        held += data
+        if not b"HTTP/".startswith(held[:5]):
+            raise WireError(f"the server does not speak WebSocket; received {show_bytes(held)}")
+        end = held.find(b"\r\n\r\n", searched) + 4
+        if end < 4:
+            if len(held) > MAX_HANDSHAKE_BYTES:
+                raise WireError(f"the answer to the WebSocket request is over {MAX_HANDSHAKE_BYTES} bytes")
+            return b""
+        self._held = None
+        opening = self._library()
+        opening.receive_data(bytes(held[:end]))
+        if opening.state is not State.OPEN:
+            status = redact_bytes(bytes(held[: held.index(b"\r\n")]))[:80]
+            cause = f" ({opening.handshake_exc})" if b" 101" in status else ""
+            raise WireError(f"the server refused the WebSocket: {repr(status)[1:]}{shorten(cause, 200)}")
+        # It holds 3 KB of headers, in a cycle with its parser.
+        opening.parser.close()
+        self._protocol, self.ready = None, True
+        return bytes(held[end:])
+
+    def unfinished(self) -> str:
+        if self._held:
+            what = "a WebSocket frame" if self.ready else "the answer to the WebSocket request"
+            return f"{what} stops after {len(self._held)} bytes; received {show_bytes(self._held)}"
+        return "" if self._fragments is None else "a WebSocket message lacks its last fragment"
+
+    def close(self) -> None:
+        if (protocol := self._library()).state is State.OPEN:
+            protocol.send_close(NORMAL_CLOSURE)
+            self._flush()
+
+    def _library(self) -> Protocol:
+        """After the handshake, many connections need none until they close."""
+        if self._protocol is None:
+            self._protocol = Protocol(Side.CLIENT, max_size=self._max_bytes)
+        return self._protocol
+
+    def _flush(self) -> None:
+        self._outgoing += b"".join(self._library().data_to_send())

@@ -1,0 +1,4 @@
+frost: {limit: 3}
+stance: {limit: 1}
+control: {}
+blessing: {}

@@ -1,0 +1,3 @@
+control: {}
+boon: {}
+slow: {limit: 1}

@@ -1,0 +1,1 @@
+"""From the socket to the handlers: the gate, its links, and one agent for each player."""

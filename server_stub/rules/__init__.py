@@ -1,0 +1,1 @@
+"""The combat rules that both battle engines share: attributes, skills, buffs and damage."""

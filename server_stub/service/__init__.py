@@ -1,0 +1,1 @@
+"""The battle services, and all that stands between them and the players' agents."""

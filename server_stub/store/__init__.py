@@ -1,0 +1,1 @@
+"""What outlives the process: players and ladder matches in SQLite, replays there or in MongoDB."""

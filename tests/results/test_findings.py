@@ -1,0 +1,188 @@
+import math
+import subprocess
+import sys
+
+import pytest
+from pydantic import ValidationError
+
+from robots.results import SoakSpec, Stuck
+from robots.results.tables import headline
+from tests.results.runs import MB, Play
+from tests.support import ROOT
+
+
+def soak(rss_mb=lambda x: 100, *, length_s=60, players=lambda x: 50, ms=lambda x: 5, more=None, **options):
+    """Sixty samples of curves over x, the share of the run that has passed."""
+    play = Play(soak=options.pop("soak", {}), length_s=length_s, **options)
+    for sample in range(1, 61):
+        x = sample / 60
+        rss_bytes = (rss_mb(x) + play.random.gauss(0, 0.2)) * MB
+        play.journal.server(rss_bytes=rss_bytes, **(more(x) if more else {}))
+        play.requests(ms=ms(x)).tick(players=round(players(x)), length_s=length_s / 60)
+    return play
+
+
+def statuses(result):
+    return {name: check.status for name, check in result.judgement.checks.items()}
+
+
+def found(result):
+    return [finding.kind for finding in result.judgement.findings]
+
+
+def test_a_healthy_soak_passes_every_check():
+    play = soak(gauges=["battles"], more=lambda x: {"descriptors": 60, "gauges": {"battles": 12}})
+    play.journal.stuck([])
+    play.journal.sessions(before=3, after=3)
+    result = play.finish()
+    assert (result.verdict, set(statuses(result).values()), len(statuses(result))) == ("pass", {"ok"}, 8)
+
+
+@pytest.mark.parametrize("length_s", [40, 1800, 72 * 3600])
+def test_a_leak_is_found_with_its_rate_at_any_length_of_run(length_s):
+    result = soak(lambda x: 100 + 30 * x, length_s=length_s).finish()
+    (finding,) = result.judgement.findings
+    assert (result.verdict, finding.kind) == ("fail", "memory_leak")
+    assert finding.evidence["low"] < 30 * MB * 3600 / length_s < finding.evidence["high"]
+    assert "RSS grows" in finding.message and "MB/h, 95% interval" in finding.message
+
+
+@pytest.mark.parametrize(
+    "rss_mb",
+    [
+        pytest.param(lambda x: 100 + 200 * min(x, 0.6), id="a cache that fills"),
+        pytest.param(lambda x: 200 - 100 * math.exp(-4 * x), id="a cache that eases off"),
+        pytest.param(lambda x: 100 + 60 * (x * 2.99 % 1), id="a sawtooth that ends on a peak"),
+        pytest.param(lambda x: 100 + 50 * (x > 0.74), id="one step"),
+        pytest.param(lambda x: 100 + 3 * x, id="growth below the least"),
+    ],
+)
+def test_these_are_not_leaks(rss_mb):
+    assert statuses(soak(rss_mb).finish())["memory_leak"] == "ok"
+
+
+@pytest.mark.parametrize(("full_at", "status"), [(0.5, "ok"), (1, "skipped")])
+def test_memory_that_follows_a_ramp_in_players_is_no_leak(full_at, status):
+    def players(x):
+        return 1000 * min(x / full_at, 1)
+
+    assert statuses(soak(lambda x: 100 + players(x), players=players).finish())["memory_leak"] == status
+
+
+def test_a_leak_after_a_ramp_is_found():
+    assert found(soak(lambda x: 100 + 50 * x, players=lambda x: 1000 * min(2 * x, 1)).finish()) == [
+        "memory_leak"
+    ]
+
+
+def test_the_scenario_sets_what_counts():
+    assert found(soak(lambda x: 100 + 30 * x, soak={"memory_growth": "50 MB"}).finish()) == []
+    assert found(soak(lambda x: 100 + 30 * x, soak={"ignore": ["memory_leak"]}).finish()) == []
+    assert found(soak(lambda x: 100 + 4 * x, soak={"memory_growth": "1%"}).finish()) == ["memory_leak"]
+
+
+def test_descriptors_and_named_gauges_are_followed():
+    def more(x):
+        return {"descriptors": 60 + 40 * x, "gauges": {"keys": 500 * x, "rooms": 9, "unnamed": 900 * x}}
+
+    result = soak(gauges=["keys", "rooms"], more=more).finish()
+    assert found(result) == ["descriptor_leak", "gauge_growth"]
+    assert "gauge: keys grows" in result.reasons[1]
+
+
+@pytest.mark.parametrize("typo", [{}, {"typo": math.nan}])
+def test_a_gauge_with_no_readings_is_not_ok(typo):
+    result = soak(gauges=["rooms", "typo"], more=lambda x: {"gauges": {"rooms": 9, **typo}}).finish()
+    assert statuses(result)["gauge_growth"] == "skipped"
+    assert "typo" in result.judgement.checks["gauge_growth"].note
+
+
+def test_latency_drift_is_found_even_in_one_rare_message():
+    assert set(found(soak(ms=lambda x: 5 + 30 * x).finish())) == {"latency_drift"}
+    play = Play(soak={})
+    for second in range(60):
+        play.requests(200).requests(2, ms=5 + 2 * second, name="mail.list").tick()
+    (reason,) = play.finish().reasons
+    assert reason.startswith("Latency drift: p50 of mail.list grows")
+
+
+def test_too_little_data_is_skipped_said_on_the_verdict_line_and_invalid_if_required():
+    result = Play(soak={}).steady(5).finish()
+    assert (result.verdict, statuses(result)["memory_leak"]) == ("pass", "skipped")
+    assert "skipped memory_leak" in headline(result)
+    required = Play(soak={"require": ["latency_drift"]}).steady(5).finish()
+    assert required.verdict == "invalid"
+    assert "latency_drift was skipped" in required.reasons[0]
+
+
+@pytest.mark.parametrize(("sampled_s", "status"), [(55, "ok"), (45, "skipped")])
+def test_a_check_whose_samples_stop_early_is_skipped(sampled_s, status):
+    play = Play(soak={})
+    for second in range(60):
+        play.journal.server(rss_bytes=100 * MB if second < sampled_s else None)
+        play.steady(1)
+    assert statuses(play.finish())["memory_leak"] == status
+
+
+def test_a_freeze_is_a_stall_even_deep_in_a_long_run():
+    play = Play(soak={}).steady(600, count=2).tick().tick()
+    play.recorder.request("buy", 3.0)
+    result = play.steady(600, count=2).finish()
+    assert result.reasons == ["Stall: the server answered nobody for 3s, from about 9m59s."]
+
+
+def test_a_freeze_that_never_ends_is_a_stall():
+    play = Play(soak={}).steady()
+    for _ in range(4):
+        play.failures(5, "timeout", latency_s=1.0).tick()
+    assert "answered nobody for 4s" in play.finish().reasons[0]
+
+
+def test_these_are_not_stalls():
+    thinking = Play(soak={}).steady().steady(30, count=0).steady()
+    one_slow_call = Play(soak={}).steady().requests(1, ms=9000).steady()
+    frozen_generator = Play(soak={}).steady().tick(lag_s=4, length_s=4).requests(50, ms=4000).steady()
+    one_timeout = Play(soak={}).steady().steady(30, count=0).failures(1, "timeout", latency_s=1.0).tick()
+    slow_logins = Play(soak={}).tick().tick().requests(10, ms=2500, name="login").steady()
+    for play in (thinking, slow_logins, one_slow_call, frozen_generator, one_timeout):
+        assert statuses(play.finish())["stall"] == "ok"
+
+
+def test_stuck_robots_are_named_with_state_and_row_even_if_they_come_free():
+    play = soak()
+    for for_s in (20, 30):
+        play.journal.stuck([Stuck(robot, "duelist", "queue", "duel.yaml:14", for_s) for robot in (3, 4)])
+    play.journal.stuck([])
+    assert play.finish().reasons == [
+        "Stuck robots: 2 robots made no progress for up to 30s, in state queue of duelist, at duel.yaml:14."
+    ]
+
+
+def test_sessions_left_after_everyone_has_gone_are_found():
+    play = soak()
+    play.journal.sessions(before=2, after=14)
+    assert found(play.finish()) == ["session_leak"]
+
+
+def test_sampling_adapts_to_the_length_of_the_run():
+    assert [SoakSpec().limits(length_s).sample_every_s for length_s in (40, 72 * 3600)] == [1, 30]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"memory_growth": 20}, "like 20MB"),
+        ({"latency_growth": "-1ms"}, "like 5ms"),
+        ({"require": ["stall"], "ignore": ["stall"]}, "both required and ignored"),
+        ({"ignore": ["server_exit"]}, "cannot be ignored"),
+    ],
+)
+def test_mistaken_settings_are_refused(settings, message):
+    with pytest.raises(ValidationError, match=message):
+        SoakSpec(**settings)
+
+
+@pytest.mark.slow
+def test_the_detectors_meet_their_rates_on_synthetic_series():
+    done = subprocess.run([sys.executable, ROOT / "benchmarks/detectors.py"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr

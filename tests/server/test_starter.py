@@ -1,0 +1,61 @@
+"""The starter project against the real server, by the `sparring` command."""
+
+import pytest
+
+from robots.scenario import load_scenario
+from tests.server.harness import running_server
+from tests.support import ROOT, sparring
+
+# A busy machine may make a run invalid, or slow. What the robots did must be right either way.
+JUDGED = (0, 1, 3)
+
+
+def settings(**values):
+    return [word for name, value in values.items() for word in ("--set", f"{name}={value}")]
+
+
+@pytest.mark.parametrize("file", sorted((ROOT / "paths").glob("*.yaml")), ids=lambda file: file.stem)
+def test_each_scenario_loads_without_a_warning(file):
+    assert not load_scenario(file).warnings
+
+
+@pytest.mark.parametrize("scheme", ["tcp", pytest.param("ws", marks=pytest.mark.slow)])
+def test_the_starter_plays_without_errors_and_counts_as_the_server_does(tmp_path, scheme):
+    rounds = {"robots.townsfolk.rounds": 25, "robots.duelist.rounds": 1, "robots.commander.rounds": 1}
+    unframed = {"target.protocol.header": "[]"} if scheme == "ws" else {}
+    changes = settings(pause=0, **rounds, **unframed, **{"target.timeout": "60s"})
+    with running_server("--gm", "--time-scale", 100, "--match-wait", "100ms") as server:
+        host = f"{scheme}://127.0.0.1:{server.port}"
+        done = sparring(
+            "run", "--host", host, "-u", 25, "-r", 100, "-t", "2m", "--seed", 1, *changes, out=tmp_path
+        )
+        assert done.code in JUDGED, done.output
+        assert done.summary["errors"] == []
+        requests = done.summary["requests"]
+        assert {"science.upgrade", "gm", "keepsake.equip", "favour.gift", "atb.act", "lane.play"} <= set(
+            requests
+        )
+        for name, figures in requests.items():
+            assert figures["count"] == server.metric("game_requests_total", op=name), name
+        assert done.summary["pushes"]["battle.end"]["count"] >= 5
+        server.wait_until_empty()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("workers", [0, 2])
+def test_battles_with_mishaps_and_a_storm_leave_nothing_behind(tmp_path, workers):
+    flags = ("--time-scale", 15, "--match-wait", "1s", "--reconnect-grace", "4s", "--workers", workers)
+    storm = settings(**{"load.storms": "[{at: 10s, share: 100%}]"})
+    with running_server(*flags) as server:
+        done = sparring("run", "starter:battles", "--host", f"127.0.0.1:{server.port}", *storm, out=tmp_path)
+        assert done.code in (0, 3), done.output
+        assert done.summary["errors"] == []
+        server.wait_until_empty()
+
+
+@pytest.mark.slow
+def test_the_ladder_scenario_scores_every_type(tmp_path):
+    done = sparring("run", "starter:ladder", "-u", 6, *settings(games=3, placement_games=0), out=tmp_path)
+    assert done.code in JUDGED, done.output
+    assert done.summary["errors"] == []
+    assert {"weak.wins", "middle.wins", "strong.wins"} <= set(done.summary["rates"])

@@ -1,0 +1,52 @@
+"""The README's commands, and the links of the whole manual."""
+
+import re
+import shlex
+
+import pytest
+
+from tests.support import ROOT, sparring
+
+README = (ROOT / "README.md").read_text(encoding="utf-8")
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(language):
+    return re.findall(rf"^```{language}\n(.*?)^```", README, re.S | re.M)
+
+
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(encoding="utf-8"), flags=re.S | re.M)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in README] == []
+
+
+def test_the_rows_shown_are_those_that_the_guide_plays():
+    (rows,) = blocks("yaml")
+    assert rows in (ROOT / "docs" / "your-server.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(600)
+@pytest.mark.parametrize("block", blocks("sh"), ids=lambda block: block.split()[1])
+def test_commands_do_what_is_said(tmp_path, block):
+    for line in block.splitlines():
+        done = sparring(*shlex.split(line)[1:], cwd=tmp_path, timeout=590)
+        leaks = "fault=memory_leak" in line
+        assert done.code == (1 if leaks else 0), done.output
+        assert not leaks or "memory_leak" in done.stdout

@@ -1,0 +1,46 @@
+"""Match logs whose truth is known."""
+
+import csv
+import math
+from datetime import datetime, timedelta
+from random import Random
+
+import numpy as np
+
+from robots.ladder import Ladder
+from robots.tuning.matchlog import MatchLog
+
+EVEN = [0.25] * 19
+
+
+def simulate(steps=EVEN, *, players=400, games=80, rule="adaptive", learning=0.0, drift=0.0, skip=0, seed=1):
+    """Rows of player, level and result. `skip` games of each career come before the log begins."""
+    dice, ladder = Random(seed), Ladder(rule="fixed" if rule == "fixed" else "adaptive")
+    difficulties = np.concatenate([[0], np.cumsum(steps)]).tolist()
+    rows = []
+    for index in range(players):
+        skill = math.log(0.65 / 0.35) + dice.uniform(difficulties[2], difficulties[17])
+        pace, player = learning * dice.uniform(0, 2), ladder.new_player()
+        for game in range(skip + games):
+            level = {"none": 10, "random": dice.randint(1, 20)}.get(rule) or ladder.level(player)
+            won = dice.random() < 1 / (1 + math.exp(difficulties[level - 1] - skill))
+            if game >= skip:
+                rows.append((f"p{index:04}", level, "win" if won else "loss"))
+            player = ladder.record(player, "win" if won else "loss")
+            skill += pace + dice.gauss(0, drift)
+    return rows
+
+
+def as_log(rows):
+    names, players = np.unique([row[0] for row in rows], return_inverse=True)
+    levels, wins = np.array([row[1] for row in rows]), np.array([row[2] == "win" for row in rows])
+    return MatchLog(names.tolist(), players, levels, wins, {})
+
+
+def write_log(path, rows):
+    start = datetime(2025, 3, 10)
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(["player", "level", "result", "time"])
+        writer.writerows([*row, start + timedelta(minutes=17 * at)] for at, row in enumerate(rows))
+    return path

@@ -1,0 +1,197 @@
+"""The direct WebSocket path, held against the `websockets` library on the other side."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from websockets.client import ClientProtocol
+from websockets.frames import Frame, Opcode
+from websockets.protocol import State
+from websockets.server import ServerProtocol
+from websockets.uri import parse_uri
+
+from robots.wire import ChannelError, Closed, Message, WebSocketSpec, WireError
+from tests.wire.helpers import FIELDS, LENGTH, feed_in_pieces, framed, protocol, seeded
+
+SIZES = st.sampled_from([0, 1, 5, 125, 126, 127, 300, 65535, 65536])
+
+
+def handshake(websocket=None, headers=None, **declared):
+    """A channel, the server that accepted it, its request, and the server's answer, not yet fed."""
+    options = {"websocket": WebSocketSpec(**(websocket or {}))}
+    wire = protocol(options, **(declared or {"body": "raw"})).open("ws://game:81/play?x=1", headers=headers)
+    server = ServerProtocol(subprotocols=["v2"] if "subprotocols" in (websocket or {}) else None)
+    server.receive_data(wire.take_outgoing())
+    (request,) = server.events_received()
+    server.send_response(server.accept(request))
+    return wire, server, request, b"".join(server.data_to_send())
+
+
+def connected(websocket=None, **declared):
+    wire, server, _, answer = handshake(websocket, **declared)
+    assert (wire.ready, wire.feed(answer), wire.ready) == (False, [], True)
+    return wire, server
+
+
+def heard(server, data):
+    server.receive_data(data)
+    return [(frame.opcode, bytes(frame.data)) for frame in server.events_received()]
+
+
+def test_the_request_carries_the_path_headers_and_subprotocols():
+    wire, server, request, answer = handshake(
+        {"subprotocols": ["v1", "v2"], "headers": {"Host": "realm", "X-Key": "k"}}
+    )
+    assert (request.path, request.headers["Host"], request.headers["X-Key"]) == ("/play?x=1", "realm", "k")
+    wire.feed(answer)
+    assert (wire.ready, server.subprotocol) == (True, "v2")
+
+
+def test_a_header_value_cannot_add_a_header():
+    with pytest.raises(WireError, match="not valid") as caught:
+        handshake(headers={"X-Key": "secret\r\nX-Admin: 1"})
+    assert "secret" not in str(caught.value)
+
+
+def test_a_frame_in_the_same_read_as_the_handshake_is_delivered_wherever_it_is_cut():
+    for cut in range(1, 175, 3):
+        wire, _, _, answer = handshake()
+        assert feed_in_pieces(wire, answer + b"\x82\x02hi", [cut]) == [Message("message", {"data": b"hi"})]
+
+
+@pytest.mark.parametrize(
+    ("answer", "told"),
+    [
+        (
+            b"HTTP/1.1 403 Forbidden\r\nContent-Length: 99\r\n\r\n",
+            "refused the WebSocket: 'HTTP/1.1 403 Forbidden'",
+        ),
+        (b"HTTP/1.1 101 Switching Protocols\r\n\r\n", "Connection header"),
+        (b"\x00\x00\x00\x02{}", "does not speak WebSocket; received 00 00 00 02"),
+        (b"HTTP/1.1 101 " + b"x" * 70_000, "over 65536 bytes"),
+    ],
+    ids=["status", "headers", "tcp", "endless"],
+)
+def test_a_refused_handshake_says_why(answer, told):
+    wire, *_ = handshake()
+    with pytest.raises(WireError, match=told):
+        wire.feed(answer)
+    assert not wire.ready
+
+
+@seeded(30)
+@given(st.lists(SIZES, max_size=3))
+def test_the_library_reads_what_the_direct_path_writes(sizes):
+    wire, server = connected()
+    bodies = [(bytes(range(256)) * 257)[:size] for size in sizes]
+    data = b"".join(wire.encode("m", body, 0) for body in bodies)
+    assert heard(server, data) == [(Opcode.BINARY, body) for body in bodies]
+
+
+@seeded(60)
+@given(
+    st.lists(st.tuples(st.lists(SIZES, min_size=1, max_size=3), st.booleans()), max_size=4),
+    st.lists(st.integers(0, 10**6)),
+)
+def test_fragments_and_pings_from_the_library_arrive_however_they_are_cut(script, cuts):
+    wire, server = connected()
+    expected, pings = [], 0
+    for sizes, pinged in script:
+        parts = [bytes([at]) * size for at, size in enumerate(sizes)]
+        for at, part in enumerate(parts):
+            (server.send_continuation if at else server.send_binary)(part, fin=at == len(parts) - 1)
+            if pinged:
+                server.send_ping(b"there?")
+                pings += 1
+        expected.append(b"".join(parts))
+    messages = feed_in_pieces(wire, b"".join(server.data_to_send()), [*cuts, 1, 3, 5])
+    assert [m.body["data"] for m in messages] == expected
+    assert heard(server, wire.take_outgoing()) == [(Opcode.PONG, b"there?")] * pings
+
+
+@seeded(200)
+@given(
+    st.lists(
+        st.tuples(
+            st.sampled_from([0x00, 0x02, 0x80, 0x81, 0x82, 0x83, 0x88, 0x89, 0x09, 0x8A, 0xC2]),
+            st.binary(max_size=4),
+        ),
+        max_size=5,
+    )
+)
+def test_legal_or_not_frames_have_the_outcome_that_the_library_gives(frames):
+    data = b"".join(bytes([start, len(body)]) + body for start, body in frames)
+    library = ClientProtocol(parse_uri("ws://game"), state=State.OPEN)
+    library.receive_data(data)
+    expected, gathered = [], b""
+    for frame in library.events_received():
+        if isinstance(frame, Frame) and frame.opcode in (Opcode.TEXT, Opcode.BINARY, Opcode.CONT):
+            gathered += frame.data
+            if frame.fin:
+                expected, gathered = [*expected, gathered], b""
+    wire, _ = connected()
+    try:
+        messages, ended = wire.feed(data), False
+    except ChannelError as error:
+        messages, ended = error.messages, True
+    assert ([m.body["data"] for m in messages], ended) == (expected, library.state is not State.OPEN)
+
+
+@pytest.mark.parametrize(
+    ("websocket", "declared", "opcode"),
+    [
+        ({}, {"fields": FIELDS}, Opcode.TEXT),
+        ({"frames": "binary"}, {"fields": FIELDS}, Opcode.BINARY),
+        ({}, {"fields": FIELDS, "body": "msgpack"}, Opcode.BINARY),
+        ({}, {"fields": FIELDS, "header": [LENGTH]}, Opcode.BINARY),
+        ({"frames": "text"}, {"body": "raw"}, Opcode.TEXT),
+    ],
+)
+def test_frames_are_text_for_bare_json_unless_declared(websocket, declared, opcode):
+    wire, server = connected(websocket, **declared)
+    assert heard(server, wire.encode("a", None, 0))[0][0] == opcode
+
+
+def test_game_frames_with_a_length_may_share_or_span_websocket_messages():
+    wire, server = connected(header=[LENGTH], fields=FIELDS)
+    data = framed(b'{"op":"a"}') * 3
+    server.send_binary(data[:31])
+    server.send_binary(data[31:])
+    assert wire.feed(b"".join(server.data_to_send())) == [Message("a", {})] * 3
+
+
+def test_a_close_has_its_code_is_answered_and_loses_no_message():
+    wire, server = connected(fields=FIELDS)
+    server.send_text(b'{"op":"kicked"}')
+    server.send_close(4002, "bye")
+    with pytest.raises(Closed, match="with code 4002: bye") as caught:
+        wire.feed(b"".join(server.data_to_send()))
+    assert (caught.value.code, caught.value.messages) == (4002, [Message("kicked", {})])
+    server.receive_data(wire.close())
+    assert server.close_rcvd.code == 4002
+
+
+def test_a_robot_closes_politely():
+    wire, server = connected()
+    server.receive_data(wire.close())
+    assert server.close_rcvd.code == 1000
+
+
+@pytest.mark.parametrize(
+    ("data", "told"),
+    [
+        (b"\x82\x7f" + (2**32).to_bytes(8), "4294967296 bytes is over max_frame_bytes"),
+        (b"\x82\x81abcd", "may not be masked"),
+        (b"\x02\x50" + bytes(80) + b"\x00\x50" + bytes(80), "exceeds limit"),
+    ],
+    ids=["4 GB", "masked", "fragments"],
+)
+def test_oversized_and_masked_frames_are_refused(data, told):
+    wire, _ = connected(body="raw", max_frame_bytes=100)
+    with pytest.raises(WireError, match=told):
+        wire.feed(data)
+
+
+def test_a_truncated_frame_is_described():
+    wire, _ = connected()
+    wire.feed(b"\x82\x05ab")
+    assert "a WebSocket frame stops after 4 bytes" in wire.unfinished()
