@@ -11,6 +11,7 @@ import typer
 
 from robots.files.problems import InputError
 from robots.render.text import printable
+from robots.system.streams import outlive_readers
 
 EXIT_BAD_INPUT = 2
 EXIT_OWN_FAULT = 4
@@ -70,6 +71,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     """Run a command and exit with its code."""
     arguments = list(sys.argv[1:] if argv is None else argv)
     chosen = next((argument for argument in arguments if argument in COMMANDS), None)
+    outlive_readers()
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the terminal's encoding lacks must not cost a run its verdict.
         sys.stdout.reconfigure(errors="backslashreplace")

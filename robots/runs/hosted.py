@@ -17,6 +17,7 @@ from robots.runs.schedule import DEFAULT_DURATION_S, Schedule, make_schedule
 from robots.scenario import Scenario
 from robots.swarm.hosting import Host
 from robots.system.chance import choose_seed
+from robots.system.streams import outlive_readers
 
 _EXIT_BAD_INPUT = 2
 _EXIT_OWN_FAULT = 4
@@ -24,6 +25,7 @@ _EXIT_OWN_FAULT = 4
 
 class HostedRuns:
     def __init__(self, host: Host) -> None:
+        outlive_readers()
         self._host = host
         self._options = host.options
         self._run: Run | None = None

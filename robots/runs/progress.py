@@ -35,7 +35,7 @@ class Progress:
 
 
 def _write(text: str) -> None:
-    # A closed terminal or pipe must not cost a run its results.
+    # A closed terminal must not cost a run its results.
     with suppress(OSError):
         sys.stderr.write(text)
         sys.stderr.flush()

@@ -4,7 +4,6 @@ from robots.runs.command import EXIT_INVALID, open_scenario  # isort: skip (Locu
 
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 
 from robots.files import InputError, Location
 from robots.render.text import printable
@@ -70,6 +69,4 @@ def trace(
 
 
 def _show(text: str) -> None:
-    # A reader such as `head` may leave early; the robot still logs out and the server is stopped.
-    with suppress(BrokenPipeError):
-        print(printable(text), flush=True)
+    print(printable(text), flush=True)

@@ -11,6 +11,7 @@ from typing import Annotated, Any
 import typer
 
 from robots.files import InputError, Location
+from robots.system.streams import outlive_readers
 from server_stub.rules.battle import Refused
 
 MAX_SEED = 2**63 - 1
@@ -38,6 +39,7 @@ def command(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Play seeded battles between bots, and print win rates and a digest of every event."""
+    outlive_readers()
     simulation, loaded = simulation_of(mode, content)
     try:
         report = simulation.simulate(battles, seed, loaded)
