@@ -13,8 +13,12 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from robots.results import Journal, Recorder, RunPlan, SoakSpec
+from robots.metrics.journal import Journal
+from robots.metrics.plan import RunPlan
+from robots.metrics.recorder import Recorder
+from robots.runs.conclusion import conclude
 from robots.system.chance import stream
+from robots.verdict.soak_spec import SoakSpec
 
 LEAST_CAUGHT = 0.95
 MOST_FALSE_ALARMS = 0.02
@@ -130,7 +134,7 @@ def raises_alarm(family: Family, rng: random.Random) -> bool:
                 recorder.request("call", max(base / 10 + change, 0.1) * rng.lognormvariate(0, 0.2) / 1000)
             journal.add(recorder.drain())
         journal.tick(x * duration_s, players=players, online=players)
-    return journal.finish(duration_s).judgement.checks[family.check].status == "found"
+    return conclude(journal, duration_s).judgement.checks[family.check].status == "found"
 
 
 def main() -> int:

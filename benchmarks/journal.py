@@ -15,9 +15,13 @@ from pathlib import Path
 
 import psutil
 
-from robots.results import Journal, Recorder, RunPlan, SoakSpec
-from robots.results.folder import RUN_FILE, save_run
-from robots.results.outputs import write_outputs
+from robots.metrics.folder import RUN_FILE, save_run
+from robots.metrics.journal import Journal
+from robots.metrics.plan import RunPlan
+from robots.metrics.recorder import Recorder
+from robots.reports.outputs import write_outputs
+from robots.runs.conclusion import conclude
+from robots.verdict.soak_spec import SoakSpec
 
 MB = 2**20
 MOST_GROWTH_MB = 2
@@ -60,7 +64,7 @@ def long_soak(rng: random.Random, hours: float) -> float:
         if tick % (ticks // 4) == 0:
             sizes_mb.append(psutil.Process().memory_info().rss / MB)
     print(f"Memory after each quarter of {hours:g} h: {', '.join(f'{size:.1f}' for size in sizes_mb)} MB.")
-    result = journal.finish(ticks)
+    result = conclude(journal, ticks)
     with tempfile.TemporaryDirectory() as scratch:
         began = time.process_time()
         save_run(Path(scratch), result.run)

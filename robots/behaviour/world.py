@@ -10,8 +10,8 @@ from typing import Any
 from robots.behaviour.definitions import Playbook
 from robots.behaviour.errors import ConnectFailed, Dropped, RowError
 from robots.behaviour.machine import RobotMachine
+from robots.metrics.recorder import Recorder
 from robots.render.text import printable
-from robots.results import Recorder
 
 # Thousands of robots may say something each second; `sparring trace` shows every line.
 MAX_SAID_LINES = 200

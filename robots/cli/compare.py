@@ -18,10 +18,10 @@ def command(
     Exits with 1 on a regression, and with 3 if either run is invalid or incomplete. Warns if the scenario or
     the load differed.
     """
-    from robots.results import load_run
-    from robots.results.compare import compare
-    from robots.results.run import EXIT_CODES
-    from robots.results.terminal import print_comparison
+    from robots.metrics.folder import load_run
+    from robots.metrics.run import EXIT_CODES
+    from robots.reports.terminal import print_comparison
+    from robots.verdict.compare import compare
 
     share = options.tolerance(tolerance)
     comparison = compare(load_run(baseline), load_run(new), share)

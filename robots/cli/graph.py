@@ -34,7 +34,7 @@ def command(
 def _graph(given: str | None, settings: list[str]) -> "Graph":
     from robots.ai.graph import is_tree_file, tree_graph
     from robots.files import load_yaml
-    from robots.results import outline_graph
+    from robots.reports.coverage import outline_graph
     from robots.scenario import load_scenario
     from robots.scenario.finding import find_scenario
 

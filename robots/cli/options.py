@@ -104,7 +104,7 @@ MasterBindPort = Annotated[
 
 
 def tolerance(text: str | None) -> float:
-    from robots.results.compare import TOLERANCE
+    from robots.verdict.compare import TOLERANCE
 
     if text is None:
         return TOLERANCE

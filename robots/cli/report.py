@@ -19,7 +19,7 @@ def command(
 
     For a folder of runs, it writes trend.html and trend.csv there.
     """
-    from robots.results.folder import RUN_FILE, find_runs, run_folder
+    from robots.metrics.folder import RUN_FILE, find_runs, run_folder
 
     with reading(folder):
         folder = run_folder(folder)
@@ -31,9 +31,10 @@ def command(
 
 
 def _rebuild(folder: Path) -> None:
-    from robots.results import load_run, print_summary
-    from robots.results.outputs import write_outputs
-    from robots.results.verdict import result_of
+    from robots.metrics.folder import load_run
+    from robots.reports.outputs import write_outputs
+    from robots.reports.terminal import print_summary
+    from robots.verdict.judge import result_of
 
     result = result_of(load_run(folder))
     with writing(folder):
@@ -43,9 +44,9 @@ def _rebuild(folder: Path) -> None:
 
 
 def _show_trend(parent: Path, runs: list[Path]) -> None:
-    from robots.results.folder import HISTORY_PAGE
-    from robots.results.history import history_tables, read_history, write_history
-    from robots.results.terminal import print_line, print_tables
+    from robots.metrics.folder import HISTORY_PAGE
+    from robots.reports.history import history_tables, read_history, write_history
+    from robots.reports.terminal import print_line, print_tables
 
     entries, unreadable = read_history(runs)
     for problem in unreadable:

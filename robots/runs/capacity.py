@@ -10,10 +10,15 @@ from pathlib import Path
 from typing import Literal
 
 from robots.files import InputError, Location
+from robots.metrics import figures
+from robots.metrics.folder import claim_folder
+from robots.metrics.journal import Journal
+from robots.metrics.plan import Threshold
+from robots.metrics.run import Result
 from robots.render import terminal
 from robots.render.text import printable
-from robots.results import Journal, Result, Threshold, claim_folder, figures
 from robots.runs.command import Request, open_scenario, take_podium
+from robots.runs.conclusion import conclude
 from robots.runs.progress import say
 from robots.runs.run import Brief
 from robots.runs.schedule import Schedule, steady
@@ -102,7 +107,7 @@ def _conclude(steps: list[_Step], folder: Path) -> int:
     if signal_name := steps[-1].result.run.interrupted_by:
         journal.interrupted(signal_name)
     journal.extra("capacity", {"players": players, "limit": limit, "steps": list(map(_described, steps))})
-    result = journal.finish(deciding.duration_s)
+    result = conclude(journal, deciding.duration_s)
 
     console = terminal.console()
     console.print(f"{result.verdict.upper()}  {headline}")

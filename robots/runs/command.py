@@ -12,8 +12,10 @@ from typing import Literal
 import psutil
 
 from robots.files import InputError, Location
-from robots.results import Result, claim_folder, figures, load_run, print_summary
-from robots.results.run import EXIT_CODES
+from robots.metrics import figures
+from robots.metrics.folder import claim_folder, load_run
+from robots.metrics.run import EXIT_CODES, Result
+from robots.reports.terminal import print_summary
 from robots.runs.progress import say
 from robots.runs.run import Brief, Run
 from robots.runs.schedule import make_schedule

@@ -9,7 +9,9 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from robots.files import InputError
-from robots.results import Result, claim_folder, print_summary
+from robots.metrics.folder import claim_folder
+from robots.metrics.run import Result
+from robots.reports.terminal import print_summary
 from robots.runs.command import EXIT_INVALID, open_scenario
 from robots.runs.progress import say
 from robots.runs.run import Brief, Run

@@ -1,6 +1,6 @@
 """Telling from the robots' own traffic that a server is gone, or was."""
 
-from robots.results import Slice
+from robots.metrics.slice import Slice
 
 # Fewer refusals, or all within one tick, may be a server that turns a few players away.
 _LEAST_REFUSALS = 3

@@ -10,9 +10,13 @@ from typing import Literal
 import psutil
 
 from robots.behaviour.definitions import MAIN
-from robots.results import Journal, Result, RunPlan, Slice, figures
-from robots.results import Run as StoredRun
-from robots.results.compare import TOLERANCE
+from robots.metrics import figures
+from robots.metrics.journal import Journal
+from robots.metrics.plan import RunPlan
+from robots.metrics.run import Result
+from robots.metrics.run import Run as StoredRun
+from robots.metrics.slice import Slice
+from robots.runs.conclusion import conclude
 from robots.runs.outage import Outage
 from robots.runs.progress import Progress
 from robots.runs.sampling import Sampling
@@ -24,6 +28,7 @@ from robots.swarm.troop import Orders, Report
 from robots.system.limits import raise_descriptor_limit
 from robots.target.launch import LaunchError
 from robots.target.server import Server
+from robots.verdict.compare import TOLERANCE
 
 _TICK_S = 1.0
 # How soon a signal, a storm or the server's exit is noticed.
@@ -101,7 +106,7 @@ class Run:
             self.interrupt("SIGINT")
         if self._signal:
             self._journal.interrupted("Ctrl-C" if self._signal == "SIGINT" else self._signal)
-        result = self._journal.finish(self._duration_s, self._brief.baseline, self._brief.tolerance)
+        result = conclude(self._journal, self._duration_s, self._brief.baseline, self._brief.tolerance)
         if self._fault:
             raise RuntimeError(self._fault)
         return result

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from robots.results import Journal
+from robots.metrics.journal import Journal
 from robots.scenario.load_spec import Storm
 from robots.swarm.crew import Crew
 from robots.swarm.troop import Recovery

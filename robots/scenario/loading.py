@@ -7,8 +7,8 @@ from typing import Any
 
 from robots.behaviour.definitions import MAIN, Playbook, PushRule
 from robots.files import Document, InputError, Problem, Problems, load_yaml, quote, validate
-from robots.results import SoakSpec, Threshold
-from robots.results.outline import Outline
+from robots.metrics.outline import Outline
+from robots.metrics.plan import Threshold
 from robots.scenario.accounts import Account, read_accounts
 from robots.scenario.crosschecks import check_references, used_columns
 from robots.scenario.endpoints import LAUNCH_PORT, build_endpoints
@@ -27,6 +27,7 @@ from robots.scenario.source import Source
 from robots.scenario.spec import FORMAT, ScenarioSpec, TargetSpec
 from robots.scenario.thresholds import build_thresholds
 from robots.system.secrets import redact
+from robots.verdict.soak_spec import SoakSpec
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from typing import Any
 
 from robots.behaviour import row_id
 from robots.behaviour.definitions import Playbook, RobotType, Row
-from robots.results.outline import Outline, RobotOutline, RowOutline, StateOutline
+from robots.metrics.outline import Outline, RobotOutline, RowOutline, StateOutline
 from robots.scenario.path_tables import Tables
 
 

@@ -8,8 +8,8 @@ from robots.behaviour import END_ID, row_id
 from robots.behaviour.definitions import DEFAULT_MAX_STEPS
 from robots.files import Span, Spec
 from robots.files.specs import Period, Shorthand, one_or_many
-from robots.results import SoakSpec
 from robots.scenario.load_spec import MAX_USERS, LaunchSpec, LoadSpec, MetricsSpec
+from robots.verdict.soak_spec import SoakSpec
 from robots.wire import ProtocolSpec, TlsSpec, WebSocketSpec
 
 FORMAT = 1

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from robots.behaviour.definitions import Playbook, Row
 from robots.files import quote, suggest
-from robots.results import Threshold, parse_threshold
-from robots.results.slice import CONNECTION_FAULTS
+from robots.metrics.plan import Threshold
+from robots.metrics.slice import CONNECTION_FAULTS
 from robots.scenario.links import Links
+from robots.verdict.thresholds import parse_threshold
 
 
 def build_thresholds(

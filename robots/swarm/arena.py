@@ -20,7 +20,7 @@ from robots.behaviour.robot import Robot
 from robots.behaviour.session import disconnect_all
 from robots.behaviour.world import World
 from robots.crowd import Seat, Verb
-from robots.results import Recorder
+from robots.metrics.recorder import Recorder
 from robots.swarm.host import GreenletHost
 
 # For robots that are interrupted to run their `finally` blocks.

@@ -15,7 +15,7 @@ from locust.exception import RPCError
 from locust.runners import WorkerRunner
 
 from robots.files import InputError, Location
-from robots.results import figures
+from robots.metrics import figures
 from robots.scenario.load_spec import Stage
 from robots.swarm.crew import Crew, CrewError, LocalCrew
 from robots.swarm.master import RemoteCrew, wait_until

@@ -14,7 +14,7 @@ from locust.argument_parser import LocustArgumentParser
 from locust.env import Environment
 from locust.runners import MasterRunner, WorkerRunner
 
-from robots.results import Slice
+from robots.metrics.slice import Slice
 from robots.scenario.load_spec import Stage
 from robots.swarm import locust_stats
 from robots.swarm.crew import Crew, LocalCrew

@@ -7,9 +7,8 @@ from locust.env import Environment
 from locust.event import EventHook
 from locust.stats import RequestStats, StatsEntry, StatsError
 
+from robots.metrics.slice import Slice, Tally
 from robots.render.text import printable
-from robots.results import Slice
-from robots.results.slice import Tally
 
 REQUEST_TYPE = "robot"
 

@@ -16,7 +16,8 @@ from robots.behaviour.ports import Connection
 from robots.behaviour.robot import Robot
 from robots.behaviour.runtime import describe_message
 from robots.crowd import Casting, Desk, Role
-from robots.results import Recorder, Slice
+from robots.metrics.recorder import Recorder
+from robots.metrics.slice import Slice
 from robots.swarm.arena import Arena
 from robots.swarm.host import GreenletHost
 from robots.system.secrets import redact, redact_bytes

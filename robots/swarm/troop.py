@@ -11,7 +11,9 @@ from gevent.pool import Group
 from locust.env import Environment
 
 from robots.behaviour.definitions import Playbook
-from robots.results import Recorder, Slice, Stuck
+from robots.metrics.recorder import Recorder
+from robots.metrics.run import Stuck
+from robots.metrics.slice import Slice
 from robots.swarm.arena import Arena
 from robots.swarm.collector import Collector
 from robots.swarm.locust_stats import request_listener

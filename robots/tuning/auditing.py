@@ -7,9 +7,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from robots.results.intervals import Z95, rate_interval
 from robots.tuning.difficulty import Difficulties, estimate_difficulties
 from robots.tuning.matchlog import MatchLog
+from robots.verdict.intervals import Z95, rate_interval
 
 # Among some twenty steps, a finding needs more than the 95% that one step's verdict needs.
 FINDING_Z = 3.0

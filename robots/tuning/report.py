@@ -8,11 +8,11 @@ from markupsafe import Markup
 
 from robots.render.chart import Line, line_chart
 from robots.render.page import render_page
-from robots.results.intervals import rate_interval
 from robots.tuning.curve import Fit, Tally
 from robots.tuning.journeys import CAREERS, CONTROLLERS, PLACING_GAMES, Journey, journeys
 from robots.tuning.rounds import PILOT_MARGIN, span
 from robots.tuning.tuned import Tuned
+from robots.verdict.intervals import rate_interval
 
 DOTS, CURVE_POINTS = 14, 80
 

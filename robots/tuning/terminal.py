@@ -1,8 +1,8 @@
 """A tune or an audit on the terminal."""
 
+from robots.metrics.figures import counted
 from robots.render.terminal import console, table
 from robots.render.text import printable
-from robots.results.figures import counted
 from robots.tuning.auditing import Audit
 from robots.tuning.tuned import Tuned
 

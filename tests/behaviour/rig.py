@@ -10,7 +10,8 @@ import yaml
 from gevent.server import StreamServer
 
 from robots.crowd import Desk
-from robots.results import Recorder, Slice
+from robots.metrics.recorder import Recorder
+from robots.metrics.slice import Slice
 from robots.scenario import load_scenario
 from robots.swarm.arena import Arena
 

@@ -2,7 +2,12 @@
 
 import random
 
-from robots.results import Journal, Recorder, RunPlan, SoakSpec, parse_threshold
+from robots.metrics.journal import Journal
+from robots.metrics.plan import RunPlan
+from robots.metrics.recorder import Recorder
+from robots.runs.conclusion import conclude
+from robots.verdict.soak_spec import SoakSpec
+from robots.verdict.thresholds import parse_threshold
 
 MB = 2**20
 
@@ -51,4 +56,4 @@ class Play:
 
     def finish(self, baseline=None):
         self.journal.add(self.recorder.drain())
-        return self.journal.finish(self.now_s, baseline)
+        return conclude(self.journal, self.now_s, baseline)

@@ -2,9 +2,9 @@ import csv
 
 import pytest
 
-from robots.results import load_run
-from robots.results.compare import compare
-from robots.results.tables import headline
+from robots.metrics.folder import load_run
+from robots.reports.tables import headline
+from robots.verdict.compare import compare
 from tests.results.runs import MB, Play
 from tests.support import sparring
 

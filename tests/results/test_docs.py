@@ -10,10 +10,11 @@ from pathlib import Path
 import pytest
 import yaml
 
-from robots.results import SoakSpec, parse_threshold
-from robots.results.plan import Check
-from robots.results.summary import summary
+from robots.metrics.plan import Check
+from robots.reports.summary import summary
 from robots.scenario.load_spec import MetricsSpec
+from robots.verdict.soak_spec import SoakSpec
+from robots.verdict.thresholds import parse_threshold
 from tests.results.runs import Play
 from tests.support import ROOT, sparring
 

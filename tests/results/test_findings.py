@@ -5,8 +5,9 @@ import sys
 import pytest
 from pydantic import ValidationError
 
-from robots.results import SoakSpec, Stuck
-from robots.results.tables import headline
+from robots.metrics.run import Stuck
+from robots.reports.tables import headline
+from robots.verdict.soak_spec import SoakSpec
 from tests.results.runs import MB, Play
 from tests.support import ROOT
 

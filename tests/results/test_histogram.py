@@ -5,8 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from robots.results import Histogram
-from robots.results.histogram import BUCKETS
+from robots.metrics.histogram import BUCKETS, Histogram
 
 durations = st.lists(st.floats(1e-5, 3600), min_size=1, max_size=200)
 

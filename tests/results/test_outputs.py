@@ -5,16 +5,10 @@ from xml.etree import ElementTree
 
 import pytest
 
-from robots.results import (
-    Outline,
-    RobotOutline,
-    RowOutline,
-    Slice,
-    StateOutline,
-    outline_graph,
-    print_summary,
-)
-from robots.results.coverage import intended_mix, row_counts
+from robots.metrics.outline import Outline, RobotOutline, RowOutline, StateOutline
+from robots.metrics.slice import Slice
+from robots.reports.coverage import intended_mix, outline_graph, row_counts
+from robots.reports.terminal import print_summary
 from tests.results.runs import Play
 
 HOSTILE = '</pre></svg><img src=x onerror="alert(1)"><script>alert(1)</script>\x1b[2J\x00[bold]|[a](b)]]>'

@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from robots.results import Recorder, Slice
-from robots.results.slice import MAX_ERROR_TEXTS, MAX_EXAMPLES, MAX_NAMES, OTHER
+from robots.metrics.recorder import Recorder
+from robots.metrics.slice import MAX_ERROR_TEXTS, MAX_EXAMPLES, MAX_NAMES, OTHER, Slice
 
 
 def test_count_includes_failures_refusals_and_sends_but_not_heartbeats_or_script_faults():
@@ -115,5 +115,7 @@ def test_a_counter_refuses_what_would_poison_its_sum():
 
 
 def test_a_load_worker_imports_nothing_heavy():
-    code = "import sys, robots.results; print({'numpy', 'scipy', 'pygal', 'jinja2'} & set(sys.modules))"
+    code = (
+        "import sys, robots.runs.conclusion; print({'numpy', 'scipy', 'pygal', 'jinja2'} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

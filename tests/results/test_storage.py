@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from robots.files import InputError
-from robots.results import claim_folder, load_run
-from robots.results.timeline import MAX_WINDOWS
+from robots.metrics.folder import claim_folder, load_run
+from robots.metrics.timeline import MAX_WINDOWS
 from tests.results.runs import Play
 from tests.support import ROOT, sparring
 

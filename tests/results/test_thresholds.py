@@ -1,7 +1,7 @@
 import pytest
 
-from robots.results import Recorder, parse_threshold
-from robots.results.thresholds import evaluate
+from robots.metrics.recorder import Recorder
+from robots.verdict.thresholds import evaluate, parse_threshold
 
 
 @pytest.fixture(scope="module")

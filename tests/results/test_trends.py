@@ -1,7 +1,7 @@
 import pytest
 
-from robots.results.plan import Growth
-from robots.results.trends import fit_trend
+from robots.metrics.plan import Growth
+from robots.verdict.trends import fit_trend
 
 
 def test_the_first_and_last_values_belong_to_the_times_given_with_them():

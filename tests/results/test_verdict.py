@@ -1,6 +1,6 @@
 import pytest
 
-from robots.results import Outline, RobotOutline
+from robots.metrics.outline import Outline, RobotOutline
 from tests.results.runs import Play
 
 SLOW = {"buy": ["p95 < 1ms"]}

@@ -6,7 +6,7 @@ import gc
 import sys
 import weakref
 
-from robots.results import Recorder
+from robots.metrics.recorder import Recorder
 from robots.swarm import locust_stats
 from robots.swarm.collector import Collector
 

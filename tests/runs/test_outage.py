@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from robots.results import Recorder
+from robots.metrics.recorder import Recorder
 from robots.runs.outage import Outage
 from tests.runs.helpers import GAME_COMMAND, counts, finish, looking_by, write_scenario
 from tests.support import SPARRING, sparring, wait_until

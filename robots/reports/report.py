@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
+from robots.metrics import figures
+from robots.metrics.outline import END
+from robots.metrics.run import Result, Run
 from robots.render.page import render_page
-from robots.results import charts, figures, tables
-from robots.results.coverage import never_reached, outline_graph, state_mix
-from robots.results.outline import END
-from robots.results.run import Result, Run
+from robots.reports import charts, tables
+from robots.reports.coverage import never_reached, outline_graph, state_mix
 
 TEMPLATES = Path(__file__).parent / "templates"
 MAX_ERRORS_SHOWN = 50

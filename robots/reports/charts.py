@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from markupsafe import Markup
 
 from robots.files.disk import MEGABYTE
+from robots.metrics import figures, timeline
+from robots.metrics.run import Result, Run
 from robots.render.chart import Line, line_chart
-from robots.results import figures, timeline
-from robots.results.run import Result, Run
 
 MAX_TICKS = 8
 # Each chart takes time to draw and a screenful to show.

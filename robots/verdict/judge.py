@@ -6,13 +6,22 @@ nothing is `invalid`, whatever thresholds it missed. A run is `pass` only if not
 
 from collections.abc import Iterator
 
-from robots.results import figures
-from robots.results.compare import TOLERANCE, compare, describe_regressions
-from robots.results.findings import check_soak, describe_shut_out, hang, server_exit, shut_out
-from robots.results.run import CheckResult, Finding, Judgement, Recovery, Result, Run, Verdict
-from robots.results.slice import Slice
-from robots.results.stalls import LEAST_HANG_TIMEOUTS
-from robots.results.thresholds import ThresholdResult, evaluate
+from robots.metrics import figures
+from robots.metrics.run import (
+    CheckResult,
+    Finding,
+    Judgement,
+    Recovery,
+    Result,
+    Run,
+    ThresholdResult,
+    Verdict,
+)
+from robots.metrics.slice import Slice
+from robots.metrics.stalls import LEAST_HANG_TIMEOUTS
+from robots.verdict.compare import TOLERANCE, compare, describe_regressions
+from robots.verdict.findings import check_soak, describe_shut_out, hang, server_exit, shut_out
+from robots.verdict.thresholds import evaluate
 
 SCENARIO_FAULTS = ("script", "step_limit")
 MAX_FAULTY_PATH_SHARE = 0.01

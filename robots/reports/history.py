@@ -7,16 +7,17 @@ from urllib.parse import quote
 
 from robots.files import InputError, write_atomic
 from robots.files.disk import MEGABYTE
+from robots.metrics import figures
+from robots.metrics.folder import HISTORY_PAGE, HISTORY_SHEET, REPORT_FILE, load_run
+from robots.metrics.run import Run
 from robots.render.chart import Line, line_chart
 from robots.render.page import render_page
 from robots.render.sheet import csv_text
-from robots.results import figures, tables
-from robots.results.charts import MAX_TICKS, Chart
-from robots.results.compare import compare, describe_differences, describe_regressions, final_memory
-from robots.results.folder import HISTORY_PAGE, HISTORY_SHEET, REPORT_FILE, load_run
-from robots.results.report import TEMPLATES
-from robots.results.run import Run
-from robots.results.verdict import result_of
+from robots.reports import tables
+from robots.reports.charts import MAX_TICKS, Chart
+from robots.reports.report import TEMPLATES
+from robots.verdict.compare import compare, describe_differences, describe_regressions, final_memory
+from robots.verdict.judge import result_of
 
 
 @dataclass(frozen=True)

@@ -3,16 +3,13 @@
 import operator
 import re
 from collections.abc import Iterator, Sequence
-from typing import Literal
-
-import msgspec
 
 from robots.files import parse_duration, quote, suggest
-from robots.results import figures
-from robots.results.histogram import Histogram
-from robots.results.slice import Rate, Slice, Tally
-
-Scope = Literal["all", "each", "request", "timer", "counter", "rate"]
+from robots.metrics import figures
+from robots.metrics.histogram import Histogram
+from robots.metrics.plan import Scope, Threshold
+from robots.metrics.run import ThresholdResult
+from robots.metrics.slice import Rate, Slice, Tally
 
 _OPERATORS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "==": operator.eq}
 _SPELLINGS = {"≤": "<=", "≥": ">=", "=": "==", "＜": "<", "＞": ">"}
@@ -34,31 +31,6 @@ _METRICS: dict[Scope, tuple[str, ...]] = {
 _PREFIXES: dict[str, Scope] = {"timer": "timer", "counter": "counter", "rate": "rate"}
 # A threshold is three short words; this keeps the pattern's work small.
 MAX_THRESHOLD_CHARS = 80
-
-
-class Threshold(msgspec.Struct, frozen=True):
-    scope: Scope
-    name: str
-    metric: str
-    operator: str
-    limit: float  # In seconds, as a share of 1, or as a plain number.
-    text: str
-
-    @property
-    def is_time(self) -> bool:
-        return _is_time(self.metric)
-
-
-class ThresholdResult(msgspec.Struct, frozen=True):
-    target: str
-    text: str
-    status: Literal["pass", "fail", "no_samples"]
-    value: float | None
-    shown: str
-
-    @property
-    def label(self) -> str:
-        return f"{'all requests' if self.target == '*' else self.target}: {self.text}"
 
 
 DEFAULT_THRESHOLD = Threshold("all", "", "error_rate", "<", 0.01, "error_rate < 1%")
@@ -151,7 +123,7 @@ def _subjects(threshold: Threshold, totals: Slice) -> Iterator[tuple[str, _Subje
             named: list[tuple[str, _Subject]] = [
                 (request, totals.attempts(request))
                 for request, tally in sorted(totals.requests.items())
-                if tally.latency.count or not threshold.is_time
+                if tally.latency.count or not _is_time(threshold.metric)
             ]
             yield from named or [("each", None)]
         case "request":
@@ -192,7 +164,7 @@ def _measure(metric: str, subject: _Subject, duration_s: float) -> float | None:
 def _result(threshold: Threshold, target: str, value: float | None) -> ThresholdResult:
     if value is None:
         return ThresholdResult(target, threshold.text, "no_samples", None, "no samples")
-    if threshold.is_time:
+    if _is_time(threshold.metric):
         shown = figures.latency(value)
     else:
         shown = figures.percent(value) if threshold.metric in _SHARES else figures.number(value)

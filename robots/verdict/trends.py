@@ -17,7 +17,7 @@ import numpy as np
 from scipy.ndimage import median_filter
 from scipy.stats import theilslopes
 
-from robots.results.plan import Growth
+from robots.metrics.plan import Growth
 
 BLOCKS = 9
 MIN_POINTS = 12

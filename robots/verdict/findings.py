@@ -5,11 +5,11 @@ from collections.abc import Callable
 
 import msgspec
 
-from robots.results import figures
-from robots.results.growth import GrowthChecks, Outcome
-from robots.results.plan import Check, SoakLimits
-from robots.results.run import CheckResult, Finding, Run
-from robots.results.slice import MAX_TEXT_CHARS, clip
+from robots.metrics import figures
+from robots.metrics.plan import Check, SoakLimits
+from robots.metrics.run import CheckResult, Finding, Run
+from robots.metrics.slice import MAX_TEXT_CHARS, clip
+from robots.verdict.growth import GrowthChecks, Outcome
 
 # Fewer may be a few bad accounts, and get a warning.
 MAX_SHUT_OUT_SHARE = 0.01

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from robots.results import figures
-from robots.results.compare import ALL_REQUESTS, THE_SERVER, describe_gaps
-from robots.results.histogram import Histogram
-from robots.results.run import Comparison, Result, Run
-from robots.results.slice import Tally
+from robots.metrics import figures
+from robots.metrics.histogram import Histogram
+from robots.metrics.run import Comparison, Result, Run
+from robots.metrics.slice import Tally
+from robots.verdict.compare import ALL_REQUESTS, THE_SERVER, describe_gaps
 
 _TIME_HEADERS = ("p50 ms", "p95 ms", "p99 ms", "max ms")
 _THRESHOLD_WORDS = {"pass": "held", "fail": "missed", "no_samples": "no samples"}

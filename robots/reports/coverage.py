@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from robots.metrics.outline import END, FAILED, Outline, RobotOutline, RowOutline
+from robots.metrics.slice import Slice
 from robots.render.graph import Edge, Graph, Node
-from robots.results.outline import END, FAILED, Outline, RobotOutline, RowOutline
-from robots.results.slice import Slice
 
 IDLE = "idle"
 # Enough for any chain of states to forget where it started.

@@ -4,9 +4,9 @@ from typing import Any, Literal
 
 import msgspec
 
-from robots.results.outline import Outline
-from robots.results.thresholds import Threshold
+from robots.metrics.outline import Outline
 
+Scope = Literal["all", "each", "request", "timer", "counter", "rate"]
 Check = Literal[
     "memory_leak",
     "descriptor_leak",
@@ -17,6 +17,15 @@ Check = Literal[
     "session_leak",
     "server_exit",
 ]
+
+
+class Threshold(msgspec.Struct, frozen=True):
+    scope: Scope
+    name: str
+    metric: str
+    operator: str
+    limit: float  # In seconds, as a share of 1, or as a plain number.
+    text: str
 
 
 class Growth(msgspec.Struct, frozen=True):

@@ -9,7 +9,7 @@ import msgspec
 
 from robots.files import InputError, Location, read_bytes, write_atomic
 from robots.files.disk import MEGABYTE, reading, writing
-from robots.results.run import FORMAT, Run
+from robots.metrics.run import FORMAT, Run
 
 RUN_FILE = "run.json"
 SUMMARY_FILE = "summary.json"

@@ -11,11 +11,11 @@ from statistics import median
 import msgspec
 
 from robots.files.disk import MEGABYTE
-from robots.results import figures, timeline
-from robots.results.histogram import Histogram
-from robots.results.intervals import rate_interval
-from robots.results.run import Change, Comparison, Run, Status
-from robots.results.slice import Tally
+from robots.metrics import figures, timeline
+from robots.metrics.histogram import Histogram
+from robots.metrics.run import Change, Comparison, Run, Status
+from robots.metrics.slice import Tally
+from robots.verdict.intervals import rate_interval
 
 TOLERANCE = 0.2
 Z = 2.58  # 99% intervals, since a run has many figures to compare.

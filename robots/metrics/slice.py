@@ -10,7 +10,7 @@ from typing import Self, TypeVar
 
 import msgspec
 
-from robots.results.histogram import Histogram
+from robots.metrics.histogram import Histogram
 
 # A big game has a few hundred messages; more than this means that ids have leaked into names.
 MAX_NAMES = 1000

@@ -6,13 +6,13 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
 from robots.files.disk import MEGABYTE
-from robots.results import figures, timeline
-from robots.results.plan import Check, Growth, SoakLimits
-from robots.results.run import CheckResult, Finding, Run
-from robots.results.timeline import Window
+from robots.metrics import figures, timeline
+from robots.metrics.plan import Check, Growth, SoakLimits
+from robots.metrics.run import CheckResult, Finding, Run
+from robots.metrics.timeline import Window
 
 if TYPE_CHECKING:
-    from robots.results.trends import Trend
+    from robots.verdict.trends import Trend
 
 WARMUP_SHARE = 0.2
 MAX_WARMUP_S = 1800.0
@@ -120,7 +120,7 @@ class GrowthChecks:
         if not any(each.points for each in series):
             return CheckResult("skipped", "There were no samples of it after warm-up.")
         # Imported here because scipy is slow to load, and only soaks need it.
-        from robots.results.trends import fit_trend
+        from robots.verdict.trends import fit_trend
 
         fitted = [(each, trend) for each in series if (trend := fit_trend(each.points, least))]
         if found := [_finding(kind, each, trend) for each, trend in fitted if trend.grows]:

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from robots.results import figures
+from robots.metrics import figures
 
 # Overload, as pairs of how busy the event loop is and how late it runs on average. The busier the loop, the
 # surer it is that lag is robots queueing for it and not other programs sharing the core. The last pair is

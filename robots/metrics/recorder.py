@@ -8,8 +8,8 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
-from robots.results.histogram import Histogram
-from robots.results.slice import (
+from robots.metrics.histogram import Histogram
+from robots.metrics.slice import (
     MAX_ALLOWED_CODES,
     MAX_EXAMPLES,
     MAX_NAME_CHARS,

@@ -5,12 +5,12 @@ from typing import Any
 
 import msgspec
 
-from robots.results import timeline
-from robots.results.coverage import never_reached
-from robots.results.figures import to_ms
-from robots.results.histogram import Histogram
-from robots.results.run import FORMAT, Result, Run
-from robots.results.slice import ErrorGroup, Slice, Tally
+from robots.metrics import timeline
+from robots.metrics.figures import to_ms
+from robots.metrics.histogram import Histogram
+from robots.metrics.run import FORMAT, Result, Run
+from robots.metrics.slice import ErrorGroup, Slice, Tally
+from robots.reports.coverage import never_reached
 
 
 def summary(result: Result) -> dict[str, Any]:

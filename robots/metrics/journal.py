@@ -1,4 +1,4 @@
-"""Keep the record of a run as it goes, on disk and in bounded memory, and judge it at the end."""
+"""Keep the record of a run as it goes, on disk and in bounded memory."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -6,19 +6,15 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import replace
-
 from robots.files import InputError, Location
-from robots.results import figures, timeline
-from robots.results.compare import TOLERANCE
-from robots.results.folder import save_run
-from robots.results.health import GeneratorHealth
-from robots.results.histogram import SMALLEST_S
-from robots.results.plan import RunPlan
-from robots.results.run import Recovery, Result, Run, ServerExit, Sessions, Stuck
-from robots.results.slice import MAX_NAME_CHARS, Slice, clip
-from robots.results.timeline import Window
-from robots.results.verdict import judge
+from robots.metrics import figures, timeline
+from robots.metrics.folder import save_run
+from robots.metrics.health import GeneratorHealth
+from robots.metrics.histogram import SMALLEST_S
+from robots.metrics.plan import RunPlan
+from robots.metrics.run import Recovery, Run, ServerExit, Sessions, Stuck
+from robots.metrics.slice import MAX_NAME_CHARS, Slice, clip
+from robots.metrics.timeline import Window
 
 # What a crash can lose: a twentieth of the run so far, and never more than this.
 MAX_UNSAVED_S = 10.0
@@ -35,7 +31,7 @@ def _note(notes: list[str], text: str) -> None:
         notes.append(text)
 
 
-def _cannot_write(error: OSError) -> str:
+def cannot_write(error: OSError) -> str:
     return f"results cannot be written here: {error.strerror or error}."
 
 
@@ -199,26 +195,6 @@ class Journal:
         )
         return f"{line}  warning: {self.write_error}" if self.write_error else line
 
-    def finish(self, duration_s: float, baseline: Run | None = None, tolerance: float = TOLERANCE) -> Result:
-        """Judge the run and write its reports. If they cannot be written, the result says so."""
-        # Imported here, so that a load worker never pays for templates and charts.
-        from robots.results.outputs import write_outputs
-
-        run = self.run
-        run.duration_s, run.finished = duration_s, True
-        run.judgement = judge(run, baseline, tolerance)
-        if self.folder is None:
-            return Result(run, run.judgement)
-        try:
-            save_run(self.folder, run)
-            write_outputs(Result(run, run.judgement), self.folder)
-        except OSError as error:
-            self.write_error = _cannot_write(error)
-            advice = "Make room, then run `sparring report` on that folder to recover what was saved."
-            self.invalid(f"{self.folder}: {self.write_error} {advice}")
-            run.judgement = judge(replace(run, judgement=None), baseline, tolerance)
-        return Result(run, run.judgement)
-
     def _follow_medians(self) -> None:
         for name, tally in self._recent.requests.items():
             median_s = tally.latency.percentile(50)
@@ -235,7 +211,7 @@ class Journal:
             save_run(self.folder, self.run)
         except OSError as error:
             # The last saved copy is intact and the disk may clear, so a long run goes on.
-            self.write_error = _cannot_write(error)
+            self.write_error = cannot_write(error)
             self.warn(f"For a time, {self.write_error}")
         else:
             self.write_error = None

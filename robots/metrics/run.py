@@ -7,12 +7,11 @@ from typing import Any, Literal
 
 import msgspec
 
-from robots.results.health import GeneratorHealth
-from robots.results.plan import RunPlan
-from robots.results.slice import Slice
-from robots.results.stalls import HangWatch, StallWatch
-from robots.results.thresholds import ThresholdResult
-from robots.results.timeline import Timeline
+from robots.metrics.health import GeneratorHealth
+from robots.metrics.plan import RunPlan
+from robots.metrics.slice import Slice
+from robots.metrics.stalls import HangWatch, StallWatch
+from robots.metrics.timeline import Timeline
 
 FORMAT = 1
 
@@ -48,6 +47,18 @@ class ServerExit(msgspec.Struct, frozen=True):
     at_s: float
     how: str
     log_tail: str = ""
+
+
+class ThresholdResult(msgspec.Struct, frozen=True):
+    target: str
+    text: str
+    status: Literal["pass", "fail", "no_samples"]
+    value: float | None
+    shown: str
+
+    @property
+    def label(self) -> str:
+        return f"{'all requests' if self.target == '*' else self.target}: {self.text}"
 
 
 class Finding(msgspec.Struct, frozen=True):

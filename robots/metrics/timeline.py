@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from robots.results.histogram import Histogram
+from robots.metrics.histogram import Histogram
 
 # Half of this is still more points than a trend needs or a chart can show apart.
 MAX_WINDOWS = 240

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
+from robots.metrics.run import Result
 from robots.render.text import markdown_text, printable
-from robots.results import tables
-from robots.results.run import Result
+from robots.reports import tables
 
 # GitHub refuses a step summary over 1 MiB.
 MAX_MARKDOWN_ROWS = 100

@@ -5,12 +5,13 @@ from pathlib import Path
 
 from rich.text import Text
 
+from robots.metrics import figures
+from robots.metrics.folder import REPORT_FILE
+from robots.metrics.run import Comparison, Result, Verdict
 from robots.render import terminal
 from robots.render.text import printable, printable_lines
-from robots.results import figures, tables
-from robots.results.compare import describe_gaps, describe_regressions
-from robots.results.folder import REPORT_FILE
-from robots.results.run import Comparison, Result, Verdict
+from robots.reports import tables
+from robots.verdict.compare import describe_gaps, describe_regressions
 
 # The rest is in the report; the verdict should not scroll out of sight.
 MAX_ROWS = {"Errors": 8, "Thresholds": 12}

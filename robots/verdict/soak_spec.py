@@ -8,7 +8,7 @@ from pydantic import Field, PlainValidator, WithJsonSchema, model_validator
 
 from robots.files import Duration, Spec, quote
 from robots.files.disk import MEGABYTE
-from robots.results.plan import Check, Growth, SoakLimits
+from robots.metrics.plan import Check, Growth, SoakLimits
 
 # Enough points to see a trend at any length, without pestering the server's metrics endpoint.
 SAMPLES_PER_RUN = 1000

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from robots.files import write_atomic
-from robots.results.ci import junit_xml, markdown
-from robots.results.folder import JUNIT_FILE, MARKDOWN_FILE, REPORT_FILE, SUMMARY_FILE
-from robots.results.report import report_html
-from robots.results.run import Result
-from robots.results.summary import summary_json
+from robots.metrics.folder import JUNIT_FILE, MARKDOWN_FILE, REPORT_FILE, SUMMARY_FILE
+from robots.metrics.run import Result
+from robots.reports.ci import junit_xml, markdown
+from robots.reports.report import report_html
+from robots.reports.summary import summary_json
 
 
 def write_outputs(result: Result, folder: Path) -> None:

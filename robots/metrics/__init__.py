@@ -1,0 +1,1 @@
+"""Record what robots measure, merge it across processes, and store it."""

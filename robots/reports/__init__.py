@@ -1,0 +1,1 @@
+"""Show a judged run to people and to programs."""

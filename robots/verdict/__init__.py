@@ -1,0 +1,1 @@
+"""Judge a recorded run. scipy loads only when a soak ends."""
