@@ -43,7 +43,8 @@ class Facts:
     awaited: list[str] = field(default_factory=list)
     # Pushes that may be taken long after they came.
     lasting: list[str] = field(default_factory=list)
-    # The requests that are timed by `expect`.
+    # The requests that have a reply, and those that are timed by `expect`.
+    calls: list[str] = field(default_factory=list)
     measures: list[str] = field(default_factory=list)
     timers: list[str] = field(default_factory=list)
     counters: list[str] = field(default_factory=list)
@@ -174,6 +175,8 @@ class Playbook:
     accounts: Sequence[Mapping[str, Any]] | None = None
     vars: Mapping[str, Any] = field(default_factory=dict)
     name: str = ""
+    # The files of the user's own Python.
+    plugin_files: frozenset[str] = frozenset()
 
     @property
     def roster(self) -> list[Role]:

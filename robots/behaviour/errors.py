@@ -10,6 +10,8 @@ class RowError(Exception):
     # Whether the failure says something about the server, and so belongs in the error rate.
     about_server = True
     counted = False
+    # The name that it was counted under.
+    counted_as = ""
 
 
 class GameError(RowError):
@@ -39,6 +41,17 @@ class ConnectFailed(Disconnected):
     kind = "connect"
 
 
+class UpgradeRefused(ConnectFailed):
+    """The server is there, and answered the request for a WebSocket with a no."""
+
+
+class OwnShortage(ConnectFailed):
+    """The generator has no descriptor or port left, which makes the run invalid instead."""
+
+    about_server = False
+    counted = True
+
+
 class Undecodable(Disconnected):
     kind = "decode"
 
@@ -66,6 +79,13 @@ class MissingValue(ScriptError):
 
 class PartnerLeft(RowError):
     """A party member failed or left. Its own failure is the one in the error rate."""
+
+    kind = "party"
+    about_server = False
+
+
+class PartnerLate(Timeout):
+    """What a party member waited for did not come, because of its partners."""
 
     kind = "party"
     about_server = False

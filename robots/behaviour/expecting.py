@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from time import perf_counter
 from typing import Any
 
+from robots.behaviour.accounting import Request, Wait, account
 from robots.behaviour.definitions import MAIN
-from robots.behaviour.errors import Dropped, GameError, Retire, Timeout
+from robots.behaviour.errors import Dropped, PartnerLate, Retire, RowError, Timeout
 from robots.behaviour.inbox import Push, check_since
+from robots.behaviour.ports import Call
 from robots.behaviour.runtime import Runtime
+from robots.metrics.counts import MAX_NAMES
+
+# Other robots often cause a push, and they leave when the run ends. So a robot then stays only for a push
+# that is overdue already: by this time, and this many times the longest that it has taken before.
+_LEAST_OVERDUE_S, _OVERDUE_RATIO = 1.0, 4
 
 
 def await_push(
@@ -20,50 +27,78 @@ def await_push(
     since: str | None,
     waiting: bool,
     measure: str | None,
-    allow: Container[str],
+    allow: frozenset[str],
 ) -> Push:
     check_since(since)
-    # A measured push is the answer to a request, and gets the same grace at the end of the run.
     is_answer = bool(measure) and not waiting
     since = since or ("call" if is_answer else "path")
     after = runtime.path_mark if since == "path" else runtime.call_mark if since == "call" else 0
     if timeout_s is None:
         timeout_s = runtime.world.playbook.endpoints[MAIN].timeout_s
-    # Taken now, since a push handler may send while this row waits.
-    sent_at = runtime.sent_at
-    began_at = perf_counter()
-    title = measure or " or ".join(names)
+    call, began_at = Call(measure or " or ".join(names), None, None, allow, waiting), perf_counter()
+    if is_answer:
+        # The request left with the last send. That is read now, since a push handler may send again.
+        request = Request(call, runtime.sent_at, timeout_s, runtime.late_s, awaited_at=began_at)
+    else:
+        request = Request(call, began_at, timeout_s, wait=Wait.PUSH, awaited_at=began_at)
+    push = runtime.inbox.take(names, where, after) or _wait(runtime, request, names, where)
+    if push.read_at < request.sent_at:
+        # It came before the send, so it has no latency.
+        is_refusal = push.error is not None and str(push.error) not in allow
+        request.sent_at, request.wait = push.read_at, request.wait if is_refusal else Wait.PUSH
+    request.reply = push.body
+    account(runtime, request, push.read_at, code=push.error)
+    if request.error is not None:
+        raise request.error
+    longest = runtime.world.longest_waits_s
+    if request.wait is Wait.PUSH and (call.name in longest or len(longest) < MAX_NAMES):
+        longest[call.name] = max(longest.get(call.name, 0.0), push.read_at - began_at)
+    return push
+
+
+def _wait(runtime: Runtime, request: Request, names: Sequence[str], where: Any) -> Push:
     was_open = [link for link in runtime.connections.values() if link.is_open]
-    in_time = True
+    is_answer = request.wait is Wait.REQUEST
+    runtime.in_flight = request if is_answer else None
     try:
-        while (push := runtime.inbox.take(names, where, after)) is None:
-            after = runtime.inbox.serial
+        while True:
+            if request.error is not None:
+                raise request.error
             for link in was_open:
                 link.raise_if_lost()
-            if not in_time:
-                if runtime.world.was_cut_short(sent_at if is_answer else began_at):
-                    raise Retire
-                reason = f"no {' or '.join(names)}{' that matches' if where else ''} within {timeout_s:g} s"
-                raise runtime.fail(Timeout(reason), title, timeout_s if is_answer else None)
-            if is_answer and not runtime.interruption:
-                in_time = runtime.host.wait(began_at + timeout_s)
-            else:
-                in_time = runtime.wait(began_at + timeout_s)
+            if runtime.stopping and runtime.in_flight is None and _is_overdue(runtime, request):
+                runtime.in_flight = request
+            if runtime.in_flight is None or runtime.interruption:
+                runtime.check_in()
+            deadline = runtime.deadline(request.awaited_at, request.timeout_s)
+            if perf_counter() >= deadline:
+                awaited = f"{' or '.join(names)}{' that matches' if where else ''}"
+                runtime.in_flight = None
+                raise time_out(runtime, request, f"no {awaited} within {request.timeout_s:g} s")
+            after = runtime.inbox.serial
+            runtime.host.wait(deadline)
+            if not request.is_done and (push := runtime.inbox.take(names, where, after)):
+                return push
     except (Retire, Dropped):
-        if is_answer and runtime.world.was_cut_short(sent_at):
-            runtime.recorder.unanswered()
+        if runtime.in_flight is not None and not request.is_done:
+            account(runtime, request, perf_counter(), Dropped())
         raise
-    if waiting:
-        runtime.waited(title, max(push.read_at - began_at, 0.0))
-    if not is_answer:
-        runtime.recorder.passed(title)
-        return push
-    # A push that came before the send cannot be its answer, so it has no latency.
-    latency_s = push.read_at - sent_at + runtime.late_s if push.read_at >= sent_at else None
-    if push.error is not None and str(push.error) not in allow:
-        raise runtime.fail(GameError(push.error, push.body), title, latency_s)
-    if latency_s is not None and push.error is not None:
-        runtime.recorder.allowed(title, latency_s, push.error)
-    elif latency_s is not None:
-        runtime.recorder.request(title, latency_s)
-    return push
+    finally:
+        runtime.in_flight = None
+
+
+def _is_overdue(runtime: Runtime, request: Request) -> bool:
+    longest_s = runtime.world.longest_waits_s.get(request.call.name)
+    if longest_s is None or request.call.waiting or runtime.membership or runtime.leaving:
+        return False
+    waited_s = runtime.recorder.pauses.awake_s(request.awaited_at, runtime.world.ended_at)
+    return waited_s >= max(_LEAST_OVERDUE_S, _OVERDUE_RATIO * longest_s)
+
+
+def time_out(runtime: Runtime, request: Request, reason: str) -> RowError:
+    """End a wait for something that may depend on the robot's party."""
+    now, error = perf_counter(), Timeout(reason)
+    if runtime.membership and runtime.membership.was_let_down():
+        error = PartnerLate(f"{reason}, after a partner failed or left")
+    account(runtime, request, now, error)
+    return error

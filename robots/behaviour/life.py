@@ -9,10 +9,13 @@ from time import perf_counter
 
 from robots.behaviour import session
 from robots.behaviour.definitions import DEFAULT_MAX_STEPS, MAIN, Routine, State
-from robots.behaviour.errors import Abandon, Disconnected, Dropped, RowError, Timeout
+from robots.behaviour.errors import Abandon, Disconnected, Dropped, RowError, Timeout, UpgradeRefused
 from robots.behaviour.inbox import KEPT_FOR_PYTHON
 from robots.behaviour.path import run_routine
 from robots.behaviour.robot import Robot
+from robots.behaviour.world import PathTimes
+from robots.metrics.signs import Kind
+from robots.system.secrets import redact
 
 # How often a robot looks again when no state is open to it.
 RETRY_GUARDS_S = 0.1
@@ -20,8 +23,8 @@ RETRY_GUARDS_S = 0.1
 
 class Life:
     __slots__ = (
-        "_after", "_beat_at", "_failed_tries", "_kind", "_machine", "_reconnects", "_robot", "_runtime",
-        "_session_ends_at",
+        "_after", "_beat_at", "_failed_tries", "_kind", "_login_began", "_machine", "_path_began_at",
+        "_path_times", "_reconnects", "_robot", "_runtime", "_session_ends_at",
     )  # fmt: skip
 
     def __init__(self, robot: Robot) -> None:
@@ -34,16 +37,39 @@ class Life:
         self._after: str | None = None
         self._beat_at: float | None = None
         self._session_ends_at = inf
+        # While it tries to get online: since when, and its `idle_s` then.
+        self._login_began: tuple[float, float] | None = None
+        # While it plays a state's path.
+        self._path_times: PathTimes | None = None
+        self._path_began_at = 0.0
 
-    def run(self) -> None:
-        """Returns when the robot's rounds or reconnects are used up; raises Retire when the run ends."""
+    @property
+    def is_logging_in(self) -> bool:
+        return self._login_began is not None
+
+    def login_s(self, now: float) -> float:
+        """How long this try to get online has taken, without its own pauses and the generator's."""
+        if self._login_began is None:
+            return 0.0
+        began_at, idle_s = self._login_began
+        return self._runtime.recorder.pauses.awake_s(began_at, now) - (self._runtime.idle_s - idle_s)
+
+    def path_s(self, now: float) -> tuple[float, PathTimes] | None:
+        """How long its path has run, without its longest think; and how long that path took before."""
+        if self._path_times is None:
+            return None
+        awake_s = self._runtime.recorder.pauses.awake_s(self._path_began_at, now)
+        return awake_s - self._runtime.longest_rest_s, self._path_times
+
+    def run(self) -> bool:
+        """True when the robot has played its rounds, False when it has no reconnect left. Raises Retire."""
         runtime, kind = self._runtime, self._kind
         self._begin_session()
         while not self._has_played_enough():
             if not runtime.online:
                 self._machine.enter(self._robot, self._machine.idle)
                 if not self._get_online():
-                    return
+                    return False
             try:
                 self._play_state()
                 if not self._has_played_enough():
@@ -53,20 +79,25 @@ class Life:
                 continue
             if perf_counter() >= self._session_ends_at and not self._has_played_enough():
                 self.log_out()
+                runtime.player.leave(perf_counter())
                 runtime.rest(self._robot.random.uniform(*kind.offline_s))
                 self._begin_session()
+        return True
 
     def log_out(self) -> None:
-        """Collect the replies still due, run the logout path and close every connection."""
+        """Collect the replies still due, run the logout path and close every connection.
+
+        The logout path is left out once the run's grace is over.
+        """
         runtime = self._runtime
         was_stopping, runtime.stopping = runtime.stopping, False
-        runtime.late_s, runtime.knocking_since = 0.0, None
+        runtime.late_s, self._login_began = 0.0, None
         try:
             for connection in list(runtime.connections.values()):
                 with suppress(RowError):
-                    connection.settle()
+                    connection.settle_to_leave()
             runtime.leaving = True
-            if runtime.online and self._kind.logout is not None:
+            if runtime.online and self._kind.logout is not None and not runtime.world.is_past_grace:
                 self._play(self._kind.logout)
         finally:
             session.disconnect_all(self._robot)
@@ -78,6 +109,7 @@ class Life:
 
     def _begin_session(self) -> None:
         kind = self._kind
+        self._runtime.player.enter(perf_counter())
         self._runtime.named_state = kind.start
         self._after = self._beat_at = None
         if kind.session_s:
@@ -103,15 +135,27 @@ class Life:
                 deadline = perf_counter() + pause_s * runtime.world.jitter.uniform(0.5, 1.0)
                 while runtime.wait(deadline):
                     pass
-            if runtime.knocking_since is None:
-                runtime.knocking_since = perf_counter() - runtime.idle_s
+            self._login_began = perf_counter(), runtime.idle_s
             fault = self._play(self._log_in, is_path=False) or runtime.interruption
             if fault is None and not runtime.online:
                 # The login itself closed the connection; trying again at once would spin.
                 fault = Disconnected()
-            runtime.world.note_login(self._robot.index, None if runtime.online else fault)
-        runtime.late_s, runtime.knocking_since = late_s, None
+            self._note_login(None if runtime.online else fault)
+        runtime.late_s = late_s
         return True
+
+    def _note_login(self, fault: RowError | None) -> None:
+        runtime, now = self._runtime, perf_counter()
+        if fault is None:
+            runtime.world.longest_login_s = max(runtime.world.longest_login_s, self.login_s(now))
+        elif fault.about_server and fault.counted_as:
+            runtime.player.turned_away(now, fault.counted_as)
+            # A timeout tells of a silent server instead.
+            if not isinstance(fault, Timeout):
+                is_answer = isinstance(fault, UpgradeRefused) or not isinstance(fault, Disconnected)
+                kind = Kind.REFUSED if is_answer else Kind.UNCONNECTED
+                runtime.recorder.signs.note(kind, now, name=f"{fault.counted_as}: {redact(str(fault))}")
+        self._login_began = None
 
     def _resume(self) -> None:
         robot, runtime = self._robot, self._runtime
@@ -125,7 +169,7 @@ class Life:
 
     def _play_state(self) -> None:
         robot, runtime = self._robot, self._runtime
-        runtime.idle_s = 0.0
+        runtime.idle_s = runtime.longest_rest_s = 0.0
         state = self._machine.choose(robot, runtime.named_state, self._after)
         if runtime.membership:
             agreed = runtime.membership.agree_on_state(state.name if state else None)
@@ -143,10 +187,17 @@ class Life:
         runtime.recorder.state(robot.type, state.name)
         self._after = state.name
         runtime.resume = self._resume
+        routine = self._routine_of(state)
+        key = robot.type, state.name, routine if state.paths else None
+        times = runtime.world.path_times.get(key) or runtime.world.path_times.setdefault(key, PathTimes())
+        self._path_times, self._path_began_at = times, perf_counter()
         try:
-            fault = self._play(self._routine_of(state), state.max_steps)
+            fault = self._play(routine, state.max_steps)
         finally:
-            runtime.resume = None
+            runtime.resume = self._path_times = None
+        if fault is None:
+            times.ended += 1
+            times.longest_s = max(times.longest_s, perf_counter() - self._path_began_at)
         robot.previous_state = state.name
         robot.round += 1
         if runtime.online:
@@ -203,7 +254,7 @@ class Life:
             self._runtime.late_s -= forgiven_s
 
     def _until_next_beat(self, cadence_s: float) -> float:
-        now = perf_counter() - self._runtime.world.paused_s
+        now = self._runtime.world.beat_clock(perf_counter())
         if self._runtime.idle_s >= cadence_s:
             # No server could have kept this beat, so the beat starts afresh.
             self._beat_at = now
@@ -220,7 +271,6 @@ def _handler_routine(state: State) -> Callable[[Robot], None]:
         named = state.handler(robot, robot.previous_state)
         if named is not None:
             robot.runtime.name_next_state(named)
-        robot.runtime.recorder.passed(state.name)
 
     handle.__name__ = state.name
     return handle

@@ -8,8 +8,8 @@ from typing import Any
 
 import msgspec
 
-from robots.behaviour.definitions import PartyRule
-from robots.behaviour.errors import PartnerLeft, Retire, ScriptError, Timeout
+from robots.behaviour.definitions import MAIN, PartyRule
+from robots.behaviour.errors import PartnerLate, PartnerLeft, Retire, ScriptError
 from robots.behaviour.runtime import Runtime
 from robots.crowd import Outcome, Verb
 
@@ -32,7 +32,7 @@ class Membership:
             answer = self._ask("party", self._rule.timeout_s, Verb.READY, proposal)
             if answer is None:
                 runtime.host.tell_desk(Verb.IMPATIENT)
-                answer = self._await_answer(inf)
+                answer = self._await_answer(perf_counter(), inf)
         finally:
             runtime.resting = False
         assert answer is not None
@@ -43,6 +43,18 @@ class Membership:
 
     def end_turn(self, failed: bool) -> None:
         self._runtime.host.tell_desk(Verb.DONE, failed)
+
+    def was_let_down(self) -> bool:
+        """Whether a partner's failure is why a push did not come. Partners get time to meet their own."""
+        runtime = self._runtime
+        if runtime.world.ending:
+            return True
+        runtime.host.ask_desk(Verb.MISSED)
+        began_at, patience_s = perf_counter(), runtime.world.playbook.endpoints[MAIN].timeout_s
+        while runtime.desk_answer is None and not (runtime.stopping or runtime.interruption):
+            if not runtime.wait_within(began_at, patience_s):
+                break
+        return runtime.desk_answer is not None and runtime.desk_answer[0] == Outcome.BROKEN
 
     def barrier(self, name: str, timeout_s: float | None) -> None:
         self._meet(f"barrier {name}", timeout_s, Verb.ARRIVE, name)
@@ -65,7 +77,7 @@ class Membership:
         if self._runtime.world.ending:
             raise Retire
         if answer is None:
-            raise self._runtime.fail(Timeout(f"the party did not come within {timeout_s:g} s"), title)
+            raise self._runtime.fail(PartnerLate(f"the party did not come within {timeout_s:g} s"), title)
         if answer[0] == Outcome.BROKEN:
             raise self._runtime.fail(PartnerLeft("a partner failed or left"), title)
         raise ScriptError(
@@ -75,11 +87,11 @@ class Membership:
     def _ask(self, title: str, timeout_s: float, verb: Verb, detail: Any) -> list[Any] | None:
         began_at = perf_counter()
         self._runtime.host.ask_desk(verb, detail)
-        answer = self._await_answer(began_at + timeout_s)
+        answer = self._await_answer(began_at, timeout_s)
         self._runtime.waited(title, perf_counter() - began_at)
         return answer
 
-    def _await_answer(self, deadline: float) -> list[Any] | None:
-        while self._runtime.desk_answer is None and self._runtime.wait(deadline):
+    def _await_answer(self, began_at: float, timeout_s: float) -> list[Any] | None:
+        while self._runtime.desk_answer is None and self._runtime.wait_within(began_at, timeout_s):
             pass
         return self._runtime.desk_answer

@@ -30,12 +30,16 @@ def run_routine(robot: Robot, routine: Routine, max_steps: int = DEFAULT_MAX_STE
             _run_rows(robot, routine, max_steps)
         else:
             routine(robot)
+            runtime.recorder.passed(_name_of(routine, robot))
     except (Exception, SystemExit) as error:
-        name = routine if isinstance(routine, str) else getattr(routine, "__name__", robot.state)
-        raise runtime.blame(error, name) from None
+        raise runtime.blame(error, _name_of(routine, robot)) from None
     finally:
         runtime.path_depth -= 1
         runtime.row = outer_row
+
+
+def _name_of(routine: Routine, robot: Robot) -> str:
+    return routine if isinstance(routine, str) else getattr(routine, "__name__", robot.state)
 
 
 def _run_rows(robot: Robot, first: str, max_steps: int) -> None:

@@ -59,6 +59,7 @@ def on_push(name: str, *more_names: str) -> Callable[[Function], Function]:
 class Plugins:
     def __init__(self) -> None:
         self._by_kind: dict[str, dict[str, Any]] = defaultdict(dict)
+        self.files: set[str] = set()
         self.push_handlers: dict[str, list[Callable[..., object]]] = {}
 
     @classmethod
@@ -90,6 +91,8 @@ class Plugins:
         title = getattr(member, "__name__", name)
         if inspect.iscoroutinefunction(member) or inspect.isgeneratorfunction(member):
             raise ValueError(f'"{title}" would never run: write a plain function, without async or yield.')
+        if inspect.isfunction(function := inspect.unwrap(member)):
+            self.files.add(function.__code__.co_filename)
         if kind == _PUSH:
             if not _accepts(member, 2):
                 raise ValueError(f'push handler "{title}" must take (robot, body).')

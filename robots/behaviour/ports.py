@@ -49,9 +49,15 @@ class Connection(Protocol):
     def settle(self) -> None:
         """Wait for every reply that is still due."""
 
+    def settle_to_leave(self) -> None:
+        """The same, with the replies to heartbeats that must come."""
+
     def send(self, name: str, body: Any) -> None: ...
 
     def is_quiet(self) -> bool: ...
+
+    def is_awaiting(self) -> bool:
+        """Whether a reply is due that the end of the run must wait for."""
 
     def describe_waiting(self) -> str: ...
 

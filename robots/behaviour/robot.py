@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from time import perf_counter
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urljoin, urlsplit
 
@@ -17,6 +18,7 @@ from robots.behaviour.ports import Call, Host, allowed_codes
 from robots.behaviour.runtime import Runtime
 from robots.behaviour.values import as_text
 from robots.files import parse_duration, parse_span
+from robots.metrics.slice import TIMER
 from robots.system.chance import stream
 from robots.system.secrets import redact
 
@@ -167,6 +169,7 @@ class Robot:
 
     def record_time(self, name: str, seconds: float) -> None:
         self.runtime.recorder.timer(name, _finite(seconds))
+        self.runtime.note_pause_in(TIMER + str(name), seconds, perf_counter())
 
     def say(self, text: object) -> None:
         """Write a line to the trace or to the run's log."""

@@ -15,9 +15,13 @@ from robots.behaviour.inbox import Inbox
 from robots.behaviour.pushes import apply_rule
 from robots.behaviour.values import as_text
 from robots.files.problems import suggest
+from robots.metrics.players import Player
+from robots.metrics.signs import Kind
+from robots.metrics.slice import PUSH_HANDLER
 from robots.system.secrets import redact
 
 if TYPE_CHECKING:
+    from robots.behaviour.accounting import Request
     from robots.behaviour.party import Membership
     from robots.behaviour.ports import Connection, Host
     from robots.behaviour.robot import Robot
@@ -37,10 +41,10 @@ class Runtime:
     """Internal. Plug-ins use the Robot."""
 
     __slots__ = (
-        "call_mark", "calls_without_waiting", "connections", "desk_answer", "host", "idle_s", "inbox",
-        "interruption", "kind", "knocking_since", "late_s", "leaving", "membership", "named_state",
-        "online", "path_depth", "path_mark", "progress", "reading", "recent", "recorder", "resting", "resume",
-        "robot", "row", "sent_at", "stopping", "timers", "world",
+        "call_mark", "calls_without_waiting", "connections", "desk_answer", "host", "idle_s", "in_flight",
+        "inbox", "interruption", "kind", "late_s", "leaving", "longest_rest_s", "membership", "named_state",
+        "online", "path_depth", "path_mark", "player", "progress", "reading", "recent", "recorder", "resting",
+        "resume", "robot", "row", "sent_at", "stopping", "timers", "world",
     )  # fmt: skip
 
     def __init__(self, robot: Robot, kind: RobotType, world: World, host: Host) -> None:
@@ -49,6 +53,9 @@ class Runtime:
         self.world: World = world
         self.recorder = world.recorder
         self.host = host
+        self.player = Player(world.recorder.players)
+        # What it waits for besides its sockets' own calls. The end of the run waits for it too.
+        self.in_flight: Request | None = None
         self.connections: dict[str, Connection] = {}
         self.inbox = Inbox()
         # The inbox's serial when the path began, and when the last message was sent.
@@ -67,10 +74,9 @@ class Runtime:
         self.late_s = 0.0
         # How much of this state went on thinking and on waiting for other players.
         self.idle_s = 0.0
+        self.longest_rest_s = 0.0
         # Why the main connection was lost, until the robot connects again.
         self.interruption: RowError | None = None
-        # When it began to try to get online, on a clock that stops for `idle_s`. None unless it is trying.
-        self.knocking_since: float | None = None
         # Connects again in the middle of a state.
         self.resume: Callable[[], None] | None = None
         self.online = False
@@ -98,10 +104,25 @@ class Runtime:
         self.online = online
         if online:
             self.world.recovering.discard(self.robot.index)
+            self.player.admitted(now := perf_counter())
+            self.recorder.signs.note(Kind.ADMITTED, now)
 
-    def knocking_s(self) -> float:
-        """How long the server has kept this robot out, which the login's own pauses are no part of."""
-        return 0.0 if self.knocking_since is None else perf_counter() - self.idle_s - self.knocking_since
+    def deadline(self, began_at: float, timeout_s: float) -> float:
+        """When a timeout ends, as far as is known now. The generator's pauses do not use it up."""
+        return began_at + timeout_s + self.recorder.pauses.within_s(began_at, perf_counter())
+
+    def wait_within(self, began_at: float, timeout_s: float) -> bool:
+        """Wait for news as `wait` does. False once the timeout is over."""
+        return self.wait(self.deadline(began_at, timeout_s)) or perf_counter() < self.deadline(
+            began_at, timeout_s
+        )
+
+    def has_requests_in_flight(self) -> bool:
+        return self.in_flight is not None or any(link.is_awaiting() for link in self.connections.values())
+
+    def is_quiet(self) -> bool:
+        """Whether no latency is being measured."""
+        return self.in_flight is None and all(link.is_quiet() for link in self.connections.values())
 
     def wait(self, deadline: float) -> bool:
         """Wait for news or the deadline (False), unless the run is ending or the robot was cut off."""
@@ -116,18 +137,29 @@ class Runtime:
             raise self.interruption.with_traceback(None)
 
     def rest(self, seconds: float) -> None:
-        deadline = perf_counter() + seconds
+        began_at = perf_counter()
+        deadline = began_at + seconds
         self.idle_s += seconds
+        if seconds > self.longest_rest_s:
+            self.longest_rest_s = seconds
         self.resting = True
         try:
             while self.wait(deadline):
                 pass
         finally:
             self.resting = False
+            if not self.online and not self.interruption:
+                self.player.idled(began_at, perf_counter())
 
     def waited(self, name: str, duration_s: float) -> None:
         self.idle_s += duration_s
         self.recorder.waited(name, duration_s)
+        self.player.idled((now := perf_counter()) - duration_s, now)
+
+    def note_pause_in(self, name: str, measured_s: float, now: float) -> None:
+        """Keep the generator's part in a time that ends now, so that the server is not failed for it."""
+        if paused_s := self.recorder.pauses.within_s(now - measured_s, now):
+            self.recorder.paused(name, measured_s, paused_s)
 
     def sit_out_pause(self) -> None:
         """Hold a request back while the generator pauses, then spread the held ones over as long again."""
@@ -179,7 +211,7 @@ class Runtime:
             except Retire:
                 pass
             except (Exception, SystemExit) as error:
-                if not self.blame(error, f"push {name}").about_server:
+                if not self.blame(error, PUSH_HANDLER + name).about_server:
                     # Or a handler that always raises would leave the run valid.
                     self.recorder.path_ended("script")
             finally:
@@ -194,11 +226,16 @@ class Runtime:
         return self.fail(error, name)
 
     def fail(
-        self, error: RowError, name: str, latency_s: float | None = None, row: Row | None = None
+        self,
+        error: RowError,
+        name: str,
+        latency_s: float | None = None,
+        row: Row | None = None,
+        since: float | None = None,
     ) -> RowError:
-        """Count a failure once, and return it for raising."""
+        """Count a failure once, and return it for raising. What failed began at `since`, or just now."""
         if not error.counted:
-            error.counted = True
+            error.counted, error.counted_as, now = True, name, perf_counter()
             row = row or self.row
             where = f"{row.where} (row {row.id})" if row else ""
             self.recorder.failure(
@@ -207,6 +244,7 @@ class Runtime:
                 redact(str(error)),
                 latency_s=latency_s,
                 request=error.about_server,
+                doubted=error.about_server and self.recorder.pauses.may_explain(since or now, now),
                 where=where,
                 example=lambda: self._example(where),
             )

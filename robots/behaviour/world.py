@@ -3,12 +3,12 @@
 import logging
 import time
 from collections.abc import Mapping
+from dataclasses import dataclass
 from math import inf
 from random import Random
 from typing import Any
 
 from robots.behaviour.definitions import Playbook
-from robots.behaviour.errors import ConnectFailed, Dropped, RowError
 from robots.behaviour.machine import RobotMachine
 from robots.metrics.recorder import Recorder
 from robots.render.text import printable
@@ -17,6 +17,12 @@ from robots.render.text import printable
 MAX_SAID_LINES = 200
 
 _log = logging.getLogger("sparring.robot")
+
+
+@dataclass(slots=True)
+class PathTimes:
+    ended: int = 0
+    longest_s: float = 0.0
 
 
 class World:
@@ -40,31 +46,26 @@ class World:
         self.online = 0
         # The indexes of robots that the run cut off, until they are back.
         self.recovering: set[int] = set()
-        # The indexes of robots whose last try to get online could not connect.
-        self.refused: set[int] = set()
-        # The indexes of robots that have failed to get online since anyone last did.
-        self.turned_away: set[int] = set()
         # Retries draw from here, so that a fault does not shift a robot's own seeded choices.
         self.jitter = Random(seed)
-        # The run is ending: what it cuts short is not the server's fault.
+        # The run is ending, so robots start nothing new; then no log-out either; then it waits no longer.
         self.ending = False
         self.ended_at = inf
-        # The generator is about to pause; and how long it has paused, which is not the server's time.
+        self.is_past_grace = False
+        self.is_out_of_time = False
+        # What has been usual: the longest that each push, a login and each state's path took.
+        self.longest_waits_s: dict[str, float] = {}
+        self.longest_login_s = 0.0
+        self.path_times: dict[tuple[str, str, object], PathTimes] = {}
+        # The generator is about to pause; and how long it has held robots back for such pauses.
         self.holding = False
         self.last_pause_s = 0.0
-        self.paused_s = 0.0
+        self.held_s = 0.0
         self._said = 0
 
-    def was_cut_short(self, began_at: float) -> bool:
-        """Whether the run's end came while this was under way. A log-out begins after it, and is judged."""
-        return began_at < self.ended_at < inf
-
-    def note_login(self, index: int, fault: RowError | None) -> None:
-        (self.refused.add if isinstance(fault, ConnectFailed) else self.refused.discard)(index)
-        if fault is None:
-            self.turned_away.clear()
-        elif not isinstance(fault, Dropped):
-            self.turned_away.add(index)
+    def beat_clock(self, now: float) -> float:
+        """The time by which `cadence` goes. It stands still while the generator does."""
+        return now - self.held_s - self.recorder.pauses.long_total_s(now)
 
     def say(self, index: int, text: str) -> None:
         self._said += 1

@@ -112,6 +112,8 @@ class Desk:
             turn.arrive(member, *details)
         elif verb == Verb.GIVE:
             turn.give(member, *details)
+        elif verb == Verb.MISSED:
+            turn.miss(member)
         elif verb == Verb.TAKE:
             turn.take(member, *details)
 

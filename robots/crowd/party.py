@@ -16,11 +16,15 @@ Meeting = tuple[str, int]
 
 
 class Turn:
-    def __init__(self, members: list[int], answer: Answer) -> None:
+    def __init__(self, members: list[int], answer: Answer, is_short_handed: bool) -> None:
         self._leader = members[0]
         self._playing = set(members)
         self._answer = answer
         self._broken = False
+        # A partner is absent, or failed by something other than a push that did not come.
+        self._is_let_down = is_short_handed
+        self._missed: set[int] = set()
+        self._asking: set[int] = set()
         self._uses: Counter[tuple[int, str, str]] = Counter()
         self._arrived: dict[Meeting, set[int]] = {}
         self._given: dict[Meeting, Any] = {}
@@ -40,10 +44,18 @@ class Turn:
         self._taking[member] = self._meeting(member, "share", name)
         self._release()
 
+    def miss(self, member: int) -> None:
+        """A push did not come for it, and it asks whether that is a partner's doing."""
+        self._stop_waiting(member)
+        self._missed.add(member)
+        self._asking.add(member)
+        self._release()
+
     def leave(self, member: int, failed: bool) -> None:
         self._stop_waiting(member)
         self._playing.discard(member)
         self._broken |= failed
+        self._is_let_down |= failed and member not in self._missed
         self._release()
 
     def _meeting(self, member: int, kind: str, name: str) -> Meeting:
@@ -55,8 +67,12 @@ class Turn:
     def _stop_waiting(self, member: int) -> None:
         self._at_barrier.pop(member, None)
         self._taking.pop(member, None)
+        self._asking.discard(member)
 
     def _release(self) -> None:
+        is_settled = self._playing <= {*self._asking, *self._at_barrier, *self._taking}
+        for member in list(self._asking) if self._is_let_down or is_settled else ():
+            self._tell(member, Outcome.BROKEN if self._is_let_down else Outcome.OK)
         for member, meeting in list(self._at_barrier.items()):
             if self._broken:
                 self._tell(member, Outcome.BROKEN)
@@ -117,7 +133,7 @@ class Party:
         self._formed = True
         self._absent = self.members - self._proposals.keys() - self.turns.keys()
         self._proposals.clear()
-        turn = Turn(players, self._answer)
+        turn = Turn(players, self._answer, is_short_handed=bool(self._absent))
         for member in players:
             self.turns[member] = turn
             self._answer(member, [Outcome.OK.value, state, players])

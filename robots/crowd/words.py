@@ -18,6 +18,8 @@ class Verb(StrEnum):
     ARRIVE = "arrive"
     GIVE = "give"
     TAKE = "take"
+    # A push did not come. The answer is BROKEN if a partner is to blame.
+    MISSED = "missed"
 
 
 class Outcome(StrEnum):

@@ -1,5 +1,7 @@
 """How figures are written in every report."""
 
+import math
+
 from robots.files.disk import MEGABYTE
 
 NOTHING = "–"
@@ -32,6 +34,12 @@ def latency(seconds: float | None) -> str:
 
 def percent(share: float) -> str:
     return f"{number(share * 100)}%"
+
+
+def percent_short_of_all(share: float) -> str:
+    """Rounded down, with enough digits to tell 99.99% from 100%."""
+    digits = 3 if share > 0.9999 else 2 if share > 0.98 else 1
+    return f"{math.floor(round(share * 100 * 10**digits, 6)) / 10**digits:g}%"
 
 
 def megabytes(size_bytes: float) -> str:

@@ -9,6 +9,7 @@ import msgspec
 
 from robots.files import InputError, Location, read_bytes, write_atomic
 from robots.files.disk import MEGABYTE, reading, writing
+from robots.metrics.formats import read_format_1
 from robots.metrics.run import FORMAT, Run
 
 RUN_FILE = "run.json"
@@ -85,7 +86,7 @@ def load_run(path: Path) -> Run:
                 Location(file),
                 f"has format {found}, and this release reads up to {FORMAT}. Upgrade Sparring.",
             )
-        return msgspec.json.decode(data, type=Run)
+        return read_format_1(data) if found == 1 else msgspec.json.decode(data, type=Run)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise InputError.at(Location(file), f"is damaged: {error}.") from None
 

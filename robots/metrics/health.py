@@ -3,6 +3,7 @@
 import msgspec
 
 from robots.metrics import figures
+from robots.metrics.counts import add_counts
 
 # Overload, as pairs of how busy the event loop is and how late it runs on average. The busier the loop, the
 # surer it is that lag is robots queueing for it and not other programs sharing the core. The last pair is
@@ -12,6 +13,24 @@ OVERLOADS = ((0.9, 0.001), (0.7, 0.002), (0.0, 0.05))
 OVERLOADED_SHARE = 0.1
 OVERLOADED_S = 3.0
 SHORT_RUN_SHARE = 0.6
+# A process that got less of a core than this share of the time it wanted one was kept from it.
+STARVED_SHARE = 0.6
+MAX_PLUGINS_NAMED = 20
+
+
+class Vitals(msgspec.Struct, frozen=True):
+    """How one load process fared over a period."""
+
+    period_s: float
+    lag_mean_s: float
+    lag_max_s: float
+    cpu_share: float
+    busy_share: float = 0.0
+    """Time not spent waiting for sockets. Unlike CPU time, it shows saturation on a shared core."""
+    rss_bytes: int = 0
+    paused_s: float = 0.0
+    held_s: dict[str, float] = {}
+    """The parts of that in which a plug-in was running, by its name."""
 
 
 class GeneratorHealth(msgspec.Struct):
@@ -23,27 +42,37 @@ class GeneratorHealth(msgspec.Struct):
     overloaded_s: float = 0.0
     overloaded_periods: int = 0
     overloaded_lag_s: float = 0.0  # The sum of those periods' mean lags.
+    starved_s: float = 0.0  # The part of the overload in which it was kept from the CPU.
+    paused_s: float = 0.0
+    held_s: dict[str, float] = {}
 
-    def add(
-        self,
-        period_s: float,
-        lag_mean_s: float,
-        lag_max_s: float,
-        cpu_share: float,
-        busy_share: float,
-        rss_bytes: int,
-    ) -> None:
+    def add(self, vitals: Vitals) -> None:
+        period_s = vitals.period_s
         self.measured_s += period_s
-        self.cpu_s += cpu_share * period_s
-        self.lag_max_s = max(self.lag_max_s, lag_max_s)
-        self.rss_bytes = rss_bytes
-        self.rss_peak_bytes = max(self.rss_peak_bytes, rss_bytes)
+        self.cpu_s += vitals.cpu_share * period_s
+        self.lag_max_s = max(self.lag_max_s, vitals.lag_max_s)
+        self.rss_bytes = vitals.rss_bytes
+        self.rss_peak_bytes = max(self.rss_peak_bytes, vitals.rss_bytes)
+        self.paused_s += vitals.paused_s
+        add_counts(self.held_s, vitals.held_s, MAX_PLUGINS_NAMED)
         # On a shared machine, a loop that never rests may still get only part of a core.
-        busy_share = max(cpu_share, busy_share)
-        if any(busy_share >= share and lag_mean_s >= lag_s for share, lag_s in OVERLOADS):
+        busy_share = max(vitals.cpu_share, vitals.busy_share)
+        if any(busy_share >= share and vitals.lag_mean_s >= lag_s for share, lag_s in OVERLOADS):
             self.overloaded_s += period_s
             self.overloaded_periods += 1
-            self.overloaded_lag_s += lag_mean_s
+            self.overloaded_lag_s += vitals.lag_mean_s
+            if vitals.cpu_share < STARVED_SHARE * max(busy_share, vitals.paused_s / period_s):
+                self.starved_s += period_s
+
+    @property
+    def holder(self) -> str | None:
+        """The plug-in that held the process longest, if plug-ins account for most of its pauses."""
+        is_most = self.held_s and sum(self.held_s.values()) >= self.paused_s / 2
+        return max(self.held_s, key=self.held_s.__getitem__) if is_most else None
+
+    @property
+    def starved(self) -> bool:
+        return self.starved_s > self.overloaded_s / 2 and not self.holder
 
     @property
     def cpu_share(self) -> float:

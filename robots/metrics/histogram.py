@@ -49,6 +49,21 @@ class Histogram(msgspec.Struct, omit_defaults=True):
         for bucket, count in other.buckets.items():
             buckets[bucket] = buckets.get(bucket, 0) + count
 
+    def replace(self, old: "Histogram", new: "Histogram") -> None:
+        """Take out samples that were merged in, and put others in their place."""
+        for bucket, count in old.buckets.items():
+            if (left := self.buckets.pop(bucket, 0) - count) > 0:
+                self.buckets[bucket] = left
+        self.count, self.total_ns = sum(self.buckets.values()), max(self.total_ns - old.total_ns, 0)
+        if old.max_s >= self.max_s:
+            self.max_s = self._middle_s(max(self.buckets)) if self.buckets else 0.0
+        self.merge(new)
+
+    def count_from(self, least_s: float) -> int:
+        """How many samples are about this long, or longer."""
+        first = bisect_left(_UPPER_BOUNDS, least_s)
+        return sum(count for bucket, count in self.buckets.items() if bucket >= first)
+
     @property
     def total_s(self) -> float:
         return self.total_ns / 1e9

@@ -9,11 +9,13 @@ from typing import Any
 from robots.files import InputError, Location
 from robots.metrics import figures, timeline
 from robots.metrics.folder import save_run
-from robots.metrics.health import GeneratorHealth
+from robots.metrics.health import GeneratorHealth, Vitals
 from robots.metrics.histogram import SMALLEST_S
 from robots.metrics.plan import RunPlan
-from robots.metrics.run import Recovery, Run, ServerExit, Sessions, Stuck
-from robots.metrics.slice import MAX_NAME_CHARS, Slice, clip
+from robots.metrics.run import Recovery, Run, Sessions, Stuck
+from robots.metrics.server_state import ServerWatch
+from robots.metrics.signs import LONG_WAIT_S
+from robots.metrics.slice import MAX_NAME_CHARS, TIMER, Slice, clip
 from robots.metrics.timeline import Window
 
 # What a crash can lose: a twentieth of the run so far, and never more than this.
@@ -41,12 +43,12 @@ class Journal:
     def __init__(self, folder: Path | None, plan: RunPlan) -> None:
         self.folder = folder
         self.run = Run(plan=plan, started_at=datetime.now(UTC).isoformat(timespec="milliseconds"))
+        self.watch = ServerWatch(self.run.server, plan.stall_s)
         self.write_error: str | None = None
         self._recent = Slice()  # Since the last tick.
         self._window = Window()
-        self._followed: set[str] = set()
+        self._followed: tuple[set[str], set[str]] = set(), set()  # Messages, and timers.
         self._gauges: set[str] = set()
-        self._lag_s = 0.0
         self._saved_at_s = 0.0
         self._players = 0
         self._requests_per_s = 0.0
@@ -58,45 +60,36 @@ class Journal:
     def totals(self) -> Slice:
         return self.run.totals
 
-    @property
-    def reached(self) -> bool:
-        return self.totals.made_contact()
-
     def add(self, measured: Slice) -> None:
         self.run.totals.merge(measured)
         self._recent.merge(measured)
-        if self.run.refused_since_s is not None and measured.made_contact():
-            self.run.refused_since_s = None
 
-    def generator(
-        self,
-        worker: str,
-        *,
-        period_s: float,
-        lag_mean_s: float,
-        lag_max_s: float,
-        cpu_share: float,
-        busy_share: float = 0.0,
-        rss_bytes: int = 0,
-    ) -> None:
-        """How one load process fared over the last `period_s`. Busy is when its loop was not waiting."""
-        health = self.run.generators.setdefault(clip(worker, MAX_NAME_CHARS), GeneratorHealth())
-        health.add(period_s, lag_mean_s, lag_max_s, cpu_share, busy_share, int(rss_bytes))
-        self._lag_s = max(self._lag_s, lag_max_s)
-        self._window.read(timeline.GENERATOR_CPU, cpu_share)
-        self._window.read(timeline.GENERATOR_LAG, lag_mean_s)
+    def blocked(self, by_second: Mapping[int, float]) -> None:
+        for second, blocked_s in by_second.items():
+            (self.run.timeline.window_at(second + 0.5) or self._window).blocked_s += blocked_s
+
+    def generator(self, worker: str, vitals: Vitals) -> None:
+        self.run.generators.setdefault(clip(worker, MAX_NAME_CHARS), GeneratorHealth()).add(vitals)
+        self._window.read(timeline.GENERATOR_CPU, vitals.cpu_share)
+        self._window.read(timeline.GENERATOR_LAG, vitals.lag_mean_s)
+        if vitals.lag_max_s >= LONG_WAIT_S:
+            self.watch.paused(self._window.start_s + vitals.period_s)
 
     def server(
         self,
         *,
         rss_bytes: float | None = None,
         descriptors: float | None = None,
+        memory_use: float | None = None,
+        descriptor_use: float | None = None,
         threads: float | None = None,
         cpu_share: float | None = None,
         gauges: Mapping[str, float] | None = None,
     ) -> None:
         self._window.read(timeline.SERVER_RSS, rss_bytes)
         self._window.read(timeline.SERVER_DESCRIPTORS, descriptors)
+        self._window.read(timeline.SERVER_MEMORY_USE, memory_use)
+        self._window.read(timeline.SERVER_DESCRIPTOR_USE, descriptor_use)
         self._window.read(timeline.SERVER_THREADS, threads)
         self._window.read(timeline.SERVER_CPU, cpu_share)
         for name, value in (gauges or {}).items():
@@ -113,37 +106,20 @@ class Journal:
         pooled = recent.pooled()
         window.end_s, window.ticks = at_s, 1
         window.requests, window.failures, window.latency = pooled.count, pooled.failures, pooled.latency
+        window.played_s = recent.players.played_ns / 1e9
         window.read(timeline.PLAYERS, players)
         window.read(timeline.ONLINE, online)
         window.read(timeline.GENERATOR_RSS, sum(each.rss_bytes for each in run.generators.values()) or None)
         self._follow_medians()
-        if recent.made_contact() or online:
-            run.refused_since_s = None
-        elif run.refused_since_s is None and recent.failures_of("connect"):
-            run.refused_since_s = window.start_s
-        heard = recent.replies() or recent.pushes or any(t.latency.count for t in recent.heartbeats.values())
-        run.hang.tick(at_s, heard=bool(heard), timeouts=recent.failures_of("timeout"), players=players)
-        if run.plan.soak:
-            run.stalls.tick(
-                window.start_s,
-                at_s,
-                answered=recent.replies() > 0,
-                slowest_s=pooled.latency.max_s,
-                lag_s=self._lag_s,
-                least_s=run.plan.soak.stall_s,
-            )
         self._players, self._requests_per_s = players, pooled.count / window.length_s
         run.duration_s = at_s
         run.timeline.append(window)
-        self._recent, self._window, self._lag_s = Slice(), Window(start_s=at_s), 0.0
+        self._recent, self._window = Slice(), Window(start_s=at_s)
         if at_s - self._saved_at_s >= min(at_s * UNSAVED_SHARE, MAX_UNSAVED_S):
             self._save()
 
-    def recovery(
-        self, at_s: float, *, dropped: int, recovered_s: float | None, limit_s: float | None = None
-    ) -> None:
-        """The outcome of a reconnect storm. Missing `limit_s` fails the run."""
-        self.run.recoveries.append(Recovery(at_s, dropped, recovered_s, limit_s))
+    def recovery(self, storm: Recovery) -> None:
+        self.run.recoveries.append(storm)
 
     def stuck(self, robots: Sequence[Stuck]) -> None:
         """The robots that are stuck now. Call it with none too, or the check counts as skipped."""
@@ -155,18 +131,14 @@ class Journal:
         self.run.started = started
         self.warn(f"The run ended when only {started:,} of {self.run.plan.users:,} robots had started.")
 
-    def shut_out(self, robots: int) -> None:
-        self.run.shut_out = robots
-
     def sessions(self, *, before: float, after: float) -> None:
         if math.isfinite(before + after):
             self.run.sessions = Sessions(before, after)
 
-    def server_exited(self, at_s: float, how: str, log_tail: str = "") -> None:
-        """`how` completes "The server ...". The first report stands."""
-        if self.run.server_exit is None:
-            tail = clip(log_tail[-MAX_LOG_TAIL_CHARS:], MAX_LOG_TAIL_CHARS)
-            self.run.server_exit = ServerExit(at_s, clip(how, MAX_NOTE_CHARS), tail)
+    def server_exited(self, at_s: float, how: str, log_tail: str = "", *, came_back: bool = False) -> None:
+        """`how` completes "The server ..."."""
+        tell = self.watch.restarted if came_back else self.watch.exited
+        tell(at_s, clip(how, MAX_NOTE_CHARS), clip(log_tail[-MAX_LOG_TAIL_CHARS:], MAX_LOG_TAIL_CHARS))
 
     def invalid(self, reason: str) -> None:
         _note(self.run.invalid, reason)
@@ -193,14 +165,19 @@ class Journal:
                 figures.counted(sum(group.count for group in self.totals.errors.values()), "error"),
             )
         )
+        if (availability := self.totals.players.availability) is not None and availability < 1:
+            line += f"  availability {figures.percent_short_of_all(availability)}"
         return f"{line}  warning: {self.write_error}" if self.write_error else line
 
     def _follow_medians(self) -> None:
-        for name, tally in self._recent.requests.items():
-            median_s = tally.latency.percentile(50)
-            if median_s is not None and len(self._followed) < timeline.MAX_FOLLOWED_MESSAGES:
-                self._followed.add(name)
-            if median_s is not None and name in self._followed:
+        times = {TIMER + name: each for name, each in self._recent.timers.items()}
+        times |= {name: tally.latency for name, tally in self._recent.requests.items()}
+        for name, each in times.items():
+            median_s = each.percentile(50)
+            followed = self._followed[name.startswith(TIMER)]
+            if median_s is not None and len(followed) < timeline.MAX_FOLLOWED_MESSAGES:
+                followed.add(name)
+            if median_s is not None and name in followed:
                 self._window.read(timeline.LOG_MEDIAN + name, math.log(max(median_s, SMALLEST_S)))
 
     def _save(self) -> None:

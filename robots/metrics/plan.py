@@ -43,7 +43,6 @@ class SoakLimits(msgspec.Struct, frozen=True):
 
     sample_every_s: float
     stuck_after_s: float
-    stall_s: float
     memory: Growth
     descriptors: Growth
     gauge: Growth
@@ -51,7 +50,6 @@ class SoakLimits(msgspec.Struct, frozen=True):
     warmup_s: float | None = None  # None: a share of however long the run turns out to be.
     gauges: tuple[str, ...] = ()
     require: tuple[Check, ...] = ()
-    ignore: tuple[Check, ...] = ()
 
 
 class RunPlan(msgspec.Struct, frozen=True, kw_only=True):
@@ -67,3 +65,7 @@ class RunPlan(msgspec.Struct, frozen=True, kw_only=True):
     load: dict[str, Any] = {}
     outline: Outline = Outline()
     soak: SoakLimits | None = None
+    # What the scenario tolerates of the server's state, in any kind of run.
+    stall_s: float = 2.0
+    ignore: tuple[Check, ...] = ()
+    restarts: int = 0

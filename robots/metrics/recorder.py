@@ -8,7 +8,11 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
+from robots.metrics.counts import add_counts, slot
 from robots.metrics.histogram import Histogram
+from robots.metrics.pauses import BEAT_S, Pauses
+from robots.metrics.players import PlayerMeter
+from robots.metrics.signs import Sign, SignLog
 from robots.metrics.slice import (
     MAX_ALLOWED_CODES,
     MAX_EXAMPLES,
@@ -20,9 +24,7 @@ from robots.metrics.slice import (
     Rate,
     Slice,
     Tally,
-    add_counts,
     clip,
-    slot,
 )
 from robots.system.secrets import redact
 
@@ -54,12 +56,18 @@ class Recorder:
         self.listener: Listener | None = None
         # The path loop keeps a reference to this, so `drain` empties it in place.
         self.edges: defaultdict[tuple[str, str], int] = defaultdict(int)
+        self.pauses = Pauses()
+        self.players = PlayerMeter(self.pauses)
+        self.signs = SignLog()
         self._slice = Slice()
         self._latencies: dict[str, list[float]] = {}
         self._failed_latencies: dict[str, list[float]] = {}
         self._heartbeats: dict[str, list[float]] = {}
         self._timers: dict[str, list[float]] = {}
         self._waits: dict[str, list[float]] = {}
+        self._slow: dict[str, list[float]] = {}
+        self._paused: dict[str, list[float]] = {}
+        self._unpaused: dict[str, list[float]] = {}
         self._connects: list[float] = []
         self._states: defaultdict[tuple[str, str], int] = defaultdict(int)
         self._path_ends: defaultdict[str | None, int] = defaultdict(int)
@@ -74,16 +82,28 @@ class Recorder:
         if self.listener is not None:
             self.listener(name, latency_s, None)
 
-    def allowed(self, name: str, latency_s: float, code: object) -> None:
-        """A refusal that the row expects: a success, counted apart by its code."""
+    def untimed(self, name: str) -> None:
+        """A request that succeeded, and whose reply waited for other players."""
+        self._tally(name).count += 1
+
+    def allowed(self, name: str, code: object) -> None:
+        """The code of a refusal that the row expects. The request itself is a success."""
         add_counts(self._tally(name).allowed, {self._shown(str(code)): 1}, MAX_ALLOWED_CODES)
-        self.request(name, latency_s)
 
     def sent(self, name: str) -> None:
-        """A one-way message: a request with no latency."""
-        tally = self._tally(name)
-        tally.count += 1
-        tally.sent += 1
+        """A one-way message, which is no evidence of success and so no request."""
+        try:
+            self._slice.sends[name] += 1
+        except KeyError:
+            add_counts(self._slice.sends, {self._shown(name): 1})
+
+    def slow(self, name: str, waited_s: float) -> None:
+        self._append(self._slow, name, waited_s)
+
+    def paused(self, name: str, measured_s: float, paused_s: float) -> None:
+        """A time that was recorded under this name holds a pause, which may have begun a beat earlier."""
+        self._append(self._paused, name, measured_s)
+        self._append(self._unpaused, name, max(measured_s - paused_s - BEAT_S, 0.0))
 
     def passed(self, name: str) -> None:
         """A step that is no request went well. Had it failed, it would have been counted under this name."""
@@ -111,7 +131,7 @@ class Recorder:
         self._connects.append(latency_s)
 
     def unanswered(self) -> None:
-        """A request that the end of the run cut off. It is neither a success nor a failure."""
+        """A request that the run would wait for no longer. It is neither a success nor a failure."""
         self._slice.unanswered += 1
 
     def unknown(self, label: str) -> None:
@@ -126,6 +146,7 @@ class Recorder:
         *,
         latency_s: float | None = None,
         request: bool = True,
+        doubted: bool = False,
         where: str = "",
         example: Callable[[], Mapping[str, Any]] | None = None,
     ) -> None:
@@ -135,6 +156,7 @@ class Recorder:
         key, first = ErrorGroup(kind, name, message, clip(where, MAX_TEXT_CHARS), request).placed(taken)
         group = self._slice.errors.setdefault(key, first)
         group.count += 1
+        group.doubted += doubted
         if taken.setdefault(key, 0) < MAX_EXAMPLES and example is not None:
             taken[key] += 1
             group.examples.append(_example(message, example()))
@@ -177,9 +199,18 @@ class Recorder:
         """The generator is at fault, so the run will prove nothing."""
         self._slice.add_invalid(clip(reason, MAX_TEXT_CHARS))
 
-    def drain(self) -> Slice:
-        """Hand over everything recorded since the last drain."""
+    def take_signs(self, run_began_at: float) -> list[Sign]:
+        return self.signs.take(run_began_at, self._shown)
+
+    def drain(self, now: float = -math.inf) -> Slice:
+        """Hand over everything recorded since the last drain, with the players' time up to `now`."""
         drained, self._slice = self._slice, Slice()
+        players = drained.players = self.players.take(now)
+        for by_name in players.tables():
+            for name in list(by_name):
+                add_counts(by_name, {self._shown(name): by_name.pop(name)})
+        drained.slow = _histograms(self._slow)
+        drained.paused, drained.unpaused = _histograms(self._paused), _histograms(self._unpaused)
         for tallies, samples in (
             (drained.requests, self._latencies),
             (drained.requests, self._failed_latencies),

@@ -8,12 +8,12 @@ from typing import Any, Literal
 import msgspec
 
 from robots.metrics.health import GeneratorHealth
+from robots.metrics.incidents import ServerHistory
 from robots.metrics.plan import RunPlan
 from robots.metrics.slice import Slice
-from robots.metrics.stalls import HangWatch, StallWatch
 from robots.metrics.timeline import Timeline
 
-FORMAT = 1
+FORMAT = 2
 
 Verdict = Literal["pass", "fail", "invalid"]
 # An `unclear` figure moved by more than the tolerance, on too few samples to tell that from noise.
@@ -28,6 +28,7 @@ class Recovery(msgspec.Struct, frozen=True):
     dropped: int
     recovered_s: float | None
     limit_s: float | None = None
+    paused_s: float = 0.0  # The generator's part in that time.
 
 
 class Stuck(msgspec.Struct, frozen=True):
@@ -36,17 +37,13 @@ class Stuck(msgspec.Struct, frozen=True):
     state: str
     row: str
     for_s: float
+    # If it does get answers: the longest that its path has taken to end before.
+    usual_s: float | None = None
 
 
 class Sessions(msgspec.Struct, frozen=True):
     before: float
     after: float
-
-
-class ServerExit(msgspec.Struct, frozen=True):
-    at_s: float
-    how: str
-    log_tail: str = ""
 
 
 class ThresholdResult(msgspec.Struct, frozen=True):
@@ -58,7 +55,12 @@ class ThresholdResult(msgspec.Struct, frozen=True):
 
     @property
     def label(self) -> str:
-        return f"{'all requests' if self.target == '*' else self.target}: {self.text}"
+        everything = "all players" if self.is_availability else "all requests"
+        return f"{everything if self.target == '*' else self.target}: {self.text}"
+
+    @property
+    def is_availability(self) -> bool:
+        return self.text.lower().startswith("availability")
 
 
 class Finding(msgspec.Struct, frozen=True):
@@ -69,7 +71,7 @@ class Finding(msgspec.Struct, frozen=True):
 
 
 class CheckResult(msgspec.Struct, frozen=True):
-    status: Literal["ok", "found", "skipped"]
+    status: Literal["ok", "found", "unclear", "skipped"]
     note: str
 
 
@@ -112,7 +114,7 @@ class Judgement(msgspec.Struct, frozen=True):
 
 
 class Run(msgspec.Struct, kw_only=True):
-    format: int = FORMAT
+    format: int = FORMAT  # That of the release that measured it, which says what its figures mean.
     plan: RunPlan
     started_at: str
     duration_s: float = 0.0
@@ -121,15 +123,11 @@ class Run(msgspec.Struct, kw_only=True):
     totals: Slice = msgspec.field(default_factory=Slice)
     timeline: Timeline = msgspec.field(default_factory=Timeline)
     generators: dict[str, GeneratorHealth] = {}
-    stalls: StallWatch = msgspec.field(default_factory=StallWatch)
+    server: ServerHistory = msgspec.field(default_factory=ServerHistory)
     stuck: list[Stuck] | None = None  # None if nobody looked.
     stuck_count: int = 0
     started: int | None = None  # How many robots, if the run ended before all had.
-    shut_out: int = 0  # Robots that could not get online, at the end.
     sessions: Sessions | None = None
-    server_exit: ServerExit | None = None
-    refused_since_s: float | None = None  # Since when nobody has been online and connects have failed.
-    hang: HangWatch = msgspec.field(default_factory=HangWatch)
     recoveries: list[Recovery] = []
     invalid: list[str] = []
     warnings: list[str] = []
@@ -143,6 +141,16 @@ class Run(msgspec.Struct, kw_only=True):
     @property
     def players(self) -> int:
         return self.plan.users if self.started is None else self.started
+
+    @property
+    def reached(self) -> bool:
+        return self.server.was_reached or self.totals.made_contact()
+
+    @property
+    def awake_s(self) -> float:
+        """Its length without the generator's pauses."""
+        paused_s = max((health.paused_s for health in self.generators.values()), default=0.0)
+        return max(self.duration_s - paused_s, self.duration_s / 100)
 
     def per_second(self, count: float) -> float:
         return count / self.duration_s if self.duration_s else 0.0

@@ -10,10 +10,10 @@ from typing import Self, TypeVar
 
 import msgspec
 
+from robots.metrics.counts import MAX_NAMES, OTHER, add_counts, slot
 from robots.metrics.histogram import Histogram
+from robots.metrics.players import PlayerTime
 
-# A big game has a few hundred messages; more than this means that ids have leaked into names.
-MAX_NAMES = 1000
 MAX_NAME_CHARS = 120
 # Servers put ids in error texts, and a reader takes in only the most frequent few.
 MAX_ERROR_TEXTS = 200
@@ -24,13 +24,15 @@ MAX_INVALID_REASONS = 10
 # A longer number in a game error is an id, not a code.
 _MAX_CODE_DIGITS = 6
 
-OTHER = "(other)"
 PATH_FINISHED = "finished"
 # Failures that belong to no row appear among the requests under these names.
-CONNECTION_FAULTS = ("connect", "connection", "heartbeat")
+CONNECT, CONNECTION, HEARTBEAT = CONNECTION_FAULTS = ("connect", "connection", "heartbeat")
+# Before the name of a timer, and before that of a push whose handler failed.
+TIMER, PUSH_HANDLER = "timer:", "push "
+# The kinds of failure that leave a player with no answer at all.
+BLOCKING_KINDS = ("timeout", "connect", "disconnect", "decode")
 
 _NUMBER = re.compile(r"\b[0-9a-f-]{8,}\b|\d+")
-_Amount = TypeVar("_Amount", int, float)
 
 
 def clip(text: object, limit: int) -> str:
@@ -41,23 +43,12 @@ def clip(text: object, limit: int) -> str:
     return shown.encode(errors="backslashreplace").decode()
 
 
-def slot(table: Mapping[str, object], name: str, limit: int = MAX_NAMES) -> str:
-    """The key that `name` is counted under: itself while the table has room."""
-    return name if name in table or len(table) < limit else OTHER
-
-
-def add_counts(into: dict[str, _Amount], counts: Mapping[str, _Amount], limit: int = MAX_NAMES) -> None:
-    for name, count in counts.items():
-        key = slot(into, name, limit)
-        into[key] = into.get(key, 0) + count
-
-
 class Tally(msgspec.Struct, omit_defaults=True):
-    """One message's requests. `count` includes failures, allowed refusals and one-way sends."""
+    """One message's requests. `count` includes failures and allowed refusals."""
 
     count: int = 0
     failures: int = 0
-    sent: int = 0
+    sent: int = 0  # Heartbeats that got no reply; in format 1, also requests that have no latency.
     allowed: dict[str, int] = {}
     latency: Histogram = msgspec.field(default_factory=Histogram)
 
@@ -99,6 +90,7 @@ class ErrorGroup(msgspec.Struct):
     request: bool = True
     count: int = 0
     examples: list[Example] = []
+    doubted: int = 0  # Those that a pause of the generator may explain.
 
     def key(self) -> str:
         # A game's error code is often a bare number, and two codes are two different errors.
@@ -131,6 +123,7 @@ def _merge_named(into: dict[str, _Mergeable], items: Mapping[str, _Mergeable]) -
 
 class Slice(msgspec.Struct, omit_defaults=True):
     requests: dict[str, Tally] = {}
+    sends: dict[str, int] = {}  # One-way messages.
     heartbeats: dict[str, Tally] = {}
     connects: Histogram = msgspec.field(default_factory=Histogram)
     pushes: dict[str, int] = {}
@@ -145,7 +138,13 @@ class Slice(msgspec.Struct, omit_defaults=True):
     paths: dict[str, int] = {}  # By how they ended: PATH_FINISHED or an error kind.
     edges: dict[str, dict[str, int]] = {}  # Row, then the row it went to.
     invalid: list[str] = []
-    unanswered: int = 0  # In flight at the end of the run, and still so after its grace.
+    unanswered: int = 0  # Still in flight when the run would wait no longer.
+    players: PlayerTime = msgspec.field(default_factory=PlayerTime)
+    # The slow waits on the server for each name, which tell a freeze from its usual pace.
+    slow: dict[str, Histogram] = {}
+    # The times that a pause of the generator is in: as measured, and the least that they can have been.
+    paused: dict[str, Histogram] = {}
+    unpaused: dict[str, Histogram] = {}
 
     def pack(self) -> bytes:
         return msgspec.msgpack.encode(self)
@@ -161,7 +160,12 @@ class Slice(msgspec.Struct, omit_defaults=True):
         _merge_named(self.timers, other.timers)
         _merge_named(self.waits, other.waits)
         _merge_named(self.rates, other.rates)
+        _merge_named(self.slow, other.slow)
+        _merge_named(self.paused, other.paused)
+        _merge_named(self.unpaused, other.unpaused)
+        self.players.merge(other.players)
         self.connects.merge(other.connects)
+        add_counts(self.sends, other.sends)
         self.unanswered += other.unanswered
         add_counts(self.pushes, other.pushes)
         add_counts(self.unknown, other.unknown)
@@ -192,13 +196,40 @@ class Slice(msgspec.Struct, omit_defaults=True):
     def attempts(self, name: str) -> Tally:
         """A name's requests; or, for what is counted among them only when it fails, every try."""
         own = self.requests.get(name, Tally())
-        if own.latency.count or own.sent:
+        if self.is_request(name):
             return own
-        if name == "connect":
+        if name == CONNECT:
             return Tally(own.count + self.connects.count, own.failures, latency=self.connects)
+        tries = own.count + self.passed.get(name, 0) + self.sends.get(name, 0)
         if name in CONNECTION_FAULTS:
-            return Tally(max(own.count, self.connects.count), own.failures)
-        return Tally(own.count + self.passed.get(name, 0), own.failures)
+            tries = max(tries, self.connects.count)
+        if name == HEARTBEAT:
+            tries = max(tries, sum(tally.count for tally in self.heartbeats.values()))
+        if name.startswith(PUSH_HANDLER):
+            tries = max(tries, self.pushes.get(name.removeprefix(PUSH_HANDLER), 0))
+        return Tally(tries, own.failures)
+
+    def is_request(self, name: str) -> bool:
+        own = self.requests.get(name)
+        return own is not None and bool(own.latency.count or own.count > own.failures)
+
+    def without_pauses(self) -> "Slice":
+        """The best that the server can have done, given the generator's pauses."""
+        best = Slice()
+        best.merge(self)
+        times = {name: tally.latency for name, tally in best.requests.items()}
+        times |= {TIMER + name: each for name, each in best.timers.items()} | {CONNECT: best.connects}
+        for name in self.paused.keys() & times.keys():
+            times[name].replace(self.paused[name], self.unpaused[name])
+        for group in best.errors.values():
+            group.count -= group.doubted
+            if group.request and (tally := best.requests.get(group.name)):
+                tally.failures -= min(group.doubted, tally.failures)
+        players = best.players
+        players.drops -= players.doubted_drops
+        for cause in players.blocked_ns.keys() & players.doubted_ns.keys():
+            players.blocked_ns[cause] -= players.doubted_ns[cause]
+        return best
 
     def commonest_errors(self) -> list[ErrorGroup]:
         return sorted(self.errors.values(), key=lambda group: (-group.count, group.kind, group.name))
@@ -211,13 +242,20 @@ class Slice(msgspec.Struct, omit_defaults=True):
         succeeded = sum(tally.count - tally.failures - tally.sent for tally in self.requests.values())
         return succeeded + self.failures_of("game_error")
 
+    def has_heard(self) -> bool:
+        """Whether the server sent anything that shows it at work."""
+        return bool(
+            self.pushes or self.replies() or any(each.latency.count for each in self.heartbeats.values())
+        )
+
     def made_contact(self) -> bool:
-        return bool(self.connects.count or self.pushes or self.replies())
+        return bool(self.connects.count) or self.has_heard()
 
     def _merge_errors(self, group: ErrorGroup) -> None:
         key, first = group.placed(self.errors)
         if key not in self.errors:
-            self.errors[key] = msgspec.structs.replace(first, count=0, examples=[])
+            self.errors[key] = msgspec.structs.replace(first, count=0, doubted=0, examples=[])
         mine = self.errors[key]
         mine.count += group.count
+        mine.doubted += group.doubted
         mine.examples += group.examples[: MAX_EXAMPLES - len(mine.examples)]

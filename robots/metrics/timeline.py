@@ -1,6 +1,7 @@
 """A run over time, in bounded space: when the windows run out, neighbours merge in pairs."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterator
 
 import msgspec
@@ -20,13 +21,17 @@ PLAYERS = "players"
 ONLINE = "online"
 SERVER_RSS = "server.rss_bytes"
 SERVER_DESCRIPTORS = "server.descriptors"
+# How much of its limit the process nearest to one has used.
+SERVER_MEMORY_USE = "server.memory_use"
+SERVER_DESCRIPTOR_USE = "server.descriptor_use"
 SERVER_THREADS = "server.threads"
 SERVER_CPU = "server.cpu_share"
 GENERATOR_RSS = "generator.rss_bytes"
 GENERATOR_CPU = "generator.cpu_share"
 GENERATOR_LAG = "generator.lag_s"
 GAUGE = "gauge:"
-# Followed by a message's name. Its median each second, as a logarithm so that one outlier weighs little.
+# Followed by the name of a message or a timer.
+# Its median each second, as a logarithm so that one outlier weighs little.
 LOG_MEDIAN = "log_median:"
 
 
@@ -48,6 +53,8 @@ class Window(msgspec.Struct, omit_defaults=True):
     ticks: int = 0
     requests: int = 0
     failures: int = 0
+    played_s: float = 0.0
+    blocked_s: float = 0.0
     latency: Histogram = msgspec.field(default_factory=Histogram)
     levels: dict[str, Level] = {}
 
@@ -69,6 +76,8 @@ class Window(msgspec.Struct, omit_defaults=True):
         self.ticks += later.ticks
         self.requests += later.requests
         self.failures += later.failures
+        self.played_s += later.played_s
+        self.blocked_s += later.blocked_s
         self.latency.merge(later.latency)
         for name, level in later.levels.items():
             self._add_level(name, level)
@@ -94,6 +103,10 @@ class Timeline(msgspec.Struct):
             del self.windows[1::2]
             self.ticks_per_window *= 2
         self.windows.append(tick)
+
+    def window_at(self, at_s: float) -> Window | None:
+        index = bisect_left(self.windows, at_s, key=lambda window: window.end_s)
+        return self.windows[index] if index < len(self.windows) else None
 
     def names(self, prefix: str) -> list[str]:
         """The levels that start with `prefix`, without it."""

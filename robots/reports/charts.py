@@ -50,10 +50,14 @@ def load_charts(run: Run) -> list[Chart]:
         for percent in (50, 95, 99)
     ]
     players = [_level(run, timeline.ONLINE, "online"), _level(run, timeline.PLAYERS, "started", dashed=True)]
+    availability = [
+        (w.middle_s, 100 * max(1 - w.blocked_s / w.played_s, 0) if w.played_s else None) for w in windows
+    ]
     return _charts(
         run,
         [
             ("Players", players),
+            ("Availability, %", [Line("", availability)]),
             ("Requests per second", [Line("", [(w.middle_s, w.requests / w.length_s) for w in windows])]),
             ("Latency, ms", latencies),
             ("Failures per second", [Line("", [(w.middle_s, w.failures / w.length_s) for w in windows])]),

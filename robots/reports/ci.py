@@ -14,6 +14,7 @@ _JUNIT_TAGS = {
     "found": "failure",
     "invalid": "error",
     "no_samples": "error",
+    "unclear": "skipped",
     "skipped": "skipped",
 }
 

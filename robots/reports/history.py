@@ -9,6 +9,7 @@ from robots.files import InputError, write_atomic
 from robots.files.disk import MEGABYTE
 from robots.metrics import figures
 from robots.metrics.folder import HISTORY_PAGE, HISTORY_SHEET, REPORT_FILE, load_run
+from robots.metrics.formats import counted_as_now
 from robots.metrics.run import Run
 from robots.render.chart import Line, line_chart
 from robots.render.page import render_page
@@ -59,7 +60,7 @@ def read_history(folders: Sequence[Path]) -> tuple[list[Entry], list[str]]:
 
 
 def _entry(name: str, run: Run, previous: Run | None) -> Entry:
-    result, pooled, memory = result_of(run), run.totals.pooled(), final_memory(run)
+    result, pooled, memory = result_of(run), counted_as_now(run).pooled(), final_memory(run)
     remarks = result.reasons
     if previous and not remarks:
         remarks = describe_differences(previous, run) or describe_regressions(compare(previous, run))

@@ -8,7 +8,8 @@ import msgspec
 from robots.metrics import timeline
 from robots.metrics.figures import to_ms
 from robots.metrics.histogram import Histogram
-from robots.metrics.run import FORMAT, Result, Run
+from robots.metrics.players import PlayerTime
+from robots.metrics.run import Result, Run
 from robots.metrics.slice import ErrorGroup, Slice, Tally
 from robots.reports.coverage import never_reached
 
@@ -18,7 +19,7 @@ def summary(result: Result) -> dict[str, Any]:
     plan, totals = run.plan, run.totals
     rows, branches = never_reached(plan.outline, totals)
     content: dict[str, Any] = {
-        "format": FORMAT,
+        "format": run.format,
         "verdict": judgement.verdict,
         "reasons": judgement.reasons,
         "warnings": judgement.warnings,
@@ -33,6 +34,11 @@ def summary(result: Result) -> dict[str, Any]:
         "fingerprint": plan.fingerprint,
         "total": _tally(totals.pooled(), run),
         "requests": {name: _tally(tally, run) for name, tally in sorted(totals.requests.items())},
+        "sends": {
+            name: {"count": count, "rps": round(run.per_second(count), 3)}
+            for name, count in sorted(totals.sends.items())
+        },
+        "players": _players(totals.players),
         "pushes": _counts(totals.pushes),
         "errors": _errors(totals),
         "states": totals.states,
@@ -58,6 +64,7 @@ def summary(result: Result) -> dict[str, Any]:
         "generator": _generator(result),
         "server": {
             "rss_peak_bytes": run.timeline.peak(timeline.SERVER_RSS),
+            "state": run.server.state if run.format > 1 else None,
             "descriptors_peak": run.timeline.peak(timeline.SERVER_DESCRIPTORS),
         },
         "comparison": judgement.comparison,
@@ -87,6 +94,16 @@ def _tally(tally: Tally, run: Run) -> dict[str, object]:
     counts = {"count": tally.count, "failures": tally.failures}
     more = {"rps": round(run.per_second(tally.count), 3), "sent": tally.sent, "allowed": tally.allowed}
     return {**counts, **_times(tally.latency), **counts, **more}
+
+
+def _players(players: PlayerTime) -> dict[str, object]:
+    return {
+        "availability": players.availability,
+        "blocked": players.blocked_robots,
+        "played_s": round(players.played_ns / 1e9, 3),
+        "blocked_s": {cause: round(ns / 1e9, 3) for cause, ns in sorted(players.blocked_ns.items())},
+        "drops": players.drops,
+    }
 
 
 def _errors(totals: Slice) -> list[dict[str, object]]:
@@ -123,5 +140,7 @@ def _generator(result: Result) -> dict[str, object]:
         "cpu_s": round(sum(health.cpu_s for health in healths), 3),
         "lag_max_ms": to_ms(max((health.lag_max_s for health in healths), default=None)),
         "overloaded_s": round(max((health.overloaded_s for health in healths), default=0.0), 3),
+        "starved_s": round(max((health.starved_s for health in healths), default=0.0), 3),
+        "paused_s": round(max((health.paused_s for health in healths), default=0.0), 3),
         "rss_peak_bytes": sum(health.rss_peak_bytes for health in healths),
     }

@@ -14,7 +14,7 @@ _THRESHOLD_WORDS = {"pass": "held", "fail": "missed", "no_samples": "no samples"
 # The verdict that each word in a status column leans to, which gives it its colour.
 TONES = {
     **dict.fromkeys(("pass", "held", "ok", "better"), "pass"),
-    **dict.fromkeys(("fail", "missed", "found", "worse", "overloaded"), "fail"),
+    **dict.fromkeys(("fail", "missed", "found", "worse", "overloaded", "starved"), "fail"),
     **dict.fromkeys(("invalid", "no samples", "skipped", "unclear"), "invalid"),
 }
 
@@ -40,12 +40,19 @@ def outcome(result: Result) -> str:
         f"{figures.counted(run.players, 'player')} for {figures.clock(run.duration_s)}, "
         f"{figures.counted(pooled.count, 'request')}, {pooled.failures:,} failed"
     )
+    if run.totals.sends:
+        line += f", {figures.counted(sum(run.totals.sends.values()), 'send')}"
+    if run.totals.pushes and not pooled.count:
+        line += f", {sum(run.totals.pushes.values()):,} pushes"
+    if run.totals.players.blocked_robots and (availability := run.totals.players.availability) is not None:
+        line += f", availability {figures.percent_short_of_all(availability)}"
     if not run.complete:
         line += "; incomplete"
     if found := dict.fromkeys(finding.kind for finding in judgement.findings):
         line += f"; found {', '.join(found)}"
-    if skipped := [name for name, check in judgement.checks.items() if check.status == "skipped"]:
-        line += f"; skipped {', '.join(skipped)}"
+    for status in ("unclear", "skipped"):
+        if names := [name for name, check in judgement.checks.items() if check.status == status]:
+            line += f"; {status} {', '.join(names)}"
     if judgement.comparison:
         line += describe_gaps(judgement.comparison)
     return line
@@ -107,6 +114,11 @@ def pushes(run: Run) -> Table:
     return Table("Pushes", ("push", "count", "per s"), rows)
 
 
+def sends(run: Run) -> Table:
+    rows = [(name, f"{n:,}", f"{run.per_second(n):,.1f}") for name, n in sorted(run.totals.sends.items())]
+    return Table("One-way sends", ("send", "count", "per s"), rows)
+
+
 def errors(run: Run) -> Table:
     rows = [
         (group.kind, group.name, group.where, group.message, f"{group.count:,}")
@@ -141,7 +153,7 @@ def storms(run: Run) -> Table:
 def generators(run: Run) -> Table:
     rows = [
         (
-            "overloaded" if health.overloaded else "ok",
+            "ok" if not health.overloaded else "starved" if health.starved else "overloaded",
             name,
             f"{health.cpu_share:.0%}",
             figures.latency(health.lag_max_s),
@@ -168,7 +180,7 @@ def changes(comparison: Comparison | None) -> Table:
 def essentials(result: Result) -> list[Table]:
     """The tables for a short summary, without the empty ones."""
     run = result.run
-    chosen = [messages(run), errors(run), thresholds(result), checks(result)]
+    chosen = [messages(run), sends(run), errors(run), thresholds(result), checks(result)]
     chosen += [changes(result.judgement.comparison), storms(run), tallies(run)]
     if run.totals.timers or run.totals.waits:
         chosen.append(timings(run))

@@ -60,8 +60,8 @@ def print_summary(result: Result, folder: Path | None = None) -> None:
     _print_verdict(result.verdict, tables.headline(result), result.reasons, result.judgement.warnings)
     print_tables(tables.essentials(result))
     console = terminal.console()
-    if result.run.server_exit and result.run.server_exit.log_tail.strip():
-        tail = result.run.server_exit.log_tail.splitlines()[-MAX_LINES:]
+    if log_tail := result.run.server.log_tail.strip():
+        tail = log_tail.splitlines()[-MAX_LINES:]
         console.print("\nThe end of the server's log:")
         console.print(printable_lines("\n".join(f"  {line}" for line in tail)))
     written = folder is not None and (folder / REPORT_FILE).exists()

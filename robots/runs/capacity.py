@@ -115,7 +115,9 @@ def _conclude(steps: list[_Step], folder: Path) -> int:
         console.print(f"  - {printable(reason)}")
     console.print()
     rows = map(_row, sorted(steps, key=lambda step: step.users))
-    console.print(terminal.table(("Verdict", "Players", "Requests/s", "p95", "p99", "Failures"), rows))
+    console.print(
+        terminal.table(("Verdict", "Players", "Availability", "Requests/s", "p95", "p99", "Failures"), rows)
+    )
     console.print(f"\nResults: {printable(str(folder))}")
     return result.exit_code
 
@@ -137,6 +139,7 @@ def _described(step: _Step) -> dict[str, object]:
     return {
         "users": step.users,
         "verdict": result.verdict,
+        "availability": result.totals.players.availability,
         "reasons": result.reasons,
         "folder": step.folder.name,
     }
@@ -144,9 +147,11 @@ def _described(step: _Step) -> dict[str, object]:
 
 def _row(step: _Step) -> tuple[str, ...]:
     pooled, duration_s = step.result.totals.pooled(), step.result.run.duration_s
+    availability = step.result.totals.players.availability
     return (
         step.result.verdict,
         f"{step.users:,}",
+        figures.NOTHING if availability is None else figures.percent_short_of_all(availability),
         f"{pooled.count / duration_s:,.0f}" if duration_s else "0",
         figures.latency(pooled.latency.percentile(95)),
         figures.latency(pooled.latency.percentile(99)),

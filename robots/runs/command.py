@@ -69,7 +69,7 @@ def take_podium(placement: Placement) -> Iterator[Podium]:
     with ExitStack() as signals, hire_crew(placement) as crew:
         podium = Podium(crew)
         # Left last, so that a signal cannot cut the workers' dismissal short.
-        signals.enter_context(on_stop_signal(podium.interrupt))
+        signals.enter_context(on_stop_signal(podium.interrupt, enforce=True))
         yield podium
 
 
@@ -114,7 +114,7 @@ def work(master_host: str, master_port: int, processes: int) -> int:
     if sys.stdin and sys.stdin.isatty():
         say(f"Working for the master at {master_host}:{master_port}, and running the code that it sends.")
     try:
-        with on_stop_signal(signals.append):
+        with on_stop_signal(signals.append, enforce=True):
             work_for_master(master_host, master_port, processes, lambda: bool(signals))
     except CrewError as error:
         say(str(error))

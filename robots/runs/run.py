@@ -10,14 +10,12 @@ from typing import Literal
 import psutil
 
 from robots.behaviour.definitions import MAIN
-from robots.metrics import figures
 from robots.metrics.journal import Journal
 from robots.metrics.plan import RunPlan
 from robots.metrics.run import Result
 from robots.metrics.run import Run as StoredRun
 from robots.metrics.slice import Slice
 from robots.runs.conclusion import conclude
-from robots.runs.outage import Outage
 from robots.runs.progress import Progress
 from robots.runs.sampling import Sampling
 from robots.runs.schedule import Schedule
@@ -76,7 +74,6 @@ class Run:
             sessions_gauge=scenario.metrics.sessions if self._soak and scenario.metrics else None,
         )
         self._storms = Storms(schedule.storms, crew, self._journal)
-        self._outage = Outage()
         self._progress = Progress(schedule.duration_s)
         self._latest: dict[str, Report] = {}
         self._began: float | None = None
@@ -84,6 +81,7 @@ class Run:
         self._replaced_at_s: float | None = None
         self._signal: str | None = None
         self._fault: str | None = None
+        self._is_hurried = False
         self._is_asked_to_end = False
 
     def elapsed_s(self) -> float:
@@ -96,7 +94,7 @@ class Run:
 
     def interrupt(self, signal_name: str) -> None:
         """Finish soon, as an incomplete run. Safe in a signal handler."""
-        self._signal = self._signal or signal_name
+        self._signal, self._is_hurried = self._signal or signal_name, True
         self.end()
 
     def conduct(self, spawn_robots: Callable[[], None]) -> Result:
@@ -113,8 +111,9 @@ class Run:
 
     def _play(self, spawn_robots: Callable[[], None]) -> None:
         with ExitStack() as cleanup:
-            for step in (self._server.stop, self._crew.finish, self._progress.close):
-                cleanup.callback(step)
+            cleanup.callback(self._server.stop)
+            cleanup.callback(lambda: self._crew.finish(self.elapsed_s(), lambda: True))
+            cleanup.callback(self._progress.close)
             if self._get_ready():
                 self._began = time.monotonic()
                 spawn_robots()
@@ -135,6 +134,9 @@ class Run:
             load=schedule.describe(),
             outline=scenario.outline,
             soak=self._soak,
+            stall_s=scenario.soak.stall,
+            ignore=scenario.soak.ignore,
+            restarts=scenario.load.restarts,
         )
 
     def _get_ready(self) -> bool:
@@ -168,13 +170,13 @@ class Run:
                 continue
             next_tick_s = (now_s // _TICK_S + 1) * _TICK_S
             self._sampling.tick(now_s)
-            self._tick(now_s, self._crew.collect())
+            self._tick(now_s, self._crew.collect(self.elapsed_s()))
             if self._observer is None:
                 self._progress.show(now_s, self._journal.progress())
         return now_s
 
     def _is_over(self, now_s: float) -> bool:
-        brief, outage_s = self._brief, self._outage.since_s
+        brief, outage_s = self._brief, self._journal.watch.refusing_since_s
         return (
             self._is_asked_to_end
             or self._server.how_it_ended() is not None
@@ -196,16 +198,9 @@ class Run:
         for process, report in reports:
             measured.merge(report.measured)
             self._latest[process] = report
-            vitals = report.vitals
-            journal.generator(
-                process,
-                period_s=vitals.period_s,
-                lag_mean_s=vitals.lag_mean_s,
-                lag_max_s=vitals.lag_max_s,
-                cpu_share=vitals.cpu_share,
-                busy_share=vitals.busy_share,
-                rss_bytes=vitals.rss_bytes,
-            )
+            journal.generator(process, report.vitals)
+            journal.watch.add(report.signs)
+            journal.blocked(report.blocked_by_second)
             for recovery in report.recoveries:
                 self._storms.note(recovery)
             if report.stuck is not None:
@@ -214,58 +209,54 @@ class Run:
                 self._fault = f"A fault in Sparring itself stopped part of the generator: {report.fault}"
                 journal.invalid(self._fault)
                 self.end()
+            if report.stopped_plugin:
+                journal.invalid(report.stopped_plugin)
+                self._is_hurried = self._is_asked_to_end = True
         for process, reason in self._crew.take_lost():
             self._latest.pop(process, None)
             journal.invalid(f"Lost {process} after {at_s:.0f} s: {reason}")
         latest = self._latest.values()
-        online = sum(report.online for report in latest)
+        players, online = sum(report.alive for report in latest), sum(report.online for report in latest)
         journal.add(measured)
-        journal.tick(at_s, players=sum(report.alive for report in latest), online=online)
-        self._outage.note(at_s, measured, online=online, refused=sum(report.refused for report in latest))
+        journal.tick(at_s, players=players, online=online)
+        reported_s = min((report.until_s for report in latest), default=at_s)
+        journal.watch.advance(reported_s, players=players, online=online)
         if self._observer is not None:
             self._observer(measured)
 
     def _wind_down(self, duration_s: float) -> None:
         ended_by_themselves = self._crew.all_done()
-        self._tick(duration_s, self._crew.finish())
+        self._journal.watch.end(duration_s)
+        self._tick(duration_s, self._crew.finish(self.elapsed_s(), lambda: self._is_hurried))
+        self._journal.watch.close()
         self._storms.close()
         schedule = self._brief.schedule
         if not ended_by_themselves and (started := schedule.users_by(duration_s)) < schedule.users:
             self._journal.ended_in_ramp(started)
-        self._journal.shut_out(sum(report.shut_out for report in self._latest.values()))
-        if gone := self._how_server_went(duration_s, ended_by_themselves):
-            self._journal.server_exited(*gone, log_tail=self._server.log_tail())
+        if how := self._how_server_went(ended_by_themselves):
+            self._journal.server_exited(duration_s, how, self._server.log_tail())
             return
         if self._replaced_at_s is not None:
-            self._note_comeback(self._replaced_at_s, "restarted: the process that listened has exited")
-        elif past := self._outage.first_past:
-            self._note_comeback(
-                past[0], f"accepted no connections for about {figures.clock(past[1])}, and came back"
-            )
+            how = "restarted: the process that listened has exited"
+            self._journal.server_exited(self._replaced_at_s, how, self._server.log_tail(), came_back=True)
         if metrics := self._brief.scenario.metrics:
             self._sampling.after_play(metrics.sessions_wait, lambda: self._signal is not None)
 
-    def _how_server_went(self, duration_s: float, ended_by_themselves: bool) -> tuple[float, str] | None:
-        """When and how, if it is gone."""
-        outage = self._outage
-        if how := self._server.how_it_ended(_EXIT_PATIENCE_S if outage.has_recent_drops else 0):
-            return duration_s, how
-        if not self._journal.reached:
+    def _how_server_went(self, ended_by_themselves: bool) -> str | None:
+        """What the robots' own signs cannot tell: its process, and whether it is there when nobody tries."""
+        watch = self._journal.watch
+        if how := self._server.how_it_ended(_EXIT_PATIENCE_S if watch.has_lost_players else 0):
+            return how
+        if not self._journal.run.reached:
             return None
-        if outage.since_s is not None:
-            return outage.since_s, "no longer accepts connections"
         reconnects = self._brief.scenario.playbook.endpoints[MAIN].reconnect.limit
         dropped_out = sum(report.dropped_out for report in self._latest.values())
-        lost_everyone = ended_by_themselves and dropped_out >= self._crew.runner.target_user_count
-        if reconnects is not None and lost_everyone:
-            return duration_s, "dropped every robot, and none had a reconnect left"
-        if reconnects != 0 and outage.is_in_doubt and self._server.refuses_connections():
-            return duration_s, "no longer accepts connections"
+        if (
+            reconnects is not None
+            and ended_by_themselves
+            and dropped_out >= self._crew.runner.target_user_count
+        ):
+            return "dropped every robot, and none had a reconnect left"
+        if reconnects != 0 and watch.is_in_doubt and self._server.refuses_connections():
+            return "no longer accepts connections"
         return None
-
-    def _note_comeback(self, since_s: float, how: str) -> None:
-        """A load run may restart its server on purpose, and its thresholds judge how that went."""
-        if self._soak:
-            self._journal.server_exited(since_s, how, log_tail=self._server.log_tail())
-        else:
-            self._journal.warn(f"At {figures.clock(since_s)} the server {how}.")

@@ -11,7 +11,7 @@ from robots.target.processes import Reading
 from robots.target.server import Server
 
 _SESSIONS_POLL_S = 0.25
-# Client libraries work out the start time from the boot time, which moves with the clock.
+# Client libraries work out the start time from the boot time, which is rounded.
 _START_TIME_JITTER_S = 2.0
 # Ticks come about once a second, a little early or late.
 _TICK_SLACK_S = 0.1
@@ -33,9 +33,10 @@ class Sampling:
         self._gauges = gauges
         self._sessions_gauge = sessions_gauge
         self._sessions_before: float | None = None
-        self._pending: Future[tuple[float, Reading, str | None]] | None = None
+        self._pending: Future[tuple[float, float, Reading, str | None]] | None = None
         self._asked_s = -math.inf
         self._last: tuple[float, Reading] | None = None
+        self._wall_ahead_s = 0.0
         self._warned: set[str] = set()
 
     def before_play(self) -> None:
@@ -65,12 +66,12 @@ class Sampling:
                 return
             time.sleep(_SESSIONS_POLL_S)
 
-    def _read(self) -> tuple[float, Reading, str | None]:
+    def _read(self) -> tuple[float, float, Reading, str | None]:
         try:
             reading, problem = self._server.read(self._gauges)
         except OSError as error:  # Robots may hold every descriptor.
             reading, problem = Reading(), f"The server could not be sampled: {error}"
-        return time.monotonic(), reading, problem
+        return time.monotonic(), time.time() - time.monotonic(), reading, problem
 
     def _sessions(self) -> float | None:
         if self._sessions_gauge is None:
@@ -79,7 +80,9 @@ class Sampling:
         self._check(reading, problem, [self._sessions_gauge])
         return reading.gauges.get(self._sessions_gauge)
 
-    def _record(self, at_s: float, taken: float, reading: Reading, problem: str | None) -> None:
+    def _record(
+        self, at_s: float, taken: float, wall_ahead_s: float, reading: Reading, problem: str | None
+    ) -> None:
         self._check(reading, problem, self._gauges)
         if reading == Reading():
             return
@@ -88,16 +91,15 @@ class Sampling:
             taken_before, before = self._last
             if reading.cpu_s is not None and before.cpu_s is not None:
                 cpu_share = max(reading.cpu_s - before.cpu_s, 0.0) / (taken - taken_before)
-            if (
-                reading.started_at
-                and before.started_at
-                and reading.started_at > before.started_at + _START_TIME_JITTER_S
-            ):
-                self._journal.server_exited(at_s, "restarted")
+            if _has_restarted(before, reading, clock_step_s=wall_ahead_s - self._wall_ahead_s):
+                self._journal.server_exited(at_s, "restarted", came_back=True)
+        self._wall_ahead_s = wall_ahead_s
         self._last = taken, reading
         self._journal.server(
             rss_bytes=reading.rss_bytes,
             descriptors=reading.descriptors,
+            memory_use=reading.memory_use,
+            descriptor_use=reading.descriptor_use,
             threads=reading.threads,
             cpu_share=cpu_share,
             gauges=reading.gauges,
@@ -115,3 +117,12 @@ class Sampling:
         if subject not in self._warned:
             self._warned.add(subject)
             self._journal.warn(message)
+
+
+def _has_restarted(before: Reading, after: Reading, clock_step_s: float) -> bool:
+    """A step of the server's wall clock moves its start time too, but its CPU time then goes on."""
+    if not before.started_at or not after.started_at:
+        return False
+    moved_s = after.started_at - before.started_at
+    has_gone_on = (after.cpu_since_start_s or 0) > (before.cpu_since_start_s or math.inf)
+    return min(moved_s, moved_s - clock_step_s) > _START_TIME_JITTER_S and not has_gone_on

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from robots.metrics.journal import Journal
+from robots.metrics.run import Recovery as StoredRecovery
 from robots.scenario.load_spec import Storm
 from robots.swarm.crew import Crew
 from robots.swarm.troop import Recovery
@@ -47,8 +48,11 @@ class Storms:
     def _settle(self, raging: _Raging) -> None:
         times_s = [part.took_s for part in raging.parts if part.took_s is not None]
         self._journal.recovery(
-            raging.storm.at,
-            dropped=sum(part.dropped for part in raging.parts),
-            recovered_s=max(times_s) if times_s and len(times_s) == raging.processes else None,
-            limit_s=raging.storm.recover_within,
+            StoredRecovery(
+                raging.storm.at,
+                dropped=sum(part.dropped for part in raging.parts),
+                recovered_s=max(times_s) if times_s and len(times_s) == raging.processes else None,
+                limit_s=raging.storm.recover_within,
+                paused_s=max((part.paused_s for part in raging.parts), default=0.0),
+            )
         )

@@ -62,7 +62,8 @@ def trace(
         return EXIT_INVALID
     states = sum(sum(counts.values()) for counts in totals.states.values())
     failures = sum(group.count for group in totals.errors.values())
-    _show(f"States: {states}. Requests: {totals.pooled().count}. Failures: {failures}.")
+    sends = f" Sends: {sum(totals.sends.values())}." if totals.sends else ""
+    _show(f"States: {states}. Requests: {totals.pooled().count}.{sends} Failures: {failures}.")
     if signals or not totals.made_contact():
         return EXIT_INVALID
     return EXIT_FAILED if failures else 0

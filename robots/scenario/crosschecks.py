@@ -47,7 +47,7 @@ class _Checker:
         self._connections = [MAIN, *map(str, source.names("connections"))]
         self._stored = {name for facts in _all_facts(playbook.rows, links) for name in facts.writes}
         self._stored |= {rule.keep or rule.merge or "" for rule in playbook.push_rules.values()}
-        self._sent = {name for facts in _all_facts(playbook.rows, links) for _, name, _ in facts.messages}
+        self._called = {name for facts in _all_facts(playbook.rows, links) for name in facts.calls}
         self._named = named
 
     def check_exit(self, row: str, target: str | None, location: Location) -> None:
@@ -87,8 +87,8 @@ class _Checker:
             )
 
     def _double_counts(self, facts: Facts) -> Iterator[str]:
-        for name in self._sent.intersection(facts.measures):
-            yield f"{quote(name)} is also sent, so it would count twice. Give the measure another name."
+        for name in self._called.intersection(facts.measures):
+            yield f"{quote(name)} is also a call, so the two would be mixed. Give the measure another name."
 
     def _wire_mistakes(self, facts: Facts) -> Iterator[str]:
         for name in facts.connections:

@@ -28,6 +28,7 @@ class Imported:
     literals: frozenset[str]
     # After a failure, an unknown op or handler may well be one that did not load.
     is_complete: bool
+    files: frozenset[str]
 
 
 def import_plugins(names: tuple[str, ...], source: Source) -> Imported:
@@ -45,7 +46,12 @@ def import_plugins(names: tuple[str, ...], source: Source) -> Imported:
         source.error(("plugins",), str(error))
         plugins, is_complete = Plugins.from_modules([]), False
     files = {*local.values(), *(Path(module.__file__) for module in modules if module.__file__)}
-    return Imported(plugins, frozenset().union(*map(_literals, files)), is_complete)
+    return Imported(
+        plugins,
+        frozenset().union(*map(_literals, files)),
+        is_complete,
+        frozenset(map(str, files)) | plugins.files,
+    )
 
 
 def _forget_last_scenario() -> None:

@@ -82,9 +82,11 @@ class LoadSpec(Spec):
     storms: tuple[Storm, ...] = ()
     """Scheduled reconnect storms."""
     grace: Duration = 2.0
-    """How long requests in flight and log-outs get at the end."""
+    """How long log-outs get at the end. A request in flight gets its timeout, up to 30 s or the grace."""
     give_up_after: Period = 10.0
-    """The run ends early when no robot can connect for this long."""
+    """The run ends early when nobody is online and robots are turned away for this long."""
+    restarts: Annotated[int, Field(ge=0)] = 0
+    """How often the server may restart on purpose. The time that players lose is still judged."""
     capacity: CapacitySpec = CapacitySpec()
 
     @model_validator(mode="after")

@@ -164,6 +164,7 @@ def _playbook(name: str, spec: ScenarioSpec, target: TargetSpec, links: Links) -
         push_handlers=links.imported.plugins.push_handlers,
         accounts=accounts,
         vars=spec.vars,
+        plugin_files=links.imported.files,
     )
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from itertools import count
-from math import inf
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -17,10 +16,12 @@ from robots.behaviour.errors import ConnectFailed, Disconnected, Retire
 from robots.behaviour.life import Life
 from robots.behaviour.party import Membership
 from robots.behaviour.robot import Robot
+from robots.behaviour.runtime import Runtime
 from robots.behaviour.session import disconnect_all
 from robots.behaviour.world import World
 from robots.crowd import Seat, Verb
 from robots.metrics.recorder import Recorder
+from robots.metrics.run import Stuck
 from robots.swarm.host import GreenletHost
 
 # For robots that are interrupted to run their `finally` blocks.
@@ -29,8 +30,16 @@ _UNWINDING_S = 1.0
 _DRAIN_S = 0.1
 _DRAIN_POLL_S = 0.005
 _LOGOUT_GAP_S = 0.004
-# With this many refused and nobody let in since, the server admits no one.
-_TURNED_AWAY_BY_CLOSED_DOOR = 3
+_END_POLL_S = 0.05
+# After the end, requests in flight get this long to reach their timeouts, or the grace if that is longer.
+MAX_END_WAIT_S = 30.0
+# A robot still logging in at the end is shut out after this long, and this many times the slowest login...
+_LEAST_LOGIN_S, _LOGIN_RATIO = 2.0, 2
+# ...or, if it has never played, after half of the run or this long.
+_LONGEST_FIRST_LOGIN_S = 30.0
+# A path no longer ends once it has run this many times its longest, if it has ended this often.
+_ENDLESS_RATIO, _LEAST_ENDINGS = 3, 3
+_LOGIN = "logging in"
 
 
 class Census(NamedTuple):
@@ -38,14 +47,6 @@ class Census(NamedTuple):
     online: int
     # Cut by `drop_connections`, and not logged in again yet.
     recovering: int
-
-
-class Stuck(NamedTuple):
-    robot: int
-    type: str
-    state: str
-    row: str
-    seconds: float
 
 
 class Arena:
@@ -66,17 +67,17 @@ class Arena:
         self.finished = 0
         # Those of them that ended cut off by the server.
         self.dropped_out = 0
-        self._gave_up_outside = 0
         # Sees each robot before it plays.
         self.prepare: Callable[[Robot, GreenletHost], None] | None = None
         self._tell_desk = tell_desk
         self._tickets = count()
         self._seating: dict[int, AsyncResult[Seat | None]] = {}
         self._hosts: dict[int, GreenletHost] = {}
+        self._lives: dict[int, Life] = {}
         self._greenlets: dict[int, Any] = {}
         self._progress: dict[int, tuple[int, float]] = {}
         self._emptied = Event()
-        self._grace_is_over = False
+        self._began_at = perf_counter()
 
     def play(self) -> None:
         """One robot's whole life, in the caller's greenlet. Killing that greenlet logs the robot out."""
@@ -86,13 +87,10 @@ class Arena:
         robot = self._seat(host)
         if robot is None:
             return
-        life = Life(robot)
+        life = self._lives[host.ticket] = Life(robot)
         self._hosts[host.ticket], self._greenlets[host.ticket] = host, gevent.getcurrent()
         try:
-            life.run()
-            self.finished += 1
-            self.dropped_out += type(robot.runtime.interruption) in (Disconnected, ConnectFailed)
-            self._gave_up_outside += robot.runtime.knocking_since is not None and not robot.round
+            self._note_end(robot.runtime, has_played=life.run())
         except Retire:
             pass
         except gevent.GreenletExit:
@@ -116,14 +114,15 @@ class Arena:
             host.runtime.desk_answer = answer
             host.wake_soon()
 
-    def stop(self, grace_s: float) -> None:
-        """Robots start nothing new. Replies in flight and logout paths have `grace_s` to finish."""
-        self.world.ending, self.world.ended_at = True, perf_counter()
-        for seating in self._seating.values():
-            seating.set(None)
-        hosts, began_at = list(self._hosts.values()), perf_counter()
-        for host in hosts:
-            host.runtime.stopping = not host.runtime.leaving
+    def stop(self, grace_s: float, is_hurried: Callable[[], bool] = lambda: False) -> None:
+        """Robots start nothing new, and have `grace_s` to log out.
+
+        A request in flight is then still given its reply or its timeout, unless the end is hurried.
+        """
+        world, began_at = self.world, perf_counter()
+        self._shut_out_late_logins(began_at)
+        self.halt()
+        hosts = list(self._hosts.values())
         # Logouts in one burst would queue in the generator, and that wait would pass for latency.
         gap_s = min(_LOGOUT_GAP_S, grace_s / 2 / max(len(hosts), 1))
         for place, host in enumerate(hosts):
@@ -131,51 +130,60 @@ class Arena:
                 gevent.sleep(early_s)
             host.wake_soon()
         self._emptied.clear()
-        if self._hosts and not self._emptied.wait(max(began_at + grace_s - perf_counter(), 0)):
-            self._grace_is_over = True
-            for ticket in self._greenlets:
+        if self._hosts:
+            self._emptied.wait(max(began_at + grace_s - perf_counter(), 0))
+        world.is_past_grace = True
+        awake_s = world.recorder.pauses.awake_s
+        while self._hosts and awake_s(began_at, perf_counter()) < MAX_END_WAIT_S and not is_hurried():
+            for ticket, host in self._hosts.items():
+                host.runtime.stopping = True
                 gevent.get_hub().loop.run_callback(self._interrupt, ticket)
+            self._emptied.wait(_END_POLL_S)
+            if not any(host.runtime.has_requests_in_flight() for host in self._hosts.values()):
+                break
+        self.abort()
+        if self._hosts:
             self._emptied.wait(_UNWINDING_S)
         for host in list(self._hosts.values()):
             self._remove(host, free_seat=False)
+
+    def halt(self) -> None:
+        """The run's time is over."""
+        world = self.world
+        if not world.ending:
+            world.ending, world.ended_at = True, perf_counter()
+            world.recorder.players.end(world.ended_at)
+        for seating in self._seating.values():
+            seating.set(None)
+        for host in self._hosts.values():
+            host.runtime.stopping = not host.runtime.leaving
+
+    def abort(self) -> None:
+        """End every robot at its next wait, whatever it has in flight."""
+        self.halt()
+        self.world.is_past_grace = self.world.is_out_of_time = True
+        for ticket in self._greenlets:
+            gevent.get_hub().loop.run_callback(self._interrupt, ticket)
 
     def when_quiet(self, pause: Callable[[], object]) -> None:
         """Run something that blocks the process, at a moment when it lands in no measured latency."""
         world, began_at = self.world, perf_counter()
         world.holding = True
         try:
-            busy = [link for host in self._hosts.values() for link in host.runtime.connections.values()]
+            busy = [host.runtime for host in self._hosts.values()]
             while busy and perf_counter() - began_at < _DRAIN_S:
                 gevent.sleep(_DRAIN_POLL_S)
-                busy = [link for link in busy if not link.is_quiet()]
+                busy = [runtime for runtime in busy if not runtime.is_quiet()]
             pause()
             # Robots whose timers ran out meanwhile join those that are held.
             gevent.sleep(_DRAIN_POLL_S)
         finally:
             world.holding = False
             world.last_pause_s = perf_counter() - began_at
-            world.paused_s += 2 * world.last_pause_s
+            world.held_s += 2 * world.last_pause_s
 
     def census(self) -> Census:
         return Census(len(self._hosts), self.world.online, len(self.world.recovering))
-
-    def count_shut_out(self, after_s: float, at_closed_door_s: float = inf) -> int:
-        """Robots that have been trying to get online for too long, or gave up before they ever played."""
-        turned_away = self.world.turned_away
-        is_closed = len(turned_away) >= _TURNED_AWAY_BY_CLOSED_DOOR
-        runtimes = [host.runtime for host in self._hosts.values()]
-        return self._gave_up_outside + sum(
-            runtime.knocking_s() >= after_s
-            or (is_closed and runtime.robot.index in turned_away and runtime.knocking_s() >= at_closed_door_s)
-            for runtime in runtimes
-        )
-
-    def take_refused(self) -> int:
-        """How many robots could not connect at their last try. One that has since left is counted once."""
-        refused = self.world.refused
-        if count := len(refused):
-            refused.intersection_update(host.runtime.robot.index for host in self._hosts.values())
-        return count
 
     def drop_connections(self, share: float) -> int:
         """Cut this share of the robots that are online. They reconnect at once."""
@@ -189,17 +197,54 @@ class Arena:
 
     def stuck(self, after_s: float) -> list[Stuck]:
         """Robots that no earlier call has seen rest or make progress for this long."""
-        now, found = perf_counter(), []
+        pauses, found = self.world.recorder.pauses, []
+        now = perf_counter() - pauses.total_s(perf_counter())
         for ticket, host in self._hosts.items():
-            runtime, robot = host.runtime, host.runtime.robot
+            runtime = host.runtime
             progress, since = self._progress.get(ticket, (-1, now))
             if runtime.resting or runtime.progress != progress:
                 self._progress[ticket] = runtime.progress, now
             elif now - since >= after_s:
-                row = "" if runtime.knocking_since is None else "its login"
-                row = f"{runtime.row.where} (row {runtime.row.id})" if runtime.row else row
-                found.append(Stuck(robot.index, robot.type, robot.state, row, now - since))
+                found.append(self._stuck(ticket, now - since))
         return found
+
+    def endless(self, after_s: float) -> list[Stuck]:
+        """Robots in a path that used to end and now does not. Only the end of a run can tell."""
+        now, found = perf_counter(), []
+        for ticket, life in self._lives.items():
+            if path := life.path_s(now):
+                played_s, usual = path
+                if usual.ended >= _LEAST_ENDINGS and played_s >= max(
+                    after_s, _ENDLESS_RATIO * usual.longest_s
+                ):
+                    found.append(self._stuck(ticket, played_s, usual.longest_s))
+        return found
+
+    def _stuck(self, ticket: int, for_s: float, usual_s: float | None = None) -> Stuck:
+        runtime = self._hosts[ticket].runtime
+        row = "its login" if self._lives[ticket].is_logging_in else ""
+        row = f"{runtime.row.where} (row {runtime.row.id})" if runtime.row else row
+        return Stuck(runtime.robot.index, runtime.robot.type, runtime.robot.state, row, for_s, usual_s)
+
+    def _note_end(self, runtime: Runtime, has_played: bool) -> None:
+        self.finished += 1
+        self.dropped_out += type(runtime.interruption) in (Disconnected, ConnectFailed)
+        players = self.world.recorder.players
+        if has_played:
+            players.finished(runtime.player, perf_counter())
+        elif not self.world.ending:
+            players.lose(runtime.player, has_rounds=runtime.kind.rounds is not None)
+
+    def _shut_out_late_logins(self, now: float) -> None:
+        """A login queue lets them in once the others leave, which must not pass for a slow login."""
+        first_s = min((now - self._began_at) / 2, _LONGEST_FIRST_LOGIN_S)
+        usual_s = _LOGIN_RATIO * self.world.longest_login_s or first_s
+        for ticket, life in self._lives.items():
+            runtime = self._hosts[ticket].runtime
+            least_s = max(_LEAST_LOGIN_S, usual_s if runtime.robot.round else min(usual_s, first_s))
+            if (login_s := life.login_s(now)) >= least_s and runtime.robot.index not in self.world.recovering:
+                runtime.player.waited_in_vain(now - login_s, now, _LOGIN)
+                runtime.player.turned_away(now, _LOGIN)
 
     def _seat(self, host: GreenletHost) -> Robot | None:
         seating = self._seating[host.ticket] = AsyncResult()
@@ -231,12 +276,14 @@ class Arena:
         return robot
 
     def _interrupt(self, ticket: int) -> None:
-        if ticket in self._greenlets:
+        if ticket in self._greenlets and (
+            self.world.is_out_of_time or not self._hosts[ticket].runtime.has_requests_in_flight()
+        ):
             self._greenlets[ticket].throw(Retire)
 
     def _leave(self, life: Life, host: GreenletHost, free_seat: bool) -> None:
         try:
-            if not self._grace_is_over:
+            if not self.world.is_out_of_time:
                 with suppress(Retire):
                     life.log_out()
         finally:
@@ -245,10 +292,12 @@ class Arena:
     def _remove(self, host: GreenletHost, free_seat: bool) -> None:
         if self._hosts.pop(host.ticket, None) is None:
             return
-        del self._greenlets[host.ticket]
+        del self._greenlets[host.ticket], self._lives[host.ticket]
         self._progress.pop(host.ticket, None)
         self.world.recovering.discard(host.runtime.robot.index)
         disconnect_all(host.runtime.robot)
+        if not self.world.recorder.players.has_lost(host.runtime.player):
+            host.runtime.player.leave(perf_counter())
         host.close()
         if not self.world.ending:
             host.tell_desk(Verb.LEAVE, free_seat)

@@ -1,11 +1,12 @@
 """Timers on gevent's loop, for code that sets a deadline far more often than it meets one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from math import inf
 from time import perf_counter
 from typing import Any
 
-from gevent import get_hub
+from gevent import get_hub, getcurrent
 
 from robots.swarm.line import turn
 
@@ -52,3 +53,22 @@ class Alarm:
         self.cancel()
         turn.finish()
         self._ring()
+
+
+@contextmanager
+def time_limit(deadline: Callable[[], float], error: BaseException) -> Iterator[None]:
+    """Raise `error` in a block that waits through gevent. The deadline may move meanwhile."""
+    waiter = getcurrent()
+
+    def ring() -> None:
+        if perf_counter() < (due_at := deadline()):
+            alarm.set(due_at)
+        else:
+            waiter.throw(error)
+
+    alarm = Alarm(ring)
+    alarm.set(deadline())
+    try:
+        yield
+    finally:
+        alarm.close()

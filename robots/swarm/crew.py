@@ -43,7 +43,7 @@ class Crew(ABC):
         """Make every process ready for Locust to spawn robots in it. Raises CrewError."""
 
     @abstractmethod
-    def collect(self) -> Reports:
+    def collect(self, run_s: float) -> Reports:
         """What has happened since the last call. A late report comes with the next call."""
 
     @abstractmethod
@@ -51,8 +51,8 @@ class Crew(ABC):
         """Cut a share of the connections. Returns how many processes will report their recovery."""
 
     @abstractmethod
-    def finish(self) -> Reports:
-        """Stop the robots, and return all that is not yet reported."""
+    def finish(self, run_s: float, is_hurried: Callable[[], bool]) -> Reports:
+        """Stop the robots, and return all that is not yet reported. In a hurry they get only their grace."""
 
     def take_lost(self) -> list[tuple[str, str]]:
         """The processes that were lost since the last call, each with a sentence that says how."""
@@ -95,18 +95,24 @@ class LocalCrew(Crew):
         self._troop = troop
         field_troop(troop)
 
-    def collect(self) -> Reports:
-        return [(self._NAME, self._troop.report())] if self._troop else []
+    def collect(self, run_s: float) -> Reports:
+        if self._troop is None:
+            return []
+        self._troop.set_clock(run_s)
+        return [(self._NAME, self._troop.report())]
 
     def storm(self, number: int, share: float) -> int:
         if self._troop:
             self._troop.storm(number, share)
         return self.size
 
-    def finish(self) -> Reports:
+    def finish(self, run_s: float, is_hurried: Callable[[], bool]) -> Reports:
         troop, self._troop = self._troop, None
         field_troop(None)
-        return [(self._NAME, troop.finish())] if troop else []
+        if troop is None:
+            return []
+        troop.set_clock(run_s)
+        return [(self._NAME, troop.finish(is_hurried))]
 
     def _set_spawn_rate(self, robots_per_s: float) -> None:
         if self._troop:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import _socket
 import errno
 import os
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
@@ -14,10 +15,14 @@ import gevent
 import gevent.socket
 import gevent.util
 
+from robots.behaviour.accounting import Wait, account, begin
 from robots.behaviour.definitions import Endpoint
-from robots.behaviour.errors import ConnectFailed, Retire, RowError, ScriptError
+from robots.behaviour.errors import ConnectFailed, Dropped, OwnShortage, ScriptError
+from robots.behaviour.ports import Call
 from robots.behaviour.runtime import Runtime
 from robots.behaviour.values import as_text, getter
+from robots.metrics.slice import CONNECT
+from robots.swarm.clock import time_limit
 from robots.swarm.connection import SocketConnection
 from robots.system.ports import DEFAULT_PORTS
 from robots.system.sockets import reset_on_close, spread_local_ports
@@ -27,6 +32,7 @@ if TYPE_CHECKING:
 
 # Lookups queue for a few threads, so one for each robot would be most of a login rush's time.
 _LOOKUP_LASTS_S = 10
+_CONNECT = Call(CONNECT)
 _OUR_SHORTAGES = {
     errno.EMFILE: "open descriptors. Raise the limit with `ulimit -n`, or use more --processes",
     errno.ENFILE: "open descriptors for the whole system",
@@ -43,29 +49,35 @@ def dial(host: GreenletHost, endpoint: Endpoint, url: str) -> SocketConnection:
     channel = protocol.open(url, runtime.robot, runtime.world.wanted, headers)
     if host.prepare:
         host.prepare(channel)
+    opening = runtime.in_flight = begin(runtime, _CONNECT, endpoint.timeout_s, Wait.CONNECT)
     try:
-        routes = _resolve(address)
-        began_at = perf_counter()
-        bare = _connect(routes, endpoint.timeout_s)
-    except OSError as error:
-        raise connect_failure(runtime, "connect", error, f"{address[0]}:{address[1]}") from None
-    connection = SocketConnection(host, endpoint, bare, channel)
-    try:
-        connection.await_ready(began_at)
-    except BaseException:
-        connection.close(abrupt=True)
-        raise
+        try:
+            routes = _resolve(address)
+            opening.sent_at = perf_counter()
+            bare = _connect(routes, partial(runtime.deadline, timeout_s=endpoint.timeout_s))
+        except OSError as error:
+            failure = connect_failure(runtime, error, f"{address[0]}:{address[1]}")
+            account(runtime, opening, perf_counter(), failure)
+            raise failure from None
+        connection = SocketConnection(host, endpoint, bare, channel, opening)
+        try:
+            connection.await_ready()
+        except BaseException:
+            connection.close(abrupt=True)
+            raise
+    finally:
+        runtime.in_flight = None
+        if not opening.is_done:
+            account(runtime, opening, perf_counter(), Dropped())
     return connection
 
 
-def connect_failure(runtime: Runtime, name: str, error: OSError, place: str) -> RowError:
-    if runtime.world.ending:
-        raise Retire
-    failure = ConnectFailed(f"{place}: {error.strerror or error}")
-    if error.errno in _OUR_SHORTAGES:
-        runtime.recorder.invalid(f"The generator ran out of {_OUR_SHORTAGES[error.errno]}.")
-        failure.counted = True
-    return runtime.fail(failure, name)
+def connect_failure(runtime: Runtime, error: OSError, place: str) -> ConnectFailed:
+    reason = f"{place}: {error.strerror or error}"
+    if error.errno not in _OUR_SHORTAGES:
+        return ConnectFailed(reason)
+    runtime.recorder.invalid(f"The generator ran out of {_OUR_SHORTAGES[error.errno]}.")
+    return OwnShortage(reason)
 
 
 def _resolve(address: tuple[str, int]) -> list[Any]:
@@ -82,15 +94,16 @@ def _lookup(address: tuple[str, int], period: int) -> Any:
     return gevent.spawn(look_up, *address, type=_socket.SOCK_STREAM)
 
 
-def _connect(routes: list[Any], timeout_s: float) -> _socket.socket:
+def _connect(routes: list[Any], deadline: Callable[[float], float]) -> _socket.socket:
     """gevent's socket connects without blocking; the bare one is several times cheaper afterwards."""
     failure = OSError("the name has no address")
     for family, kind, protocol, _, place in routes:
         try:
             with gevent.socket.socket(family, kind, protocol) as connecting:
-                connecting.settimeout(timeout_s)
+                connecting.settimeout(None)
                 spread_local_ports(connecting)
-                connecting.connect(place)
+                with time_limit(partial(deadline, perf_counter()), TimeoutError("timed out")):
+                    connecting.connect(place)
                 if connecting.getsockname() == place:
                     # With no listener on a local port, TCP may join a socket to itself: a perfect echo.
                     reset_on_close(connecting)

@@ -1,5 +1,7 @@
 """Living inside the `locust` command, which owns the process and decides when a test starts and stops."""
 
+from robots.swarm.patching import locust  # isort: skip (Before anything imports `ssl`.)
+
 import logging
 import time
 from argparse import Namespace
@@ -8,7 +10,6 @@ from contextlib import ExitStack
 from typing import Any, Protocol
 
 import gevent
-import locust
 from gevent.event import Event
 from locust.argument_parser import LocustArgumentParser
 from locust.env import Environment

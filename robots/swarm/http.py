@@ -11,10 +11,12 @@ import msgspec
 from locust.clients import HttpSession
 from locust.event import EventHook
 
+from robots.behaviour.accounting import Request, account, begin
 from robots.behaviour.definitions import Endpoint
-from robots.behaviour.errors import Disconnected, GameError, Retire, RowError, Timeout, Undecodable
+from robots.behaviour.errors import Disconnected, Dropped, Retire, RowError, Timeout, Undecodable
 from robots.behaviour.ports import Call
 from robots.behaviour.runtime import Runtime
+from robots.swarm.clock import time_limit
 from robots.swarm.dialling import connect_failure
 
 # Far above a login's or a matchmaker's answer.
@@ -30,49 +32,52 @@ class HttpClient:
         self._session = HttpSession("", EventHook(), None)  # type: ignore[no-untyped-call]
 
     def request(self, runtime: Runtime, call: Call, method: str, url: str, parts: dict[str, Any]) -> Any:
+        request = begin(runtime, call, call.timeout_s or self._endpoint.timeout_s)
         if runtime.stopping:
             raise Retire
-        began_at = perf_counter()
-        try:
-            return self._exchange(runtime, call, method, url, parts)
-        except Retire:
-            if runtime.world.was_cut_short(began_at):
-                runtime.recorder.unanswered()
-            raise
-
-    def _exchange(self, runtime: Runtime, call: Call, method: str, url: str, parts: dict[str, Any]) -> Any:
-        timeout_s = call.timeout_s or self._endpoint.timeout_s
         runtime.recent.append(("sent", call.name, parts["json"] or parts["data"]))
-        began_at = perf_counter()
+        runtime.in_flight = request
         try:
-            with gevent.Timeout(timeout_s) as limit:
+            status, request.reply = self._exchange(runtime, request, method, url, parts)
+        except RowError as error:
+            account(runtime, request, perf_counter(), error)
+            raise
+        except Retire:
+            account(runtime, request, perf_counter(), Dropped())
+            raise
+        finally:
+            runtime.in_flight = None
+        runtime.recent.append(("reply", call.name, request.reply))
+        account(runtime, request, perf_counter(), code=status if status >= _FIRST_ERROR_STATUS else None)
+        if request.error is not None:
+            raise request.error
+        return request.reply
+
+    def _exchange(
+        self, runtime: Runtime, request: Request, method: str, url: str, parts: dict[str, Any]
+    ) -> tuple[int, Any]:
+        # The HTTP libraries let this one through, where they would wrap an Exception.
+        limit = gevent.Timeout()
+        try:
+            with time_limit(lambda: runtime.deadline(request.sent_at, request.timeout_s), limit):
                 status, content, is_json = self._fetch(method, url, parts)
-            body = msgspec.json.decode(content) if is_json and content else content.decode(errors="replace")
+            return status, msgspec.json.decode(content) if is_json and content else content.decode(
+                errors="replace"
+            )
         except gevent.Timeout as expired:
             if expired is not limit:
                 raise
-            raise _failure(runtime, call, Timeout(f"no reply within {timeout_s:g} s"), timeout_s) from None
-        except (msgspec.DecodeError, RecursionError, UnicodeError, Undecodable) as error:
-            raise _failure(runtime, call, Undecodable(str(error)), None) from None
+            raise Timeout(f"no reply within {request.timeout_s:g} s") from None
+        except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
+            raise Undecodable(str(error)) from None
         except OSError as error:
             if isinstance(error, ValueError):
                 # A malformed address or header, which is the row's mistake.
                 raise
             cause = _root_cause(error)
             if isinstance(cause, ConnectionResetError | BrokenPipeError):
-                raise _failure(runtime, call, Disconnected(str(cause)), None) from None
-            raise connect_failure(
-                runtime, call.name, cause, urlsplit(url).netloc.rpartition("@")[2]
-            ) from None
-        latency_s = perf_counter() - began_at + runtime.late_s
-        runtime.recent.append(("reply", call.name, body))
-        if status < _FIRST_ERROR_STATUS:
-            runtime.recorder.request(call.name, latency_s)
-        elif str(status) in call.allow:
-            runtime.recorder.allowed(call.name, latency_s, status)
-        else:
-            raise runtime.fail(GameError(status, body), call.name, latency_s)
-        return body
+                raise Disconnected(str(cause)) from None
+            raise connect_failure(runtime, cause, urlsplit(url).netloc.rpartition("@")[2]) from None
 
     def close(self) -> None:
         """Closes its sockets; the next request opens new ones."""
@@ -93,11 +98,6 @@ class HttpClient:
         finally:
             response.close()
         return response.status_code, bytes(content), "json" in response.headers.get("content-type", "")
-
-
-def _failure(runtime: Runtime, call: Call, error: RowError, latency_s: float | None) -> BaseException:
-    is_excused = runtime.world.ending and not runtime.leaving
-    return Retire() if is_excused else runtime.fail(error, call.name, latency_s)
 
 
 def _root_cause(error: OSError) -> OSError:

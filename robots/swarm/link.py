@@ -35,7 +35,7 @@ class SpawnRate(_Letter, frozen=True):
 
 
 class Collect(_Letter, frozen=True):
-    pass
+    run_s: float
 
 
 class Storm(_Letter, frozen=True):
@@ -44,7 +44,11 @@ class Storm(_Letter, frozen=True):
 
 
 class Finish(_Letter, frozen=True):
-    pass
+    run_s: float
+
+
+class Hurry(_Letter, frozen=True):
+    """Wait for requests in flight no longer than the grace."""
 
 
 class DeskNote(_Letter, frozen=True):
@@ -68,7 +72,7 @@ class Reported(_Letter, frozen=True):
     is_last: bool = False
 
 
-Letter = Begin | SpawnRate | Collect | Storm | Finish | DeskNote | Ready | Idle | Reported
+Letter = Begin | SpawnRate | Collect | Storm | Finish | Hurry | DeskNote | Ready | Idle | Reported
 
 
 class Link:

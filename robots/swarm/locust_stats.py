@@ -11,6 +11,8 @@ from robots.metrics.slice import Slice, Tally
 from robots.render.text import printable
 
 REQUEST_TYPE = "robot"
+# One-way messages have rows of their own, and stay out of the total.
+SEND_TYPE = "send"
 
 # Locust's "current" rates look back 12 s.
 PER_SECOND_KEPT_S = 60
@@ -57,6 +59,8 @@ def add_slice(stats: RequestStats, measured: Slice, now: float) -> None:
         batch = _entry(stats, tally, now)
         stats.get(printable(name), REQUEST_TYPE).extend(batch)
         stats.total.extend(batch)
+    for name, count in measured.sends.items():
+        stats.get(printable(name), SEND_TYPE).extend(_entry(stats, Tally(count), now))
     for group in measured.errors.values():
         if group.request:
             text = printable(f"{group.kind}: {group.message}")

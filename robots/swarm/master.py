@@ -15,6 +15,7 @@ from locust.runners import STATE_MISSING, MasterRunner
 from robots.crowd import Desk
 from robots.scenario import Scenario
 from robots.swarm import link
+from robots.swarm.arena import MAX_END_WAIT_S
 from robots.swarm.bundle import pack
 from robots.swarm.crew import Crew, CrewError, Reports
 from robots.swarm.troop import Orders
@@ -79,11 +80,11 @@ class RemoteCrew(Crew):
         if unready() and not give_up():
             raise CrewError(f"No answer from {', '.join(unready())}. Does its locustfile import RobotUser?")
 
-    def collect(self) -> Reports:
+    def collect(self, run_s: float) -> Reports:
         asked = self._playing()
         for worker, member in asked.items():
             member.reports_owed += 1
-            self._link.post(worker, link.Collect())
+            self._link.post(worker, link.Collect(run_s))
         wait_until(lambda: not any(member.reports_owed for member in asked.values()), _COLLECT_TIMEOUT_S)
         reports, self._reports = self._reports, []
         return reports
@@ -96,14 +97,21 @@ class RemoteCrew(Crew):
     def is_playing(self) -> bool:
         return bool(self._playing())
 
-    def finish(self) -> Reports:
+    def finish(self, run_s: float, is_hurried: Callable[[], bool]) -> Reports:
         if self._begin is None:
             return []
         self._drop_the_missing()
-        timeout_s, self._begin = self._begin.orders.grace_s + _FINISH_TIMEOUT_S, None
+        grace_s, self._begin = self._begin.orders.grace_s, None
         for worker in self._members:
-            self._link.post(worker, link.Finish())
-        wait_until(lambda: not self._playing().keys() & self._present(), timeout_s)
+            self._link.post(worker, link.Finish(run_s))
+
+        def have_all_finished() -> bool:
+            return not self._playing().keys() & self._present()
+
+        wait_until(lambda: have_all_finished() or is_hurried(), MAX_END_WAIT_S)
+        for worker in self._playing():
+            self._link.post(worker, link.Hurry())
+        wait_until(have_all_finished, grace_s + _FINISH_TIMEOUT_S)
         self._lost += [(member.name, "it sent no last report.") for member in self._playing().values()]
         self._members = {}
         reports, self._reports = self._reports, []
@@ -180,7 +188,8 @@ class RemoteCrew(Crew):
                 how = "it was stopped." if member.has_finished else "it stopped answering."
                 self._lost.append((member.name, member.problem or how))
                 # If it comes back, it must not play on with accounts that others now hold.
-                self._link.post(worker, link.Finish())
+                self._link.post(worker, link.Hurry())
+                self._link.post(worker, link.Finish(0.0))
                 self._relay(self._desk.worker_lost(worker))
 
 

@@ -2,31 +2,12 @@
 
 from collections import deque
 from collections.abc import Callable
-from typing import Any
 
-import msgspec
-
-from robots.behaviour.definitions import Row
-from robots.behaviour.errors import RowError
-from robots.behaviour.ports import Call
+from robots.behaviour.accounting import Request, Wait
 from robots.wire import Message, Protocol
 
 # Replies later than this many other timeouts are taken for pushes.
 _REMEMBERED_TIMEOUTS = 64
-
-
-class Request(msgspec.Struct):
-    call: Call
-    sent_at: float
-    deadline: float
-    # How far behind its cadence the robot was when it sent this.
-    late_s: float = 0.0
-    row: Row | None = None
-    on_reply: Callable[[Any], None] | None = None
-    is_heartbeat: bool = False
-    is_done: bool = False
-    reply: Any = None
-    error: RowError | None = None
 
 
 class Pending:
@@ -44,14 +25,14 @@ class Pending:
         protocol = self._protocol
         for number, request in self.by_number.items():
             # Heartbeats are often a kind of frame that has no room for a number.
-            if request.is_heartbeat or not protocol.max_seq:
+            if request.wait is Wait.HEARTBEAT or not protocol.max_seq:
                 call = request.call
                 if message.name == (call.reply or protocol.reply_name(call.name)):
                     return self.by_number.pop(number)
         return None
 
-    def take_expired(self, now: float) -> list[Request]:
-        expired = [number for number, request in self.by_number.items() if request.deadline <= now]
+    def take_expired(self, now: float, deadline: Callable[[Request], float]) -> list[Request]:
+        expired = [number for number, request in self.by_number.items() if deadline(request) <= now]
         if expired:
             if self._given_up is None:
                 self._given_up = deque(maxlen=_REMEMBERED_TIMEOUTS)
@@ -70,7 +51,7 @@ class Pending:
         return True
 
     def calls(self) -> list[Request]:
-        return [request for request in self.by_number.values() if not request.is_heartbeat]
+        return [request for request in self.by_number.values() if request.wait is Wait.REQUEST]
 
     def has_calls(self) -> bool:
-        return any(not request.is_heartbeat for request in self.by_number.values())
+        return any(request.wait is Wait.REQUEST for request in self.by_number.values())

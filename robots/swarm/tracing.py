@@ -72,7 +72,7 @@ class Tracer(Recorder):
         for connection in self._connections.values():
             if waiting := connection.describe_waiting():
                 self.tell(_STATE, f"the trace ends while {redact(waiting)}")
-        arena.stop(_GRACE_S)
+        arena.stop(_GRACE_S, is_hurried=lambda: True)
         playing.get()
         return self.drain()
 

@@ -1,6 +1,7 @@
 """The robots of one load process during one run."""
 
 import time
+from collections import deque
 from collections.abc import Callable
 from typing import Any
 
@@ -11,13 +12,16 @@ from gevent.pool import Group
 from locust.env import Environment
 
 from robots.behaviour.definitions import Playbook
+from robots.metrics.health import Vitals
 from robots.metrics.recorder import Recorder
 from robots.metrics.run import Stuck
+from robots.metrics.signs import Sign
 from robots.metrics.slice import Slice
-from robots.swarm.arena import Arena
+from robots.swarm.arena import Arena, Census
 from robots.swarm.collector import Collector
 from robots.swarm.locust_stats import request_listener
-from robots.swarm.vitals import Vitals, VitalsMeter
+from robots.swarm.vitals import VitalsMeter
+from robots.swarm.watchdog import Watchdog
 from robots.system.limits import raise_descriptor_limit
 
 # Kept from the robots, so that a run at the limit can still write its results.
@@ -27,8 +31,8 @@ _YOUNG_COLLECTIONS_PER_S = 10
 _RECOVERY_POLL_S = 0.005
 # Examples for the report; a server that strands everyone must not flood the master.
 _MAX_STUCK_REPORTED = 1000
-# A robot is shut out when it has tried to get online for half of the run, within these bounds.
-_LEAST_SHUT_OUT_S, _MOST_SHUT_OUT_S = 2.0, 30.0
+# The master's time reaches a worker late, never early, so the best of the last few tellings is used.
+_CLOCK_TELLINGS = 10
 
 
 class Orders(msgspec.Struct, frozen=True):
@@ -48,23 +52,27 @@ class Recovery(msgspec.Struct, frozen=True):
     storm: int
     dropped: int
     took_s: float | None
+    paused_s: float
 
 
 class Report(msgspec.Struct, frozen=True):
     """What happened in one load process since its last report."""
 
+    until_s: float
+    """When it was made, on the run's clock."""
     measured: Slice
+    signs: list[Sign]
+    blocked_by_second: dict[int, float]
     alive: int
     online: int
-    refused: int
     dropped_out: int
     vitals: Vitals
     recoveries: list[Recovery]
     stuck: list[Stuck] | None
     fault: str | None
     """An exception in our own code, which is neither the server's fault nor the scenario's."""
-    shut_out: int = 0
-    """Counted in the last report only."""
+    stopped_plugin: str | None
+    """Why a plug-in was stopped, which ends the run."""
 
 
 class Troop:
@@ -99,12 +107,15 @@ class Troop:
         self._stopping = False
         self._over = Event()
         self._recoveries: list[Recovery] = []
-        self._began = time.perf_counter()
+        self._run_began_at = deque([time.perf_counter()], maxlen=_CLOCK_TELLINGS)
+        self._knows_clock = False
+        self._stopped_plugin: str | None = None
         self._stuck_checked = 0.0
         self._fault: str | None = None
         self._collector = Collector()
         self._is_collection_due = False
-        self._meter = VitalsMeter()
+        self._meter = VitalsMeter(self._recorder.pauses)
+        self._watchdog = Watchdog(self._recorder.pauses, playbook.plugin_files, self._on_plugin_stopped)
         self._helpers = Group()
         self._storms = Group()
         self._help(self._helpers, self._meter.probe_forever)
@@ -136,40 +147,58 @@ class Troop:
     def storm(self, number: int, share: float) -> None:
         self._help(self._storms, lambda: self._time_recovery(number, share))
 
+    def set_clock(self, run_s: float) -> None:
+        """The run has been going for this long."""
+        if not self._knows_clock:
+            self._run_began_at.clear()
+        self._knows_clock = True
+        self._run_began_at.append(time.perf_counter() - run_s)
+
     def report(self) -> Report:
         census = self._arena.census()
-        recoveries, self._recoveries = self._recoveries, []
-        measured = self._recorder.drain()
-        # Asked now, while the heap holds no second's worth of raw latencies.
-        self._is_collection_due = self._collector.is_full_collection_due(self._playing)
-        return Report(
-            measured,
-            census.alive,
-            census.online,
-            self._arena.take_refused(),
-            self._arena.dropped_out,
-            self._meter.read(),
-            recoveries,
-            self._stuck(),
-            self._fault,
-        )
+        return self._report(census, self._meter.read(self._watchdog.take_held_s()), self._stuck())
 
-    def finish(self) -> Report:
-        """Give requests in flight their grace, log everyone out, and make the last report."""
+    def finish(self, is_hurried: Callable[[], bool]) -> Report:
+        """See requests in flight to their end, log everyone out, and make the last report."""
         self._stopping = True
         self._storms.kill()
         # Closing thousands of sockets is a burst of work that says nothing about the run.
-        report = self.report()
-        half_s = (time.perf_counter() - self._began) / 2
-        after_s = min(max(half_s, _LEAST_SHUT_OUT_S), _MOST_SHUT_OUT_S)
-        shut_out = self._arena.count_shut_out(after_s, at_closed_door_s=_LEAST_SHUT_OUT_S)
-        self._arena.stop(self._orders.grace_s)
+        last = self._arena.census(), self._meter.read(self._watchdog.take_held_s()), self._stuck()
+        try:
+            self._arena.stop(self._orders.grace_s, is_hurried)
+        finally:
+            self._watchdog.close()
+        report = self._report(*last)
         self._helpers.kill()
         self._meter.close()
         self._collector.close()
         self._over.set()
-        report.measured.merge(self._recorder.drain())
-        return msgspec.structs.replace(report, fault=self._fault, shut_out=shut_out)
+        return report
+
+    def _report(self, census: Census, vitals: Vitals, stuck: list[Stuck] | None) -> Report:
+        now, began_at = time.perf_counter(), min(self._run_began_at)
+        recoveries, self._recoveries = self._recoveries, []
+        measured = self._recorder.drain(now)
+        # Asked now, while the heap holds no second's worth of raw latencies.
+        self._is_collection_due = self._collector.is_full_collection_due(self._playing)
+        return Report(
+            until_s=now - began_at,
+            measured=measured,
+            signs=self._recorder.take_signs(began_at),
+            blocked_by_second=self._recorder.players.take_blocked_by_second(began_at),
+            alive=census.alive,
+            online=census.online,
+            dropped_out=self._arena.dropped_out,
+            vitals=vitals,
+            recoveries=recoveries,
+            stuck=stuck,
+            fault=self._fault,
+            stopped_plugin=self._stopped_plugin,
+        )
+
+    def _on_plugin_stopped(self, reason: str) -> None:
+        self._stopped_plugin, self._stopping = reason, True
+        self._arena.abort()
 
     def _has_descriptor_to_spare(self) -> bool:
         limit = self._descriptor_limit
@@ -204,7 +233,9 @@ class Troop:
                 gevent.sleep(_RECOVERY_POLL_S)
             took_s = time.perf_counter() - began
         finally:
-            self._recoveries.append(Recovery(number, dropped, took_s))
+            self._recoveries.append(
+                Recovery(number, dropped, took_s, self._recorder.pauses.within_s(began, time.perf_counter()))
+            )
 
     def _stuck(self) -> list[Stuck] | None:
         """None when it is not time to look: looking visits every robot."""
@@ -212,10 +243,8 @@ class Troop:
         if after_s is None or (now - self._stuck_checked < after_s / 10 and not self._stopping):
             return None
         self._stuck_checked = now
-        return [
-            Stuck(each.robot, each.type, each.state, each.row, each.seconds)
-            for each in self._arena.stuck(after_s)[:_MAX_STUCK_REPORTED]
-        ]
+        endless = self._arena.endless(after_s) if self._stopping else []
+        return [*endless, *self._arena.stuck(after_s)][:_MAX_STUCK_REPORTED]
 
     def _keep_house(self) -> None:
         while True:

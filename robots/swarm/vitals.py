@@ -5,31 +5,21 @@ from contextlib import suppress
 from typing import Any
 
 import gevent
-import msgspec
 import psutil
 
-# Frequent enough to catch a stall that would show in a percentile, and too rare to cost anything.
-_PROBE_EVERY_S = 0.02
-
-
-class Vitals(msgspec.Struct, frozen=True):
-    period_s: float
-    lag_mean_s: float
-    lag_max_s: float
-    cpu_share: float
-    busy_share: float
-    """Time not spent waiting for sockets. Unlike CPU time, it shows saturation on a shared core."""
-    rss_bytes: int
+from robots.metrics.health import Vitals
+from robots.metrics.pauses import BEAT_S, Pauses
 
 
 class VitalsMeter:
-    def __init__(self) -> None:
+    def __init__(self, pauses: Pauses) -> None:
+        self._pauses = pauses
         self._process = psutil.Process()
         self._rss_bytes = 0
         self._lags_s: list[float] = []
         self._since = time.perf_counter()
         self._cpu_since = time.process_time()
-        self._probe_due = self._since + _PROBE_EVERY_S
+        self._probe_due = self._since + BEAT_S
         self._idle_s = 0.0
         self._idle_since = self._since
         # The last thing that the loop does before it waits, and the first thing after.
@@ -44,14 +34,15 @@ class VitalsMeter:
 
     def probe_forever(self) -> None:
         while True:
-            self._probe_due = time.perf_counter() + _PROBE_EVERY_S
-            gevent.sleep(_PROBE_EVERY_S)
+            self._pauses.beat(now := time.perf_counter())
+            self._probe_due = now + BEAT_S
+            gevent.sleep(BEAT_S)
             self._lags_s.append(self._overdue_s())
 
-    def read(self) -> Vitals:
+    def read(self, held_s: dict[str, float]) -> Vitals:
         """The vitals since the last reading."""
         now, cpu = time.perf_counter(), time.process_time()
-        period_s = max(now - self._since, _PROBE_EVERY_S)
+        period_s = max(now - self._since, BEAT_S)
         # A loop so late that the probe never ran must not look healthy.
         lags_s = self._lags_s or [self._overdue_s()]
         with suppress(OSError):  # Reading it takes a descriptor, and robots may hold them all.
@@ -59,10 +50,12 @@ class VitalsMeter:
         vitals = Vitals(
             period_s=period_s,
             lag_mean_s=sum(lags_s) / len(lags_s),
-            lag_max_s=max(lags_s),
+            lag_max_s=max(*lags_s, self._overdue_s()),
             cpu_share=(cpu - self._cpu_since) / period_s,
             busy_share=max(1 - self._idle_s / period_s, 0.0),
             rss_bytes=self._rss_bytes,
+            paused_s=self._pauses.within_s(self._since, now),
+            held_s=held_s,
         )
         self._since, self._cpu_since, self._lags_s, self._idle_s = now, cpu, [], 0.0
         return vitals

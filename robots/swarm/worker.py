@@ -23,13 +23,16 @@ class Worker:
         self._folder = TemporaryDirectory(prefix="sparring-worker-")
         self._loaded: tuple[Bundle, Scenario] | None = None
         self._troop: Troop | None = None
+        self._is_hurried = False
         # Locust stops a worker unasked when it is interrupted or its master has gone.
-        environment.events.test_stopping.add_listener(self._finish)  # type: ignore[no-untyped-call]
+        environment.events.test_stopping.add_listener(self._finish_unasked)  # type: ignore[no-untyped-call]
         environment.runner.send_message(link.GREETING, version("sparring"))
 
     def _receive(self, _master: str, letter: link.Letter) -> None:
         if isinstance(letter, link.Begin):
             self._begin(letter)
+        if isinstance(letter, link.Hurry):
+            self._is_hurried = True
         if self._troop is None:
             return
         match letter:
@@ -37,11 +40,13 @@ class Worker:
                 self._troop.hear(notice)
             case link.SpawnRate(robots_per_s):
                 self._troop.set_spawn_rate(robots_per_s)
-            case link.Collect():
+            case link.Collect(run_s):
+                self._troop.set_clock(run_s)
                 self._post(link.Reported(self._troop.report()))
             case link.Storm(number, share):
                 self._troop.storm(number, share)
-            case link.Finish():
+            case link.Finish(run_s):
+                self._troop.set_clock(run_s)
                 gevent.spawn(self._finish)  # It waits, and heartbeats must still be read.
 
     def _begin(self, letter: link.Begin) -> None:
@@ -51,6 +56,7 @@ class Worker:
         except (InputError, OSError) as error:
             self._post(link.Ready(problem=str(error)))
             return
+        self._is_hurried = False
         self._troop = Troop(
             self._environment,
             self._loaded[1].playbook,
@@ -61,11 +67,15 @@ class Worker:
         field_troop(self._troop)
         self._post(link.Ready())
 
-    def _finish(self, **_: object) -> None:
+    def _finish_unasked(self, **_: object) -> None:
+        self._is_hurried = True
+        self._finish()
+
+    def _finish(self) -> None:
         troop, self._troop = self._troop, None
         if troop is not None:
             field_troop(None)
-            self._post(link.Reported(troop.finish(), is_last=True))
+            self._post(link.Reported(troop.finish(lambda: self._is_hurried), is_last=True))
             self._link.flush()
 
     def _post(self, letter: link.Letter) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import psutil
 
 from robots.system.children import descriptor_count, process_tree
+from robots.system.usage import descriptor_use, memory_use, tree_memory_bytes
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,11 @@ class Reading:
     """CPU time used so far."""
     started_at: float | None = None
     gauges: dict[str, float] = field(default_factory=dict)
+    cpu_since_start_s: float | None = None
+    """That of the one process that `started_at` is about."""
+    memory_use: float | None = None
+    descriptor_use: float | None = None
+    """The highest share of its limit that any process has used."""
 
 
 def listeners(pid: int, port: int) -> list[psutil.Process]:
@@ -34,16 +40,24 @@ def listeners(pid: int, port: int) -> list[psutil.Process]:
 
 def read_processes(pid: int) -> Reading:
     """The sums over a process and its descendants."""
-    rss, threads, cpu_s, descriptors = [], [], [], []
+    alive, threads, cpu_s, descriptors, descriptor_uses = [], [], [], [], []
     for process in process_tree(pid):
         # A process may end between two calls, and another user's does not show its descriptors.
         with suppress(psutil.Error), process.oneshot():
             if process.status() != psutil.STATUS_ZOMBIE:
                 times = process.cpu_times()
-                rss.append(process.memory_info().rss)
+                alive.append(process)
                 threads.append(process.num_threads())
                 cpu_s.append(times.user + times.system + times.children_user + times.children_system)
                 descriptors.append(descriptor_count(process))
-    if not rss:
+                descriptor_uses.append(descriptor_use(process, descriptors[-1]))
+    if not (memory_bytes := tree_memory_bytes(alive)):
         return Reading()
-    return Reading(sum(rss), sum(descriptors) if descriptors else None, sum(threads), sum(cpu_s))
+    return Reading(
+        memory_bytes,
+        sum(descriptors) if descriptors else None,
+        sum(threads),
+        sum(cpu_s),
+        memory_use=memory_use(alive, memory_bytes) or None,
+        descriptor_use=max(descriptor_uses, default=0.0) or None,
+    )

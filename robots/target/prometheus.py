@@ -19,6 +19,11 @@ _RSS = ("process_resident_memory_bytes", "process_working_set_bytes")
 _DESCRIPTORS = ("process_open_fds", "process_open_handles")
 _THREADS = ("process_threads", "process_num_threads", "go_threads", "jvm_threads_current")
 _CPU = ("process_cpu_seconds_total",)
+_DESCRIPTOR_LIMIT, _VIRTUAL, _VIRTUAL_LIMIT = (
+    "process_max_fds",
+    "process_virtual_memory_bytes",
+    "process_virtual_memory_max_bytes",
+)
 _STARTED = ("process_start_time_seconds",)
 
 
@@ -33,7 +38,18 @@ def scrape(url: str, gauges: Collection[str]) -> Reading:
         if len(page) > MAX_PAGE_BYTES:
             raise ScrapeError(f"the page is larger than {MAX_PAGE_BYTES >> 20} MB")
         sums = _sums(
-            page.decode(errors="replace"), {*_RSS, *_DESCRIPTORS, *_THREADS, *_CPU, *_STARTED, *gauges}
+            page.decode(errors="replace"),
+            {
+                *_RSS,
+                *_DESCRIPTORS,
+                *_THREADS,
+                *_CPU,
+                *_STARTED,
+                _DESCRIPTOR_LIMIT,
+                _VIRTUAL,
+                _VIRTUAL_LIMIT,
+                *gauges,
+            },
         )
     except (OSError, HTTPException, ValueError) as error:
         raise ScrapeError(str(error)) from None
@@ -41,13 +57,19 @@ def scrape(url: str, gauges: Collection[str]) -> Reading:
     def first(names: Iterable[str]) -> float | None:
         return next((sums[name] for name in names if name in sums), None)
 
+    def share(used: float | None, limit: str) -> float | None:
+        return used / sums[limit] if used and sums.get(limit, 0) > 0 else None
+
     return Reading(
         rss_bytes=first(_RSS),
         descriptors=first(_DESCRIPTORS),
         threads=first(_THREADS),
         cpu_s=first(_CPU),
         started_at=first(_STARTED),
+        cpu_since_start_s=first(_CPU),
         gauges={name: sums[name] for name in gauges if name in sums},
+        memory_use=share(sums.get(_VIRTUAL), _VIRTUAL_LIMIT),
+        descriptor_use=share(first(_DESCRIPTORS), _DESCRIPTOR_LIMIT),
     )
 
 

@@ -77,7 +77,14 @@ class Server:
             remote = scrape(self.metrics_url, gauges)
         except ScrapeError as error:
             return local or Reading(), redact(f"{self.metrics_url} could not be read: {error}")
-        return replace(local, gauges=remote.gauges, started_at=remote.started_at) if local else remote, None
+        if local is None:
+            return remote, None
+        return replace(
+            local,
+            gauges=remote.gauges,
+            started_at=remote.started_at,
+            cpu_since_start_s=remote.cpu_since_start_s,
+        ), None
 
 
 @contextmanager

@@ -9,13 +9,16 @@ from collections.abc import Callable, Iterator, Mapping
 from statistics import median
 
 import msgspec
+from msgspec.structs import replace
 
 from robots.files.disk import MEGABYTE
 from robots.metrics import figures, timeline
+from robots.metrics.formats import counted_as_now
 from robots.metrics.histogram import Histogram
 from robots.metrics.run import Change, Comparison, Run, Status
 from robots.metrics.slice import Tally
 from robots.verdict.intervals import rate_interval
+from robots.verdict.vanished import vanished
 
 TOLERANCE = 0.2
 Z = 2.58  # 99% intervals, since a run has many figures to compare.
@@ -38,20 +41,31 @@ Estimate = tuple[float, float, float]  # The low end, the figure and the high en
 
 
 def compare(before: Run, after: Run, tolerance: float = TOLERANCE) -> Comparison:
+    before, after = (replace(run, totals=counted_as_now(run)) for run in (before, after))
     same_load = not any(_load_differences(before, after))
     changes = list(_changes(before, after, tolerance, same_load))
+    if after.totals.paused:
+        at_best = _changes(before, replace(after, totals=after.totals.without_pauses()), tolerance, same_load)
+        certain = {(change.subject, change.metric) for change in at_best if change.status == "worse"}
+        changes = [
+            replace(change, status="unclear")
+            if change.status == "worse" and (change.subject, change.metric) not in certain
+            else change
+            for change in changes
+        ]
+    gone, left_out = vanished(before, after)
+    changes += [Change(name, "count", f"{count:,}", "0", 0.0, "worse") for name, count in gone.items()]
     warnings = [
         *describe_differences(before, after),
         *_own_failure("The baseline", before),
         *_own_failure("The new run", after),
         *_suspicions(changes),
     ]
-    left_out = _vanished(before, after)
     if not same_load:
         has_memory = final_memory(before) and final_memory(after)
         left_out[:0] = ["throughput", "server memory"] if has_memory else ["throughput"]
     doubts = [*_doubts("the baseline", before), *_doubts("the new run", after)]
-    if not doubts and min(before.totals.pooled().count, after.totals.pooled().count) < MIN_SAMPLES:
+    if not doubts and min(map(_messages, (before, after))) < MIN_SAMPLES:
         doubts.append("one of the runs has too few requests.")
     return Comparison(f"{before.plan.scenario} of {before.started_at}", changes, warnings, doubts, left_out)
 
@@ -63,8 +77,6 @@ def describe_differences(before: Run, after: Run) -> list[str]:
         sentences.append(f"The scenario differed from the baseline's: {old.scenario}, then {new.scenario}.")
     elif old.fingerprint != new.fingerprint:
         sentences.append("The scenario differed from the baseline's: its files or settings have changed.")
-    if vanished := _vanished(before, after):
-        sentences.append(f"Only the baseline has {_first_few(vanished)}.")
     if load := "; ".join(_load_differences(before, after)):
         sentences.append(f"The load differed from the baseline's: {load}.")
     return sentences
@@ -88,7 +100,13 @@ def describe_regressions(comparison: Comparison) -> list[str]:
     return sentences
 
 
+def _messages(run: Run) -> int:
+    return run.totals.pooled().count + sum(run.totals.pushes.values())
+
+
 def _movement(change: Change) -> str:
+    if change.metric == "count":
+        return f"it has vanished, and the baseline had {change.before}"
     return f"{change.metric} went from {change.before} to {change.after}"
 
 
@@ -135,15 +153,6 @@ def _load_differences(before: Run, after: Run) -> Iterator[str]:
     others = (old_load.keys() | new_load.keys()) - {"users", "duration_s"}
     if keys := sorted(key for key in others if old_load.get(key) != new_load.get(key)):
         yield f"other settings of {', '.join(keys)}"
-
-
-def _vanished(before: Run, after: Run) -> list[str]:
-    """No regression in itself: one rare path can send a message hundreds of times, or never be drawn."""
-    return sorted(
-        name
-        for name, tally in before.totals.requests.items()
-        if tally.count >= MIN_SAMPLES and name not in after.totals.requests
-    )
 
 
 def _changes(before: Run, after: Run, tolerance: float, same_load: bool) -> Iterator[Change]:
@@ -205,8 +214,10 @@ def _changes(before: Run, after: Run, tolerance: float, same_load: bool) -> Iter
         for name, check in after.judgement.checks.items():
             earlier = before.judgement.checks.get(name)
             was = earlier.status if earlier else "ok" if name == "server_exit" else "skipped"
-            if {was, check.status} == {"ok", "found"}:
-                yield Change(THE_SERVER, name, was, check.status, None, "worse" if was == "ok" else "better")
+            if (was == "found") != (check.status == "found") and "skipped" not in (was, check.status):
+                yield Change(
+                    THE_SERVER, name, was, check.status, None, "better" if was == "found" else "worse"
+                )
 
 
 def _reached(samples: int) -> list[int]:
@@ -231,11 +242,8 @@ def _percentile(latency: Histogram, percent: float, run: Run) -> Estimate:
 
 def _throughput(tally: Tally, run: Run) -> Estimate:
     reach = Z * math.sqrt(tally.count)
-    return (
-        run.per_second(tally.count - reach),
-        run.per_second(tally.count),
-        run.per_second(tally.count + reach),
-    )
+    awake_s = run.awake_s or math.inf
+    return (tally.count - reach) / awake_s, tally.count / awake_s, (tally.count + reach) / awake_s
 
 
 def final_memory(run: Run) -> Estimate | None:

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from statistics import median
 from typing import TYPE_CHECKING
 
 from robots.files.disk import MEGABYTE
 from robots.metrics import figures, timeline
 from robots.metrics.plan import Check, Growth, SoakLimits
 from robots.metrics.run import CheckResult, Finding, Run
+from robots.metrics.slice import TIMER
 from robots.metrics.timeline import Window
 
 if TYPE_CHECKING:
@@ -24,6 +26,8 @@ MIN_STEADY_SHARE = 0.3
 MAX_UNSAMPLED_SHARE = 0.2
 # When everything slows down together, a few messages show it as well as all of them.
 MAX_DRIFTS_NAMED = 3
+# A process that has used this much of a limit is at it.
+AT_LIMIT = 0.95
 
 Outcome = CheckResult | list[Finding]
 
@@ -34,6 +38,7 @@ class _Kind:
     heading: str
     unit: str = ""
     unit_size: float = 1.0
+    use: str = ""  # The level that says how much of its limit is used.
 
     def figure(self, value: float) -> str:
         return figures.number(round(value / self.unit_size, 3))
@@ -45,8 +50,8 @@ class _Kind:
         )
 
 
-_MEMORY = _Kind("memory_leak", "Memory leak", " MB", MEGABYTE)
-_DESCRIPTORS = _Kind("descriptor_leak", "Descriptor leak")
+_MEMORY = _Kind("memory_leak", "Memory leak", " MB", MEGABYTE, timeline.SERVER_MEMORY_USE)
+_DESCRIPTORS = _Kind("descriptor_leak", "Descriptor leak", use=timeline.SERVER_DESCRIPTOR_USE)
 _GAUGE = _Kind("gauge_growth", "Growing gauge")
 _LATENCY = _Kind("latency_drift", "Latency drift", " ms", 0.001)
 
@@ -58,11 +63,8 @@ class _Series:
     level: str = ""  # Its name in the timeline, if it is there as it stands.
 
 
-def _steady_windows(run: Run, limits: SoakLimits) -> list[Window]:
+def _steady_windows(run: Run, warmup_s: float) -> list[Window]:
     """The longest stretch after warm-up with a steady number of players; empty if it is too short."""
-    warmup_s = (
-        min(WARMUP_SHARE * run.duration_s, MAX_WARMUP_S) if limits.warmup_s is None else limits.warmup_s
-    )
     windows = [window for window in run.timeline.windows if window.start_s >= warmup_s]
     players = [window.levels[timeline.PLAYERS].mean for window in windows]
     longest: list[Window] = []
@@ -77,9 +79,13 @@ def _steady_windows(run: Run, limits: SoakLimits) -> list[Window]:
 
 class GrowthChecks:
     def __init__(self, run: Run, limits: SoakLimits) -> None:
+        self._run = run
         self._timeline = run.timeline
         self._limits = limits
-        self._windows = _steady_windows(run, limits)
+        warmup_s = (
+            min(WARMUP_SHARE * run.duration_s, MAX_WARMUP_S) if limits.warmup_s is None else limits.warmup_s
+        )
+        self._windows = _steady_windows(run, warmup_s)
 
     def memory(self) -> Outcome:
         return self._check(_MEMORY, [self._level("RSS", timeline.SERVER_RSS)], self._limits.memory)
@@ -106,7 +112,11 @@ class GrowthChecks:
             series.append(_Series(f"p{percent} of all requests", measured))
         for name in self._timeline.names(timeline.LOG_MEDIAN):
             logarithms = self._level(name, timeline.LOG_MEDIAN + name).points
-            series.append(_Series(f"p50 of {name}", [(at_s, math.exp(value)) for at_s, value in logarithms]))
+            # Early in a run only a timer's short times have ended, which would look like growth.
+            timer = self._run.totals.timers.get(name.removeprefix(TIMER)) if name.startswith(TIMER) else None
+            from_s = min(timer.max_s, self._run.duration_s / 2) if timer else 0.0
+            medians = [(at_s, math.exp(value)) for at_s, value in logarithms if at_s >= from_s]
+            series.append(_Series(f"p50 of {name}", medians))
         outcome = self._check(_LATENCY, series, self._limits.latency)
         return outcome[:MAX_DRIFTS_NAMED] if isinstance(outcome, list) else outcome
 
@@ -123,7 +133,9 @@ class GrowthChecks:
         from robots.verdict.trends import fit_trend
 
         fitted = [(each, trend) for each in series if (trend := fit_trend(each.points, least))]
-        if found := [_finding(kind, each, trend) for each, trend in fitted if trend.grows]:
+        if found := self._at_limit(kind, series[0], least) or [
+            _finding(kind, each, trend) for each, trend in fitted if self._is_lasting(kind, trend)
+        ]:
             return found
         if kind is not _LATENCY and (cut := next(filter(self._stops_early, series), None)):
             return CheckResult(
@@ -131,8 +143,57 @@ class GrowthChecks:
             )
         if not fitted:
             return CheckResult("skipped", "There were too few samples after warm-up. Run for longer.")
+        for each, trend in fitted:
+            if trend.shape not in ("flat", "swinging") and (
+                each is fitted[0][0] or trend.low > 0 or trend.shape != "risen"
+            ):
+                why = (
+                    "so did the load generator's lag"
+                    if self._is_our_lag(kind, trend)
+                    else "it is slowing or uneven"
+                )
+                return CheckResult(
+                    "unclear",
+                    f"A longer run would settle it: {each.label} went {kind.course(trend)}, but {why}.",
+                )
         first, trend = fitted[0]
-        return CheckResult("ok", f"No lasting growth: {first.label} went {kind.course(trend)}.")
+        if trend.shape == "swinging":
+            return CheckResult(
+                "ok", f"It rises and comes back down: {first.label} went {kind.course(trend)}."
+            )
+        limit = f"{kind.figure(least.least(trend.first))}{kind.unit}"
+        return CheckResult("ok", f"Within the limit of {limit}: {first.label} went {kind.course(trend)}.")
+
+    def _is_lasting(self, kind: _Kind, trend: "Trend") -> bool:
+        """One step in memory may be a cache or a pool. In latency, players feel it for good."""
+        shapes = ("steady", "late", "step") if kind is _LATENCY else ("steady", "late")
+        return trend.shape in shapes and not self._is_our_lag(kind, trend)
+
+    def _is_our_lag(self, kind: _Kind, trend: "Trend") -> bool:
+        lags_s = [lag_s for _, lag_s in self._level("", timeline.GENERATOR_LAG).points]
+        if kind is not _LATENCY or not lags_s:
+            return False
+        part = len(lags_s) // 9 + 1
+        return median(lags_s[-part:]) - median(lags_s[:part]) >= (trend.last - trend.first) / 2
+
+    def _at_limit(self, kind: _Kind, series: _Series, least: Growth) -> list[Finding]:
+        """Growth that ran into a limit is flat from then on, and may have got there during the warm-up."""
+        from robots.verdict.trends import fit_line
+
+        windows = [
+            each for each in _steady_windows(self._run, 0) if {kind.use, series.level} <= each.levels.keys()
+        ]
+        full = [index for index, each in enumerate(windows) if each.levels[kind.use].mean >= AT_LIMIT]
+        if not full or not full[0] or full[-1] < len(windows) * 2 // 3:
+            return []
+        points = [(each.middle_s, each.levels[series.level].mean) for each in windows[: full[0] + 1]]
+        trend = fit_line(points)
+        if trend.last - trend.first < least.least(trend.first):
+            return []
+        message = (
+            f"{kind.heading}: {series.label} grew {kind.course(trend)}, and ran into the server's limit."
+        )
+        return [Finding(kind.check, message, _evidence(series, trend) | {"shape": "limit"})]
 
     def _stops_early(self, series: _Series) -> bool:
         start_s, end_s = self._windows[0].start_s, self._windows[-1].end_s
@@ -141,9 +202,19 @@ class GrowthChecks:
 
 
 def _finding(kind: _Kind, series: _Series, trend: "Trend") -> Finding:
-    message = (
-        f"{kind.heading}: {series.label} grows {kind.figure(trend.slope)}{kind.unit}/h, "
-        f"95% interval {kind.figure(trend.low)} to {kind.figure(trend.high)} ({kind.course(trend)})."
-    )
-    evidence = {key: value for key, value in asdict(trend).items() if key != "grows"}
-    return Finding(kind.check, message, {"series": series.label, "level": series.level, **evidence})
+    if trend.shape == "step":
+        message = (
+            f"{kind.heading}: {series.label} stepped up from {kind.figure(trend.first)} to "
+            f"{kind.figure(trend.last)}{kind.unit} at about {figures.clock(trend.from_s)}, and stayed there."
+        )
+    else:
+        message = (
+            f"{kind.heading}: {series.label} {'began late to grow' if trend.shape == 'late' else 'grows'} "
+            f"{kind.figure(trend.slope)}{kind.unit}/h, "
+            f"95% interval {kind.figure(trend.low)} to {kind.figure(trend.high)} ({kind.course(trend)})."
+        )
+    return Finding(kind.check, message, _evidence(series, trend))
+
+
+def _evidence(series: _Series, trend: "Trend") -> dict[str, object]:
+    return {"series": series.label, "level": series.level, **asdict(trend)}

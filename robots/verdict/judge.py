@@ -2,9 +2,13 @@
 
 A server that exits or vanishes after first contact is `fail`. Otherwise anything that makes the run prove
 nothing is `invalid`, whatever thresholds it missed. A run is `pass` only if nothing speaks against it.
+
+Figures are held to their limits twice: as measured, and with the generator's pauses taken out. Only a
+limit that is missed both times is the server's failure.
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from robots.metrics import figures
 from robots.metrics.run import (
@@ -18,70 +22,71 @@ from robots.metrics.run import (
     Verdict,
 )
 from robots.metrics.slice import Slice
-from robots.metrics.stalls import LEAST_HANG_TIMEOUTS
+from robots.verdict import players
 from robots.verdict.compare import TOLERANCE, compare, describe_regressions
-from robots.verdict.findings import check_soak, describe_shut_out, hang, server_exit, shut_out
+from robots.verdict.findings import check_soak
+from robots.verdict.server import ServerFindings
 from robots.verdict.thresholds import evaluate
+from robots.verdict.tolerance import DEFAULT_AVAILABILITY, Tolerance
 
 SCENARIO_FAULTS = ("script", "step_limit")
 MAX_FAULTY_PATH_SHARE = 0.01
 # A pause this long shows in the slowest latencies, so a reader should know whose it was.
 NOTABLE_LAG_S = 0.25
-# A silence at the end is no ordinary wait when it is this long, and this many times the slowest reply.
-LEAST_LAST_SILENCE_S, LAST_SILENCE_REPLIES = 2.0, 2
+# Blocked time that fails nothing is still worth a warning below this.
+NOTABLE_AVAILABILITY = 0.999
+_MORE_EVIDENCE = "Add a heartbeat with a `reply`, a `call`, or an `expect` of a push that the server sends."
+
+
+@dataclass(frozen=True)
+class _Figures:
+    """A run's figures held to their limits."""
+
+    thresholds: list[ThresholdResult]
+    findings: list[Finding]
+    # A sentence for each miss, by what was missed.
+    misses: dict[object, str]
 
 
 def judge(run: Run, baseline: Run | None = None, tolerance: float = TOLERANCE) -> Judgement:
-    thresholds = evaluate(run.plan.thresholds, run.totals, run.duration_s)
-    thresholds += [
-        _recovery_result(storm, storm.limit_s) for storm in run.recoveries if storm.limit_s is not None
+    server = ServerFindings(run)
+    measured = _hold_to_limits(run, server, without_pauses=False)
+    certain = _hold_to_limits(run, server, without_pauses=True).misses if measured.misses else {}
+    checks, findings = _check(run, server)
+    failed = [finding.message for finding in findings]
+    failed += [sentence for miss, sentence in measured.misses.items() if miss in certain]
+    findings += [finding for finding in measured.findings if _key(finding) in certain]
+    doubts = [
+        _paused_miss(run, sentence) for miss, sentence in measured.misses.items() if miss not in certain
     ]
-    checks, findings = check_soak(run, run.plan.soak) if run.plan.soak else ({}, [])
-    exited = server_exit(run)
-    if not exited and all(finding.kind != "stall" for finding in findings) and (hung := hang(run)):
-        findings.append(hung)
-        checks["stall"] = CheckResult("found", hung.message)
-    if not exited and (outside := shut_out(run)):
-        findings.append(outside)
-    if exited:
-        findings.insert(0, exited)
-        checks["server_exit"] = CheckResult("found", exited.message)
-    elif run.plan.soak and run.totals.made_contact():
-        checks["server_exit"] = CheckResult("ok", "The server stayed up.")
-    elif run.plan.soak:
-        checks["server_exit"] = CheckResult("skipped", "The server was never reached.")
-    warnings = [*run.warnings, *_generator_warnings(run, thresholds), *_warnings(run)]
+
+    warnings = [*run.warnings, *server.warnings, *_generator_warnings(run, measured.thresholds)]
+    warnings += _warnings(run, measured)
     comparison = compare(baseline, run, tolerance) if baseline else None
     if comparison:
         warnings += comparison.warnings + [f"Not compared: {doubt}" for doubt in comparison.doubts]
     if comparison and not comparison.doubts:
+        failed += describe_regressions(comparison)
         findings += [Finding("regression", sentence) for sentence in describe_regressions(comparison)]
 
     generator_faults = [*_overloads(run), *run.totals.invalid]
-    invalid = [
-        *_unfinished(run),
-        *run.invalid,
-        *generator_faults,
-        *_missing_evidence(run, thresholds, checks),
-    ]
-    invalid += _scenario_faults(run.totals)
-    failed = [finding.message for finding in findings]
-    failed += [
-        f"{result.label} was missed: {result.shown}." for result in thresholds if result.status == "fail"
-    ]
-    if not failed:
-        invalid += _last_silence(run)
-    verdict: Verdict = "fail" if exited else "invalid" if invalid else "fail" if failed else "pass"
-    if not run.totals.made_contact():
-        failed = []  # With no server, a 100% error rate is no news.
+    invalid = [*_unfinished(run), *run.invalid, *generator_faults]
+    invalid += [*_missing_evidence(run, measured.thresholds, checks), *_scenario_faults(run.totals)]
+    if failed:
+        warnings += doubts
+    else:
+        invalid += doubts + ([] if invalid else list(_open_questions(run)))
+    verdict: Verdict = "fail" if server.exit else "invalid" if invalid else "fail" if failed else "pass"
+    if not run.reached:
+        failed, findings = [], []  # With no server, a 100% error rate is no news.
     return Judgement(
         verdict=verdict,
         reasons=failed + invalid if verdict == "fail" else invalid + failed,
-        thresholds=thresholds,
+        thresholds=measured.thresholds,
         findings=findings,
         checks=checks,
         warnings=warnings,
-        generator_limited=bool(generator_faults),
+        generator_limited=bool(generator_faults or (doubts and not failed)),
         comparison=comparison,
     )
 
@@ -91,15 +96,67 @@ def result_of(run: Run) -> Result:
     return Result(run, run.judgement or judge(run))
 
 
-def _recovery_result(storm: Recovery, limit_s: float) -> ThresholdResult:
+def _check(run: Run, server: ServerFindings) -> tuple[dict[str, CheckResult], list[Finding]]:
+    """A soak reports each of its checks; another run only those that found something."""
+    checks, findings = check_soak(run, run.plan.soak, server) if run.plan.soak else ({}, [])
+    if server.stall and not run.plan.soak:
+        findings.append(server.stall)
+        checks["stall"] = CheckResult("found", server.stall.message)
+    if server.exit:
+        checks["server_exit"] = CheckResult("found", server.exit.message)
+    return checks, server.outages + findings
+
+
+def _hold_to_limits(run: Run, server: ServerFindings, without_pauses: bool) -> _Figures:
+    plan, totals = run.plan, run.totals.without_pauses() if without_pauses else run.totals
+    paused_share = 1 - run.awake_s / run.duration_s if without_pauses and run.duration_s else 0.0
+    thresholds = evaluate(plan.thresholds, totals, run.duration_s, plan.restarts, paused_share)
+    thresholds += [
+        _recovery_result(storm, storm.limit_s, storm.paused_s * without_pauses)
+        for storm in run.recoveries
+        if storm.limit_s is not None
+    ]
+    missed = [result for result in thresholds if result.status == "fail"]
+    blocked = [result for result in missed if result.is_availability and totals.players.blocked_robots]
+    tolerance = Tolerance(plan.thresholds, totals, plan.restarts)
+    findings = players.failing_messages(totals, tolerance)
+    findings += players.dropped_players(totals, tolerance, server.allowed_restarts * run.players)
+    if blocked and totals.players.shut_out:
+        findings.append(players.shut_out(totals.players))
+    if server.outages:
+        findings = []  # They would only tell the outage again.
+    who = players.describe_blocked(totals.players)
+    misses: dict[object, str] = {
+        result.label: f"{who}, so {result.text} was missed: {result.shown}." for result in blocked
+    }
+    misses |= {_key(finding): finding.message for finding in findings}
+    misses |= {
+        each.label: f"{each.label} was missed: {each.shown}." for each in missed if each not in blocked
+    }
+    return _Figures(thresholds, findings, misses)
+
+
+def _key(finding: Finding) -> object:
+    return finding.kind, finding.evidence.get("name")
+
+
+def _recovery_result(storm: Recovery, limit_s: float, paused_s: float) -> ThresholdResult:
     target = f"reconnect storm at {figures.clock(storm.at_s)}"
     text = f"recovery <= {figures.clock(limit_s)}"
     if storm.recovered_s is None:
         return ThresholdResult(target, text, "fail", None, "never recovered")
     shown = figures.latency(storm.recovered_s)
-    return ThresholdResult(
-        target, text, "pass" if storm.recovered_s <= limit_s else "fail", storm.recovered_s, shown
-    )
+    is_held = storm.recovered_s - paused_s <= limit_s
+    return ThresholdResult(target, text, "pass" if is_held else "fail", storm.recovered_s, shown)
+
+
+def _paused_miss(run: Run, sentence: str) -> str:
+    worst = max(run.generators.values(), key=lambda health: health.paused_s, default=None)
+    how = ""
+    if worst:
+        how = f" It paused for {figures.latency(worst.paused_s)} in all"
+        how += f", mostly in the plug-in {worst.holder}." if worst.holder else "."
+    return f"{sentence} That may be only because the load generator paused, so it proves nothing.{how}"
 
 
 def _unfinished(run: Run) -> Iterator[str]:
@@ -110,38 +167,56 @@ def _unfinished(run: Run) -> Iterator[str]:
         yield f"The run is incomplete: its record ends at {played}. It was killed, or is still going."
 
 
-def _last_silence(run: Run) -> Iterator[str]:
-    """No timeout has yet told a hang from a slow reply, so the run can neither pass nor fail."""
-    heard_at_s, waiting = run.hang.heard_at_s, run.totals.unanswered
-    if heard_at_s is None or waiting < max(run.hang.players / 2, LEAST_HANG_TIMEOUTS):
-        return
-    slowest_s = run.totals.pooled().latency.max_s
-    if run.duration_s - heard_at_s >= max(LEAST_LAST_SILENCE_S, LAST_SILENCE_REPLIES * slowest_s):
+def _open_questions(run: Run) -> Iterator[str]:
+    """What keeps a run in which nothing failed from passing."""
+    if run.server.unheard:
+        from_s, to_s = run.server.unheard
         yield (
-            f"The server was silent from {figures.clock(heard_at_s)} to the end, with {waiting:,} requests "
-            "unanswered. Run for longer, or raise load.grace, to tell a hang from a slow reply."
+            f"The robots heard nothing from {figures.clock(from_s)} to {figures.clock(to_s)} and waited for "
+            f"nothing, so the server may have been frozen. {_MORE_EVIDENCE}"
+        )
+    time = run.totals.players
+    floors = [each.limit for each in run.plan.thresholds if each.metric == "availability"]
+    at_worst = time.availability_with(sum(time.blocked_ns.values()) + time.unanswered_ns)
+    if time.unanswered_ns and at_worst is not None and at_worst < max(floors, default=DEFAULT_AVAILABILITY):
+        yield (
+            f"{figures.counted(run.totals.unanswered, 'request')} had neither a reply nor a timeout when "
+            "the run could wait no longer. Shorten the timeout, raise load.grace, or mark a wait for other "
+            "players as `waiting`."
         )
 
 
 def _overloads(run: Run) -> Iterator[str]:
     overloaded = [health for health in run.generators.values() if health.overloaded]
-    if overloaded:
-        worst = max(overloaded, key=lambda health: health.overloaded_s)
-        which = f" in {len(overloaded)} of {len(run.generators)} processes" if len(run.generators) > 1 else ""
-        yield (
-            f"The load generator was overloaded{which} for {worst.describe_overload()}, so the latencies "
-            "are not the server's. Use fewer players, longer pauses or more --processes."
+    if not overloaded:
+        return
+    worst = max(overloaded, key=lambda health: health.overloaded_s)
+    which = f" in {len(overloaded)} of {len(run.generators)} processes" if len(run.generators) > 1 else ""
+    what, advice = "overloaded", "Use fewer players, longer pauses or more --processes."
+    if worst.starved:
+        what, advice = (
+            "starved of CPU",
+            "Other programs, or a CPU limit, kept it from running. Give it a core of its own.",
         )
+    elif worst.holder:
+        advice = (
+            f"Most of that time went on the plug-in {worst.holder}. Make it cheaper, or use more --processes."
+        )
+    yield (
+        f"The load generator was {what}{which} for {worst.describe_overload()}, so the latencies are not "
+        f"the server's. {advice}"
+    )
 
 
 def _missing_evidence(
     run: Run, thresholds: list[ThresholdResult], checks: dict[str, CheckResult]
 ) -> Iterator[str]:
     totals = run.totals
-    if not totals.made_contact() and (run.server_exit or any(e.request for e in totals.errors.values())):
+    if not run.reached and (run.server.exit or any(e.request for e in totals.errors.values())):
         yield f"The target {run.plan.host} was never reached: {_why_unreached(run)}"
-    elif not totals.requests:
-        yield "No samples: the robots made no request."
+    elif not totals.requests and not totals.has_heard():
+        what = "only sent, and heard nothing" if totals.sends else "made no request, and heard nothing"
+        yield f"No samples: the robots {what}. {_MORE_EVIDENCE}"
     elif run.plan.outline.robots and not totals.states and not totals.pooled().failures:
         yield "No robot played a state: the run ended first, or no guard ever held."
     else:
@@ -154,8 +229,8 @@ def _missing_evidence(
 
 
 def _why_unreached(run: Run) -> str:
-    if run.server_exit:
-        return f"the server {run.server_exit.how}."
+    if gone := run.server.exit:
+        return f"the server {gone.how}."
     return run.totals.commonest_errors()[0].message.rstrip(".") + "."
 
 
@@ -181,15 +256,23 @@ def _generator_warnings(run: Run, thresholds: list[ThresholdResult]) -> Iterator
     if worst.overloaded_s and any(result.status == "fail" for result in thresholds):
         yield f"The load generator fell behind for {worst.describe_overload()}, which latencies include."
     elif lag_s >= NOTABLE_LAG_S:
-        yield f"The load generator paused for up to {figures.latency(lag_s)}, which latencies may include."
+        holder = next((f" in the plug-in {health.holder}" for health in healths if health.holder), "")
+        pause = f"up to {figures.latency(lag_s)}{holder}"
+        yield f"The load generator paused for {pause}, which latencies may include."
 
 
-def _warnings(run: Run) -> Iterator[str]:
+def _warnings(run: Run, measured: _Figures) -> Iterator[str]:
+    is_told = any(result.is_availability and result.status == "fail" for result in measured.thresholds)
+    if not is_told and (run.totals.players.availability or 1) < NOTABLE_AVAILABILITY:
+        yield f"{players.describe_blocked(run.totals.players)}."
     for storm in run.recoveries:
         if storm.recovered_s is None and storm.limit_s is None:
             yield f"Not every player came back from the reconnect storm at {figures.clock(storm.at_s)}."
-    if run.shut_out and run.totals.states and not shut_out(run):
-        yield describe_shut_out(run)
+    if not is_told and run.totals.players.shut_out and run.totals.states:
+        yield players.shut_out(run.totals.players).message
+    if let_down := run.totals.failures_of("party"):
+        times = figures.counted(let_down, "time")
+        yield f"A robot was let down by its party {times}, which is not held against the server."
     faults = sum(map(run.totals.failures_of, SCENARIO_FAULTS))
     if faults and not any(_scenario_faults(run.totals)):
         yield f"The scenario itself failed {figures.counted(faults, 'time')}; see the script errors."
@@ -197,10 +280,7 @@ def _warnings(run: Run) -> Iterator[str]:
         if robot.weight and robot.name not in run.totals.states:
             yield f"No robot of type {robot.name} played a state."
     if run.totals.unanswered:
-        yield (
-            f"{figures.counted(run.totals.unanswered, 'request')} had no reply when the run and its grace "
-            "ended, and went uncounted. If the server hung, a longer run will show it."
-        )
+        yield (f"{figures.counted(run.totals.unanswered, 'request')} had no reply when the run ended.")
     if run.totals.unknown:
         unknown = run.totals.unknown
         yield (

@@ -60,7 +60,7 @@ class SoakSpec(Spec):
     latency_growth: _Time = Field(default_factory=lambda: Growth(0.005, 0.3))
     """The least growth of latency that is drift. Default: 5ms and 30%."""
     stall: Annotated[Duration, Field(ge=1)] = 2.0
-    """How long the server may leave every request unanswered."""
+    """How long the server may leave every request unanswered, in any kind of run."""
     stuck_after: Annotated[Duration, Field(gt=0)] | None = None
     """How long a robot may stay on one row. Default: a third of the run, from 10 s to 5 minutes."""
 
@@ -79,7 +79,6 @@ class SoakSpec(Spec):
             sample_every_s=_within((duration_s or 0) / SAMPLES_PER_RUN, SAMPLE_EVERY_S),
             stuck_after_s=self.stuck_after
             or (_within(duration_s / 3, STUCK_AFTER_S) if duration_s else STUCK_AFTER_S[1]),
-            stall_s=self.stall,
             memory=self.memory_growth,
             descriptors=self.descriptor_growth,
             gauge=self.gauge_growth,
@@ -87,5 +86,4 @@ class SoakSpec(Spec):
             warmup_s=self.warmup,
             gauges=tuple(gauges),
             require=self.require,
-            ignore=self.ignore,
         )

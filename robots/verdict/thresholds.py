@@ -4,12 +4,17 @@ import operator
 import re
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from robots.files import parse_duration, quote, suggest
 from robots.metrics import figures
 from robots.metrics.histogram import Histogram
 from robots.metrics.plan import Scope, Threshold
+from robots.metrics.players import PlayerTime
 from robots.metrics.run import ThresholdResult
 from robots.metrics.slice import Rate, Slice, Tally
+from robots.verdict.intervals import LEAST_HITS
+from robots.verdict.tolerance import DEFAULT_AVAILABILITY, DEFAULT_ERROR_RATE, Tolerance
 
 _OPERATORS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "==": operator.eq}
 _SPELLINGS = {"≤": "<=", "≥": ">=", "=": "==", "＜": "<", "＞": ">"}
@@ -18,10 +23,10 @@ _PERCENTILE = re.compile(r"p\(?(\d+(?:\.\d+)?)\)?")
 _NUMBER = re.compile(r"-?(\d{1,15}(\.\d*)?|\.\d+)")
 _ALIASES = {"median": "p50", "med": "p50", "avg": "mean", "throughput": "rps", "total": "count"}
 _TIMES = ("p50", "p95", "p99", "mean", "min", "max")
-_SHARES = ("error_rate", "rate")
+_SHARES = ("error_rate", "rate", "availability")
 _REQUEST_METRICS = (*_TIMES, "error_rate", "failures", "count", "rps")
 _METRICS: dict[Scope, tuple[str, ...]] = {
-    "all": _REQUEST_METRICS,
+    "all": (*_REQUEST_METRICS, "availability"),
     "each": _REQUEST_METRICS,
     "request": _REQUEST_METRICS,
     "timer": (*_TIMES, "count", "rps"),
@@ -33,7 +38,10 @@ _PREFIXES: dict[str, Scope] = {"timer": "timer", "counter": "counter", "rate": "
 MAX_THRESHOLD_CHARS = 80
 
 
-DEFAULT_THRESHOLD = Threshold("all", "", "error_rate", "<", 0.01, "error_rate < 1%")
+_DEFAULT_ERROR_RATE = Threshold("all", "", "error_rate", "<", DEFAULT_ERROR_RATE, "error_rate < 1%")
+_DEFAULT_AVAILABILITY = Threshold(
+    "all", "", "availability", ">=", DEFAULT_AVAILABILITY, "availability >= 99%"
+)
 
 
 def _is_time(metric: str) -> bool:
@@ -71,6 +79,8 @@ def _parse_metric(scope: Scope, word: str) -> str:
         if not 0 < float(percentile[1]) <= 100:
             raise ValueError(f"{quote(word)} is not a percentile. Write it like p95 or p99.9.")
         return f"p{percentile[1]}"
+    if metric == "availability" and scope != "all":
+        raise ValueError('availability is about whole players, so it goes under "*".')
     if metric not in allowed:
         raise ValueError(
             f"{quote(word)} is not measured here; use one of {', '.join(allowed)}.{suggest(word, allowed)}"
@@ -99,31 +109,86 @@ def _parse_limit(metric: str, text: str) -> float:
     return share
 
 
-def evaluate(thresholds: Sequence[Threshold], totals: Slice, duration_s: float) -> list[ThresholdResult]:
-    """Hold `totals` to the thresholds, and to the default error rate unless "*" has its own."""
-    if not any(threshold.scope == "all" and threshold.metric == "error_rate" for threshold in thresholds):
-        thresholds = [DEFAULT_THRESHOLD, *thresholds]
-    return [
-        _result(threshold, target, _measure(threshold.metric, subject, duration_s))
-        for threshold in thresholds
-        for target, subject in _subjects(threshold, totals)
-    ]
+def evaluate(
+    thresholds: Sequence[Threshold],
+    totals: Slice,
+    duration_s: float,
+    restarts: int = 0,
+    paused_share: float = 0.0,
+) -> list[ThresholdResult]:
+    """Hold `totals` to the thresholds, and to each default that "*" has none in place of.
+
+    Floors on counts are held to what robots would have done, had they not been paused for `paused_share`.
+    """
+    stated = {threshold.metric for threshold in thresholds if threshold.scope == "all"}
+    tolerance, results = Tolerance(thresholds, totals, restarts), []
+    if "error_rate" not in stated:
+        results.append(_default_error_rate(totals, tolerance))
+    if "availability" not in stated and totals.players.played_ns:
+        results.append(_default_availability(totals, tolerance))
+    for threshold in thresholds:
+        is_floor = threshold.metric in ("count", "rps") and threshold.operator in (">", ">=")
+        for target, subject in _subjects(threshold, totals):
+            value = _measure(threshold.metric, subject, duration_s)
+            results.append(
+                _result(threshold, target, value / (1 - paused_share) if value and is_floor else value)
+            )
+    return results
 
 
-_Subject = Tally | Histogram | Rate | float | None
+def _default_error_rate(totals: Slice, tolerance: Tolerance) -> ThresholdResult:
+    whole = _measure("error_rate", _pooled(totals), 0)
+    if not whole:
+        return _result(_DEFAULT_ERROR_RATE, "*", whole)
+    failures = 0
+    for name, count in tolerance.uncovered_failures().items():
+        # A drop or a missed push has no successes in the pool, so one alone would weigh too much.
+        if totals.is_request(name) or count >= max(
+            LEAST_HITS, DEFAULT_ERROR_RATE * totals.attempts(name).count
+        ):
+            failures += count
+    failures *= (tolerance.pooled_rate() or 0) <= DEFAULT_ERROR_RATE
+    return _partly_tolerated(_DEFAULT_ERROR_RATE, failures / totals.pooled().count, whole)
+
+
+def _default_availability(totals: Slice, tolerance: Tolerance) -> ThresholdResult:
+    players = totals.players
+    blocked_ns = sum(
+        ns for cause, ns in players.blocked_ns.items() if not tolerance.covers_blocked_time(cause)
+    )
+    return _partly_tolerated(
+        _DEFAULT_AVAILABILITY, players.availability_with(blocked_ns), players.availability
+    )
+
+
+def _partly_tolerated(default: Threshold, value: float | None, whole: float | None) -> ThresholdResult:
+    result = _result(default, "*", value)
+    if value == whole:
+        return result
+    return replace(
+        result, shown=f"{result.shown} ({_result(default, '*', whole).shown} with what is tolerated)"
+    )
+
+
+def _pooled(totals: Slice) -> "_Subject":
+    """Robots that only listen have no requests, and so no failed ones."""
+    return totals.pooled() if totals.requests or not totals.has_heard() else 0.0
+
+
+_Subject = Tally | Histogram | Rate | PlayerTime | float | None
 
 
 def _subjects(threshold: Threshold, totals: Slice) -> Iterator[tuple[str, _Subject]]:
     name = threshold.name
     match threshold.scope:
         case "all":
-            yield "*", totals.pooled()
+            yield "*", totals.players if threshold.metric == "availability" else _pooled(totals)
         case "each":
             # One-way sends and failed connects have no latency to hold to a limit.
             named: list[tuple[str, _Subject]] = [
                 (request, totals.attempts(request))
-                for request, tally in sorted(totals.requests.items())
-                if tally.latency.count or not _is_time(threshold.metric)
+                for request in sorted({*totals.requests, *totals.sends})
+                if totals.requests.get(request, Tally()).latency.count or not _is_time(threshold.metric)
             ]
             yield from named or [("each", None)]
         case "request":
@@ -138,6 +203,8 @@ def _subjects(threshold: Threshold, totals: Slice) -> Iterator[tuple[str, _Subje
 
 def _measure(metric: str, subject: _Subject, duration_s: float) -> float | None:
     """The figure, or None if there is no sample to take it from."""
+    if isinstance(subject, PlayerTime):
+        return subject.availability
     if subject is None or (not isinstance(subject, int | float) and not subject.count):
         return None
     count = subject if isinstance(subject, int | float) else subject.count
@@ -158,7 +225,8 @@ def _measure(metric: str, subject: _Subject, duration_s: float) -> float | None:
             return times.percentile(float(metric[1:]))
         case _, Histogram() as times:
             return {"mean": times.mean_s, "min": times.min_s, "max": times.max_s}[metric]
-    raise ValueError(f"{metric} cannot be measured on {subject!r}")
+    # A pool with no requests.
+    return None if _is_time(metric) else 0.0
 
 
 def _result(threshold: Threshold, target: str, value: float | None) -> ThresholdResult:
@@ -166,6 +234,8 @@ def _result(threshold: Threshold, target: str, value: float | None) -> Threshold
         return ThresholdResult(target, threshold.text, "no_samples", None, "no samples")
     if _is_time(threshold.metric):
         shown = figures.latency(value)
+    elif threshold.metric == "availability":
+        shown = figures.percent_short_of_all(value)
     else:
         shown = figures.percent(value) if threshold.metric in _SHARES else figures.number(value)
     held = _OPERATORS[threshold.operator](value, threshold.limit)

@@ -1,19 +1,24 @@
 """Tell lasting growth from noise, a filling cache and a garbage collector's sawtooth.
 
-A series grows only if all of these hold:
+| Shape | The series |
+|---|---|
+| `steady` | Rises through the run, and still does at about the same pace. |
+| `late` | Broke out above all that came before, and still climbs at the end. |
+| `step` | Moved up for good: all its later values lie above all its earlier ones. |
+| `risen` | Ends higher than it began, but is slowing, or cannot be told from noise. |
+| `swinging` | Ends higher than it began, but keeps coming back down. |
+| `flat` | Ends less than the least growth above where it began. |
 
-- The Theil-Sen slope of its block medians is surely positive. Neighbouring samples are correlated, so an
-  interval from the raw samples would be far too narrow.
-- That slope adds up to a stated least growth.
-- Both its troughs and its peaks still rise in the last third, and the peaks at no less than 0.6 of their
-  earlier pace. A sawtooth's peaks do not rise, and a cache's pace falls away.
-- The peaks rose before that too, which a single step does not.
+Slopes are Theil-Sen's, through block medians. Neighbouring samples are correlated, so an interval from
+the raw samples would be far too narrow.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.ndimage import median_filter
 from scipy.stats import theilslopes
 
@@ -25,8 +30,19 @@ MIN_SPAN_S = 10.0
 # Troughs and peaks are percentiles of a running median, so that spikes move neither.
 SPIKE_FILTER = 5
 TROUGH, PEAK = 10, 90
+# A cache's pace falls below this share of what it was. A single step has less than the other before it.
 LATE_PACE = 0.6
 EARLY_PACE = 0.15
+# The last parts of a series in which late growth is looked for, and the fewest points that show it.
+TAIL_SHARES = (1 / 2, 2 / 5, 1 / 3, 1 / 4, 1 / 5, 1 / 6, 1 / 8, 1 / 12)
+MIN_TAIL_POINTS = 5
+# Late growth is this many times the series' usual change in as long a time.
+LATE_RATIO = 8
+# The least on each side of a step, as points and as a share of them.
+MIN_STEP_POINTS, MIN_STEP_SHARE = 5, 0.1
+
+Shape = Literal["steady", "late", "step", "risen", "swinging", "flat"]
+_Values = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -40,7 +56,7 @@ class Trend:
     last: float
     from_s: float
     to_s: float
-    grows: bool
+    shape: Shape = "flat"
 
 
 def fit_trend(points: Sequence[tuple[float, float]], least: Growth) -> Trend | None:
@@ -48,18 +64,34 @@ def fit_trend(points: Sequence[tuple[float, float]], least: Growth) -> Trend | N
     if len(points) < MIN_POINTS or points[-1][0] - points[0][0] < MIN_SPAN_S:
         return None
     samples = np.array(points, dtype=float)
-    times_s, medians = np.array([np.median(block, axis=0) for block in np.array_split(samples, BLOCKS)]).T
+    calmed = median_filter(samples[:, 1], size=SPIKE_FILTER, mode="nearest")
+    whole = fit_line(points)
+    least_growth = least.least(whole.first)
+    growth = whole.slope * (points[-1][0] - points[0][0]) / 3600
+    if whole.low > 0 and growth >= least_growth and _keeps_rising(calmed, least_growth / 3):
+        return replace(whole, shape="steady")
+    if tail := _late_tail(calmed, least):
+        return replace(fit_line(points[-tail:]), shape="late")
+    if split := _step(calmed, least):
+        first, last = (float(np.median(part)) for part in (calmed[:split], calmed[split:]))
+        return replace(whole, first=first, last=last, from_s=points[split - 1][0], shape="step")
+    if whole.last - whole.first < least_growth:
+        return whole
+    peak = int(np.argmax(calmed >= whole.last))
+    comes_back = calmed[peak:].min() < whole.first + least_growth
+    return replace(whole, shape="swinging" if comes_back else "risen")
+
+
+def fit_line(points: Sequence[tuple[float, float]]) -> Trend:
+    blocks = np.array_split(np.array(points, dtype=float), min(BLOCKS, len(points)))
+    times_s, medians = np.array([np.median(block, axis=0) for block in blocks]).T
     slope, _, low, high = (float(figure) * 3600 for figure in theilslopes(medians, times_s, alpha=0.95))
-    span_s = points[-1][0] - points[0][0]
-    least_growth = least.least(float(medians[0]))
-    grows = low > 0 and slope * span_s / 3600 >= least_growth
-    grows = grows and _keeps_rising(samples[:, 1].tolist(), least_growth / 3)
     first, last, from_s, to_s = map(float, (medians[0], medians[-1], times_s[0], times_s[-1]))
-    return Trend(slope, low, high, first, last, from_s, to_s, grows)
+    return Trend(slope, low, high, first, last, from_s, to_s)
 
 
-def _keeps_rising(values: list[float], least_per_third: float) -> bool:
-    calmed = median_filter(values, size=SPIKE_FILTER, mode="nearest")
+def _keeps_rising(calmed: _Values, least_per_third: float) -> bool:
+    """Troughs and peaks both still rise in the last third, which a sawtooth's peaks do not."""
     thirds = np.array([np.percentile(third, (TROUGH, PEAK)) for third in np.array_split(calmed, 3)])
     (_, early_peaks), (late_troughs, late_peaks) = np.diff(thirds, axis=0)
     return bool(
@@ -67,3 +99,39 @@ def _keeps_rising(values: list[float], least_per_third: float) -> bool:
         and late_peaks >= LATE_PACE * early_peaks
         and early_peaks >= EARLY_PACE * late_peaks
     )
+
+
+def _late_tail(calmed: _Values, least: Growth) -> int | None:
+    """How many of the last points climb as late growth does."""
+    for length in (round(share * len(calmed)) for share in TAIL_SHARES):
+        before, tail = calmed[:-length], calmed[-length:]
+        if length < MIN_TAIL_POINTS:
+            break
+        levels = [np.median(block) for block in np.array_split(tail, 4)]
+        rises, rise = np.diff(levels), levels[-1] - levels[0]
+        span = min(length, len(before) // 2)
+        usual_change = np.median(np.abs(before[span:] - before[:-span]))
+        if (
+            levels[-1] - before.max() >= least.least(float(before[-1]))
+            and rise >= LATE_RATIO * usual_change
+            and rises.min() >= EARLY_PACE * rise
+            and rises[-1] >= LATE_PACE * rises[:-1].mean()
+        ):
+            return length
+    return None
+
+
+def _step(calmed: _Values, least: Growth) -> int | None:
+    """Where the series stepped up for good, if it did."""
+    side = max(MIN_STEP_POINTS, round(MIN_STEP_SHARE * len(calmed)))
+    margins = {
+        split: np.percentile(calmed[split:], TROUGH, method="lower")
+        - (peak := np.percentile(calmed[:split], PEAK, method="higher"))
+        - least.least(float(peak))
+        for split in range(side, len(calmed) - side + 1, max(len(calmed) // 60, 1))
+    }
+    best = max(margins, key=lambda split: (margins[split] >= 0, calmed[split] - calmed[split - 1]))
+    has_stayed = np.median(calmed[-side:]) >= np.percentile(calmed[:best], PEAK) + least.least(
+        float(calmed[0])
+    )
+    return best if margins[best] >= 0 and has_stayed else None

@@ -21,6 +21,10 @@ class WireError(ChannelError):
     """The peer sent bytes that do not fit the protocol."""
 
 
+class Refused(WireError):
+    """The peer answered the request for a WebSocket with an HTTP error."""
+
+
 class Closed(ChannelError):
     """The peer ended the connection in an orderly way."""
 

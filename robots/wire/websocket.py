@@ -5,6 +5,7 @@ handshake and every other frame (fragments, pings, closes, faults) go to `websoc
 always as whole frames, so that its parser is between frames whenever the direct path runs.
 """
 
+import re
 import struct
 from collections.abc import Callable, Mapping
 from random import Random
@@ -17,7 +18,7 @@ from websockets.typing import Subprotocol
 from websockets.uri import parse_uri
 
 from robots.system.secrets import redact_bytes, shorten
-from robots.wire.errors import Closed, WireError, show_bytes
+from robots.wire.errors import Closed, Refused, WireError, show_bytes
 from robots.wire.message import Message
 from robots.wire.spec import WebSocketSpec
 
@@ -161,7 +162,8 @@ class WebSocket:
         if opening.state is not State.OPEN:
             status = redact_bytes(bytes(held[: held.index(b"\r\n")]))[:80]
             cause = f" ({opening.handshake_exc})" if b" 101" in status else ""
-            raise WireError(f"the server refused the WebSocket: {repr(status)[1:]}{shorten(cause, 200)}")
+            kind = Refused if re.match(rb"HTTP/\S+ [45]", status) else WireError
+            raise kind(f"the server refused the WebSocket: {repr(status)[1:]}{shorten(cause, 200)}")
         # It holds 3 KB of headers, in a cycle with its parser.
         opening.parser.close()
         self._protocol, self.ready = None, True

@@ -124,7 +124,7 @@ def test_a_measure_named_like_a_message_is_a_warning(shop):
     shop.change("name: bag.changed,", "name: bag.changed, measure: shop.buy,")
     (warning,) = shop.warnings()
     assert warning.startswith(
-        'shop.yaml:5: warning: row "22": "shop.buy" is also sent, so it would count twice'
+        'shop.yaml:5: warning: row "22": "shop.buy" is also a call, so the two would be mixed'
     )
     shop.change("measure: shop.buy", "measure: delivery")
     assert shop.warnings() == []

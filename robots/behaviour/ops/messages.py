@@ -34,6 +34,7 @@ def call(
 ) -> Step:
     read_name, read_body = _message(binder, connection, name, body)
     read_timeout, store = binder.timeout(timeout), binder.store(save, keep)
+    binder.name(name, binder.facts.calls)
     codes = allowed_codes(allow)
     reply_name = None if reply is None else str(reply)
     if reply_name:

@@ -49,6 +49,7 @@ def tree(
                 robot.runtime.rest(tick_s)
         finally:
             mind.halt()
+        robot.runtime.recorder.passed("tree")
         return on_failure if status is FAILURE else None
 
     return run_tree

@@ -1,0 +1,1 @@
+"""Whole runs in simulated time: the real Locust, robots, sockets and verdict, on a clock that skips waits."""
