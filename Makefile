@@ -7,16 +7,19 @@ WORKERS ?= $(shell $(PYTHON) -c "import os; print(min(os.cpu_count() + 1, 8))")
 # Tests start hundreds of processes, and each would compile the whole source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-slow lint pins
+.PHONY: run test test-slow test-long lint pins
 
 run: $(READY)
 	$(BIN)/sparring run
 
 test: $(READY)
-	$(BIN)/pytest -n $(WORKERS) --dist worksteal -m "not slow and not external"
+	$(BIN)/pytest -n $(WORKERS) --dist worksteal -m "not slow and not external and not long"
 
 test-slow: $(READY)
-	$(BIN)/pytest -m "slow or external"
+	$(BIN)/pytest -n $(WORKERS) --dist worksteal -m "slow or external"
+
+test-long: $(READY)
+	$(BIN)/pytest -m long
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -67,6 +67,19 @@ def step(size: float, at: float) -> Curve:
     return lambda x: size * (x > at)
 
 
+def capped(start: float, size: float, full_at: float) -> Curve:
+    return lambda x: size * min(max(x - start, 0) / (full_at - start), 1)
+
+
+def scatter(rng: random.Random, size: float) -> Curve:
+    """Skewed, as the lengths of matches are."""
+    return lambda _: size * rng.lognormvariate(0, 0.5)
+
+
+def bump(size: float, at: float, length: float) -> Curve:
+    return lambda x: size * (at < x < at + length)
+
+
 def spikes(rng: random.Random, size: float) -> Curve:
     return lambda _: size * (rng.random() < 0.03)
 
@@ -80,6 +93,8 @@ class Family:
     faulty: bool
     curves: Callable[[random.Random], list[Curve]]
     ramp: bool = False  # Players ramp up over 30 to 100% of the run, and each takes memory.
+    limit: bool = False  # The highest value of the first curve is the process's limit.
+    timer: bool = False  # The series is that of a timer, with one time in each sample.
 
 
 def memory(name: str, curves: Callable[[random.Random], list[Curve]], faulty: bool = False) -> Family:
@@ -99,6 +114,18 @@ FAMILIES = (
     Family("a ramp in players", "memory_leak", False, lambda r: [noise(r, 1, 0.8)], ramp=True),
     Family("descriptors swinging by 8", "descriptor_leak", False, lambda r: [noise(r, 8, 0.8)]),
     Family("latency wandering by 2 ms", "latency_drift", False, lambda r: [noise(r, 2, 0.9), spikes(r, 200)]),
+    memory("100 MB cache that fills late", lambda r: [capped(r.uniform(0.5, 0.65), 100, 0.8), noise(r, 1)]),
+    memory("80 MB for a while", lambda r: [bump(80, r.uniform(0.3, 0.7), 0.2), noise(r, 1, 0.8)]),
+    Family(
+        "a pool of 200 descriptors", "descriptor_leak", False, lambda r: [filling(200, r.uniform(0.2, 0.7))]
+    ),
+    Family(
+        "latency up 100 ms for a while",
+        "latency_drift",
+        False,
+        lambda r: [bump(100, r.uniform(0.3, 0.7), 0.15)],
+    ),
+    Family("a timer that scatters", "latency_drift", False, lambda r: [scatter(r, 1000)], timer=True),
     memory("leak of 10-20 MB, 0.3 MB noise", lambda r: [leak(r.uniform(10, 20)), noise(r, 0.3, 0.8)], True),
     memory("leak of 40-200 MB, 2 MB noise", lambda r: [leak(r.uniform(40, 200)), noise(r, 2, 0.9)], True),
     memory("leak of 20-100 MB in steps", lambda r: [staircase(r, r.uniform(20, 100))], True),
@@ -113,10 +140,47 @@ FAMILIES = (
         True,
         lambda r: [leak(r.uniform(20, 100)), noise(r, 1, 0.8), spikes(r, 200)],
     ),
+    memory(
+        "leak of 40-200 MB in the last 15-35%",
+        lambda r: [leak(r.uniform(40, 200), r.uniform(0.65, 0.85)), noise(r, 1, 0.8)],
+        True,
+    ),
+    memory(
+        "late leak after a cache",
+        lambda r: [leak(100, r.uniform(0.65, 0.8)), filling(60, 0.35), noise(r, 1)],
+        True,
+    ),
+    Family(
+        "memory up to its limit",
+        "memory_leak",
+        True,
+        lambda r: [filling(400, r.uniform(0.1, 0.9)), noise(r, 1)],
+        limit=True,
+    ),
+    Family(
+        "descriptors up to their limit",
+        "descriptor_leak",
+        True,
+        lambda r: [filling(900, r.uniform(0.1, 0.9))],
+        limit=True,
+    ),
+    Family(
+        "latency steps up 20-500 ms",
+        "latency_drift",
+        True,
+        lambda r: [step(r.uniform(20, 500), r.uniform(0.35, 0.85)), noise(r, 1, 0.8), spikes(r, 200)],
+    ),
+    Family(
+        "a timer up 1-3 s",
+        "latency_drift",
+        True,
+        lambda r: [leak(r.uniform(1000, 3000)), scatter(r, 200)],
+        timer=True,
+    ),
 )
 
 
-def raises_alarm(family: Family, rng: random.Random) -> bool:
+def status_of(family: Family, rng: random.Random) -> str:
     duration_s, samples = rng.choice(RUNS)
     plan = RunPlan(scenario="series", host="", seed=0, users=500, soak=SoakSpec().limits(duration_s))
     journal, recorder = Journal(None, plan), Recorder()
@@ -125,16 +189,20 @@ def raises_alarm(family: Family, rng: random.Random) -> bool:
     for sample in range(1, samples + 1):
         x = sample / samples
         players, change = round(crowd(x)), sum(curve(x) for curve in curves)
+        use = (base + change) / (base + curves[0](1)) if family.limit else 0.2
         if family.check == "memory_leak":
-            journal.server(rss_bytes=(base + change + 0.3 * players * family.ramp) * MB)
+            journal.server(rss_bytes=(base + change + 0.3 * players * family.ramp) * MB, memory_use=use)
         elif family.check == "descriptor_leak":
-            journal.server(descriptors=round(base + change))
+            journal.server(descriptors=round(base + change), descriptor_use=use)
+        elif family.timer:
+            recorder.timer("match", change / 1000)
+            journal.add(recorder.drain())
         else:
             for _ in range(20):
                 recorder.request("call", max(base / 10 + change, 0.1) * rng.lognormvariate(0, 0.2) / 1000)
             journal.add(recorder.drain())
         journal.tick(x * duration_s, players=players, online=players)
-    return conclude(journal, duration_s).judgement.checks[family.check].status == "found"
+    return conclude(journal, duration_s).judgement.checks[family.check].status
 
 
 def main() -> int:
@@ -144,9 +212,11 @@ def main() -> int:
     options = parser.parse_args()
     alarms: dict[bool, list[bool]] = {True: [], False: []}
     for family in FAMILIES:
-        raised = [raises_alarm(family, stream(options.seed, family.name, n)) for n in range(options.series)]
+        statuses = [status_of(family, stream(options.seed, family.name, n)) for n in range(options.series)]
+        raised = [status == "found" for status in statuses]
         alarms[family.faulty] += raised
-        print(f"{'faulty' if family.faulty else 'healthy':8}{family.name:46}{sum(raised):4} of {len(raised)}")
+        counts = f"{sum(raised):4} of {len(raised)} found, {statuses.count('unclear'):3} unclear"
+        print(f"{'faulty' if family.faulty else 'healthy':8}{family.name:46}{counts}")
     caught, false_alarms = (sum(alarms[faulty]) / len(alarms[faulty]) for faulty in (True, False))
     print(f"Caught {caught:.1%} of {len(alarms[True])} faulty series.")
     print(f"False alarms on {false_alarms:.1%} of {len(alarms[False])} healthy series.")

@@ -41,9 +41,16 @@ def test_the_rows_shown_are_those_that_the_guide_plays():
     assert rows in (ROOT / "docs" / "your-server.md").read_text(encoding="utf-8")
 
 
-@pytest.mark.slow
 @pytest.mark.timeout(600)
-@pytest.mark.parametrize("block", blocks("sh"), ids=lambda block: block.split()[1])
+@pytest.mark.parametrize(
+    "block",
+    # A tune keeps every core busy for a minute.
+    [
+        pytest.param(block, marks=pytest.mark.long if " tune " in block else pytest.mark.slow)
+        for block in blocks("sh")
+    ],
+    ids=lambda block: block.split()[1],
+)
 def test_commands_do_what_is_said(tmp_path, block):
     for line in block.splitlines():
         done = sparring(*shlex.split(line)[1:], cwd=tmp_path, timeout=590)

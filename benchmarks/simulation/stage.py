@@ -1,4 +1,4 @@
-"""Plays a case from its scenario file to its verdict. Only connecting and sampling are stood in for."""
+"""Plays a case from its scenario file to its verdict. Connecting, sampling and collecting are stand-ins."""
 
 from robots.runs.command import Podium  # isort: skip (Locust patches the process first.)
 
@@ -90,6 +90,13 @@ class Case:
         return folder / "scenario.yaml"
 
 
+class _NoCollector:
+    """When a collection is due depends on all that this process did before, and not on the seed."""
+
+    def __getattr__(self, _name: str) -> Callable[..., None]:
+        return lambda *_: None
+
+
 def _at_once(work: Callable[[], object]) -> Future:
     done: Future = Future()
     done.set_result(work())
@@ -103,6 +110,7 @@ def stage() -> Iterator[Callable[[Case], Result]]:
         stand_ins = {
             "robots.swarm.dialling._resolve": lambda address: [],
             "robots.swarm.dialling._connect": lambda routes, deadline: server.accept(),
+            "robots.swarm.troop.Collector": _NoCollector,
             "robots.runs.sampling.in_background": _at_once,
             "robots.target.server.Server.refuses_connections": lambda self: not server.is_listening,
             "robots.target.server.Server.read": lambda self, gauges: (Reading(**server.usage()), None),

@@ -78,7 +78,7 @@ def account(
         _note_arrival(runtime, request, now)
         return
     if now >= recorder.signs.due_at[_ANSWERED]:
-        recorder.signs.note(_ANSWERED, now, runtime.online)
+        recorder.signs.note(_ANSWERED, now, int(runtime.online))
     if code is not None:
         if str(code) not in call.allow:
             request.error = _fail(runtime, request, now, GameError(code, request.reply))
@@ -106,7 +106,7 @@ def _note_arrival(runtime: Runtime, request: Request, now: float) -> None:
         runtime.note_pause_in(name, waited_s, now)
     else:
         recorder.passed(name)
-        recorder.signs.note(Kind.PUSH_TAKEN, max(now, request.sent_at), runtime.online)
+        recorder.signs.note(Kind.PUSH_TAKEN, max(now, request.sent_at), int(runtime.online))
         if runtime.online:
             runtime.player.streak = 0
         if request.call.waiting:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from inspect import ismethod
 from typing import TYPE_CHECKING
 
 from robots.behaviour.definitions import DEFAULT_MAX_STEPS, Routine, Row
@@ -30,7 +31,8 @@ def run_routine(robot: Robot, routine: Routine, max_steps: int = DEFAULT_MAX_STE
             _run_rows(robot, routine, max_steps)
         else:
             routine(robot)
-            runtime.recorder.passed(_name_of(routine, robot))
+            if not ismethod(routine):  # That is our own; the user's fails under its name, so it passes too.
+                runtime.recorder.passed(_name_of(routine, robot))
     except (Exception, SystemExit) as error:
         raise runtime.blame(error, _name_of(routine, robot)) from None
     finally:

@@ -41,7 +41,7 @@ class HeartbeatSpec(Spec):
     every: Period = 10.0
     """The time between two of them."""
     reply: Name | None = None
-    """The name of its answer. With it, a server that stays silent after a heartbeat is a `timeout`."""
+    """The name of its answer. With it, a heartbeat that gets no answer is a `timeout`."""
     answer: dict[Name, Name] = Field(default_factory=dict)
     """The server's own heartbeats, each with the message that answers it."""
     silence: Period | None = None

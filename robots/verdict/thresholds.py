@@ -12,7 +12,7 @@ from robots.metrics.histogram import Histogram
 from robots.metrics.plan import Scope, Threshold
 from robots.metrics.players import PlayerTime
 from robots.metrics.run import ThresholdResult
-from robots.metrics.slice import Rate, Slice, Tally
+from robots.metrics.slice import BLOCKING_KINDS, CONNECTION_FAULTS, Rate, Slice, Tally
 from robots.verdict.intervals import LEAST_HITS
 from robots.verdict.tolerance import DEFAULT_AVAILABILITY, DEFAULT_ERROR_RATE, Tolerance
 
@@ -140,15 +140,21 @@ def _default_error_rate(totals: Slice, tolerance: Tolerance) -> ThresholdResult:
     whole = _measure("error_rate", _pooled(totals), 0)
     if not whole:
         return _result(_DEFAULT_ERROR_RATE, "*", whole)
-    failures = 0
-    for name, count in tolerance.uncovered_failures().items():
-        # A drop or a missed push has no successes in the pool, so one alone would weigh too much.
-        if totals.is_request(name) or count >= max(
-            LEAST_HITS, DEFAULT_ERROR_RATE * totals.attempts(name).count
-        ):
-            failures += count
+    failures = sum(
+        count for name, count in tolerance.uncovered_failures().items() if not _is_hiccup(totals, name, count)
+    )
     failures *= (tolerance.pooled_rate() or 0) <= DEFAULT_ERROR_RATE
     return _partly_tolerated(_DEFAULT_ERROR_RATE, failures / totals.pooled().count, whole)
+
+
+def _is_hiccup(totals: Slice, name: str, failures: int) -> bool:
+    """A drop or a missed push has no successes among the requests, so one alone would weigh too much."""
+    if totals.is_request(name) or any(
+        e.name == name and e.kind not in BLOCKING_KINDS for e in totals.errors.values()
+    ):
+        return False
+    is_rare = failures < DEFAULT_ERROR_RATE * totals.attempts(name).count
+    return is_rare or (name in CONNECTION_FAULTS and failures < LEAST_HITS)
 
 
 def _default_availability(totals: Slice, tolerance: Tolerance) -> ThresholdResult:

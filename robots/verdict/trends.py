@@ -33,6 +33,8 @@ TROUGH, PEAK = 10, 90
 # A cache's pace falls below this share of what it was. A single step has less than the other before it.
 LATE_PACE = 0.6
 EARLY_PACE = 0.15
+# A series has levelled off if this last share of it moves at less than this share of its pace.
+LEVEL_SHARE, LEVEL_PACE = 0.2, 0.3
 # The last parts of a series in which late growth is looked for, and the fewest points that show it.
 TAIL_SHARES = (1 / 2, 2 / 5, 1 / 3, 1 / 4, 1 / 5, 1 / 6, 1 / 8, 1 / 12)
 MIN_TAIL_POINTS = 5
@@ -68,7 +70,13 @@ def fit_trend(points: Sequence[tuple[float, float]], least: Growth) -> Trend | N
     whole = fit_line(points)
     least_growth = least.least(whole.first)
     growth = whole.slope * (points[-1][0] - points[0][0]) / 3600
-    if whole.low > 0 and growth >= least_growth and _keeps_rising(calmed, least_growth / 3):
+    has_levelled = np.ptp(calmed[-round(LEVEL_SHARE * len(calmed)) :]) < LEVEL_PACE * LEVEL_SHARE * growth
+    if (
+        whole.low > 0
+        and growth >= least_growth
+        and not has_levelled
+        and _keeps_rising(calmed, least_growth / 3)
+    ):
         return replace(whole, shape="steady")
     if tail := _late_tail(calmed, least):
         return replace(fit_line(points[-tail:]), shape="late")
@@ -109,8 +117,9 @@ def _late_tail(calmed: _Values, least: Growth) -> int | None:
             break
         levels = [np.median(block) for block in np.array_split(tail, 4)]
         rises, rise = np.diff(levels), levels[-1] - levels[0]
-        span = min(length, len(before) // 2)
-        usual_change = np.median(np.abs(before[span:] - before[:-span]))
+        # A random walk's change goes with the root of the time. A short span is not misled by an early cache.
+        span = max(min(length, len(before) // 8), 2)
+        usual_change = np.median(np.abs(before[span:] - before[:-span])) * np.sqrt(length / span)
         if (
             levels[-1] - before.max() >= least.least(float(before[-1]))
             and rise >= LATE_RATIO * usual_change

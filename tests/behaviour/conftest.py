@@ -22,7 +22,7 @@ def start(server, tmp_path_factory):
     yield start
     for game in games:
         for arena in game.arenas:
-            arena.stop(0)
+            arena.stop(0, lambda: True)
 
 
 @pytest.fixture

@@ -103,9 +103,9 @@ class Game:
         assert len(done) == len(self.greenlets), "robots were still playing"
         return self
 
-    def stop(self, grace_s=5):
+    def stop(self, grace_s=5, is_hurried=False):
         for arena in self.arenas:
-            arena.stop(grace_s)
+            arena.stop(grace_s, lambda: is_hurried)
         return self.finish()
 
     @property

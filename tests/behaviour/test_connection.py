@@ -179,15 +179,6 @@ def test_the_count_equals_the_servers_when_stopped_in_mid_flight(start, server):
     assert (game.totals.pooled().count, game.errors) == (len(server.received), {})
 
 
-def test_a_request_that_outlasts_the_grace_is_no_error(start, server):
-    server.on["work"] = ignore
-    game = start(PING, robot={**FOREVER, "logout": 9})
-    until(lambda: "work" in server.names)
-    game.stop(grace_s=0.05)
-    assert (game.errors, game.arena.census()) == ({}, (0, 0, 0))
-    assert game.totals.unanswered == 1
-
-
 MEASURED = """
 - {id: 1, op: send, param: [work], next: 2}
 - {id: 2, op: expect, param: {name: done, measure: job}}
@@ -232,11 +223,69 @@ def test_numbers_held_as_text_are_ordered_as_numbers_and_equal_only_text(play, s
     assert game.first_error.message.endswith('$level is "10"')
 
 
-def test_a_measured_push_that_outlasts_the_grace_is_unanswered(start, server):
+IN_FLIGHT = pytest.mark.parametrize(
+    ("rows", "name"), [(PING, "work"), (MEASURED, "job")], ids=["call", "measured push"]
+)
+
+
+@IN_FLIGHT
+def test_a_request_in_flight_at_the_end_reaches_its_timeout(start, server, rows, name):
     server.on["work"] = ignore
-    game = start(MEASURED, robot=FOREVER)
+    game = start(rows, robot=FOREVER, target={"timeout": "1s"})
     until(lambda: "work" in server.names)
-    assert (game.stop(grace_s=0.05).totals.unanswered, game.errors) == (1, {})
+    game.stop(grace_s=0)
+    assert (game.errors, game.totals.unanswered, game.arena.census()) == (
+        {("timeout", name): 1},
+        0,
+        (0, 0, 0),
+    )
+
+
+@IN_FLIGHT
+def test_a_hurried_end_counts_it_as_unanswered(start, server, rows, name):
+    server.on["work"] = ignore
+    game = start(rows, robot={**FOREVER, "logout": 9})
+    until(lambda: "work" in server.names)
+    assert (game.stop(grace_s=0.05, is_hurried=True).totals.unanswered, game.errors) == (1, {})
+
+
+@IN_FLIGHT
+def test_a_request_that_a_kick_cuts_off_fails_once_under_its_own_name(play, server, rows, name):
+    server.on["work"] = lambda client, request: client.kick()
+    game = play(rows)
+    assert (game.errors, game.totals.players.drops) == ({("disconnect", name): 1}, 1)
+
+
+@IN_FLIGHT
+def test_a_request_that_times_out_behind_its_cadence_is_charged_the_lateness(start, server, rows, name):
+    server.on["work"] = ignore
+    game = start(rows, robot={"rounds": 3, "interval": None, "cadence": "1ms"}, target={"timeout": "200ms"})
+    # The beat starts with the second, so the third is late by the second's timeout.
+    assert game.finish().totals.requests[name].latency.max_s > 0.39
+
+
+@IN_FLIGHT
+def test_a_garbage_collection_holds_a_request_back(start, server, rows, name):
+    server.on["work"] = lambda client, request: (client.reply(request), client.push("done"))
+    game = start(rows, users=5, robot={**FOREVER, "interval": 0})
+    until(lambda: len(server.received) > 50)
+    game.arena.when_quiet(lambda: time.sleep(1))
+    assert game.stop().totals.requests[name].latency.max_s < 0.9
+
+
+def test_a_send_and_its_measured_push_are_one_request(play, server):
+    server.on["work"] = lambda client, request: client.push("done")
+    totals = play(MEASURED.replace("job", "work"), robot={"rounds": 3}).totals
+    assert (totals.pooled().count, totals.sends, totals.attempts("work").count) == (3, {"work": 3}, 3)
+
+
+def test_a_declared_heartbeat_reply_must_come_whatever_else_does(start, server):
+    server.on["ping"] = ignore
+    target = {"timeout": "1s", "heartbeat": {"send": "ping", "every": "100ms", "reply": "pong"}}
+    game = start(PING, robot=FOREVER, target=target)
+    until(lambda: game.errors)
+    game.stop(grace_s=0)
+    assert (game.errors, len(server.clients)) == ({("timeout", "heartbeat"): server.names.count("ping")}, 1)
 
 
 @pytest.mark.parametrize("op", ["call", "expect"])
@@ -255,13 +304,6 @@ def test_a_storm_drops_its_share_without_errors(start, server):
     assert game.arena.census() == (10, 6, 4)
     until(lambda: game.arena.census() == (10, 10, 0))
     assert (server.names.count("login"), game.errors) == (14, {})
-
-
-def test_a_pause_of_the_generator_stays_out_of_latency(start, server):
-    game = start(PING, users=5, robot={**FOREVER, "interval": 0})
-    until(lambda: len(server.received) > 50)
-    game.arena.when_quiet(lambda: time.sleep(1))
-    assert game.stop().totals.pooled().latency.max_s < 0.9
 
 
 def test_a_robot_that_waits_for_ever_is_stuck_and_one_that_thinks_is_not(start, server):

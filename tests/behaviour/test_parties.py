@@ -1,8 +1,9 @@
 from collections import defaultdict
 
 import gevent
+import pytest
 
-from tests.behaviour.rig import until
+from tests.behaviour.rig import ignore, until
 
 RAID = """
 - {id: 1, op: check, param: [2, is_true, [$party.is_leader]], next: 3}
@@ -91,10 +92,40 @@ def test_an_incomplete_party_plays_short_handed_after_its_timeout(play, server):
     assert game.errors == {}
 
 
-def test_a_barrier_times_out(play):
+def test_a_barrier_that_times_out_is_not_the_servers_failure(play):
     rows = """
     - {id: 1, op: check, param: [2, is_true, [$party.is_leader]], next: 3}
     - {id: 2, op: think, param: [600ms]}
     - {id: 3, op: barrier, param: [gate, 20ms]}
     """
-    assert play(rows, users=2, robot={"party": {"size": 2}}).errors == {("timeout", "barrier gate"): 1}
+    assert play(rows, users=2, robot={"party": {"size": 2}}).errors == {("party", "barrier gate"): 1}
+
+
+@pytest.mark.parametrize(
+    "wait", ["expect, param: {name: begin,", "call, param: {name: begin, waiting: true,"]
+)
+@pytest.mark.parametrize(
+    ("partner", "errors"),
+    [
+        ("refused", {("game_error", "join"): 1, ("party", "begin"): 2}),
+        ("unanswered", {("timeout", "join"): 1, ("party", "begin"): 2}),
+        ("served", {("timeout", "begin"): 3}),
+    ],
+)
+def test_a_wait_for_the_whole_party_is_the_servers_failure_only_if_no_partner_failed(
+    play, server, wait, partner, errors
+):
+    def join(client, request):
+        if request["me"] != 1 or partner != "unanswered":
+            client.reply(request, err=request["me"] == 1 and partner == "refused")
+
+    server.on |= {"join": join, "begin": ignore}
+    rows = f"""
+    - {{id: 1, op: call, param: {{name: join, body: {{me: $robot.index}}, timeout: 1s}}, next: 2}}
+    - {{id: 2, op: {wait} timeout: 50ms}}}}
+    """
+    game = play(rows, users=3, workers=2, robot={"party": {"size": 3}})
+    assert game.errors == errors
+    assert game.totals.players.blocked_robots == sum(
+        n for (kind, _), n in errors.items() if kind == "timeout"
+    )

@@ -332,7 +332,6 @@ def test_steps_that_fail_under_their_own_name_count_their_passes_apart(play):
     totals = play(rows, python=python, robot={"rounds": 4}).totals
     assert totals.passed == {"echo": 4, "sane": 3, "inspect": 2}
     assert {name: tally.count for name, tally in totals.requests.items()} == {
-        "echo": 4,
         "sane": 1,
         "inspect": 1,
     }

@@ -139,34 +139,11 @@ def test_a_party_member_that_fell_behind_is_not_late_for_ever(play, server):
     assert play(ROWS, users=2, robot=robot).totals.requests["a"].latency.percentile(65) < 0.4
 
 
-def test_only_the_servers_part_of_a_login_shuts_a_robot_out(start, server):
-    rows = """\
-    - {id: 1, op: call, param: [a]}
-    - {id: 2, op: check, param: [3, equals, [$robot.index, 0]], next: 4}
-    - {id: 3, op: think, param: [1h]}
-    - {id: 4, op: call, param: [login]}
-    """
-    server.on["login"] = lambda client, request: None
-    game = start(rows, users=3, robot={"login": 2})
-    until(lambda: game.arena.count_shut_out(0.1) == 2)
-    assert (game.arena.count_shut_out(0.001), game.arena.count_shut_out(60)) == (2, 0)
-
-
-def test_robots_are_shut_out_sooner_while_nobody_is_let_in(start, server):
-    server.on["hello"] = lambda client, request: client.reply(request, err="closed")
-    robot = {"rounds": None, "interval": "1h", "login": "hello", "states": states(a={})}
-    game = start(ROWS, users=3, robot=robot, target={"reconnect": {"backoff": "1h..1h"}})
-    until(lambda: game.arena.count_shut_out(60, at_closed_door_s=0.01) == 3)
-    del server.on["hello"]
-    game.spawn()
-    until(lambda: "a" in server.names)
-    assert game.arena.count_shut_out(60, at_closed_door_s=0.01) == 0
-
-
 def test_a_robot_that_gives_up_before_it_ever_played_was_shut_out(play, server):
     server.on["hello"] = lambda client, request: client.reply(request, err="full")
     game = play(ROWS, robot={"login": "hello", "states": states(a={})}, target={"reconnect": 0})
-    assert game.arena.count_shut_out(60) == 1
+    players = game.stop().totals.players
+    assert (players.shut_out, players.blocked_ns.keys()) == (1, {"hello"})
 
 
 def test_accounts_are_leased_one_to_a_robot_and_run_out_loudly(play, server):

@@ -2,6 +2,7 @@
 
 import random
 
+from robots.metrics.health import Vitals
 from robots.metrics.journal import Journal
 from robots.metrics.plan import RunPlan
 from robots.metrics.recorder import Recorder
@@ -18,7 +19,9 @@ class Play:
             folder.mkdir(parents=True, exist_ok=True)
         limits = [parse_threshold(key, text) for key, texts in (thresholds or {}).items() for text in texts]
         plan = {"scenario": "shop", "host": "tcp://127.0.0.1:7000", "seed": 7, "users": 50} | plan
-        soak = None if soak is None else SoakSpec(**soak).limits(length_s, gauges)
+        if soak is not None:
+            spec = SoakSpec(**soak)
+            soak, plan = spec.limits(length_s, gauges), plan | {"stall_s": spec.stall, "ignore": spec.ignore}
         self.journal = Journal(folder, RunPlan(thresholds=tuple(limits), soak=soak, **plan))
         self.recorder = Recorder()
         self.random = random.Random(plan["seed"])
@@ -34,19 +37,17 @@ class Play:
             self.recorder.failure(kind, name, message, **details)
         return self
 
-    def tick(self, players=50, online=None, lag_s=0.001, cpu=0.2, busy=0.2, length_s=1):
+    def tick(self, players=50, online=None, lag_s=0.001, cpu=0.2, busy=0.2, length_s=1, held_s=None):
         self.now_s += length_s
         self.journal.add(self.recorder.drain())
+        paused_s = lag_s if lag_s >= 0.05 else 0
         self.journal.generator(
-            "local",
-            period_s=length_s,
-            lag_mean_s=lag_s,
-            lag_max_s=lag_s,
-            cpu_share=cpu,
-            busy_share=busy,
-            rss_bytes=80 * MB,
+            "local", Vitals(length_s, lag_s, lag_s, cpu, busy, 80 * MB, paused_s, held_s or {})
         )
-        self.journal.tick(self.now_s, players=players, online=players if online is None else online)
+        online = players if online is None else online
+        self.journal.tick(self.now_s, players=players, online=online)
+        self.journal.watch.add(self.recorder.take_signs(0))
+        self.journal.watch.advance(self.now_s, players=players, online=online)
         return self
 
     def steady(self, seconds=10, count=20, ms=5, **tick):
@@ -56,4 +57,6 @@ class Play:
 
     def finish(self, baseline=None):
         self.journal.add(self.recorder.drain())
+        self.journal.watch.end(self.now_s)
+        self.journal.watch.close()
         return conclude(self.journal, self.now_s, baseline)

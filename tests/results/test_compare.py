@@ -3,6 +3,7 @@ import csv
 import pytest
 
 from robots.metrics.folder import load_run
+from robots.metrics.outline import Outline, RobotOutline, RowOutline, StateOutline
 from robots.reports.tables import headline
 from robots.verdict.compare import compare
 from tests.results.runs import MB, Play
@@ -74,11 +75,52 @@ def test_another_load_or_scenario_is_a_warning_and_its_throughput_is_not_compare
 
 
 def test_the_verdict_line_names_what_was_not_compared():
-    before = night().requests(8, name="mail").finish().run
+    before = night().finish().run
     result = night(users=51, rss_mb=500).finish(before)
     assert result.verdict == "pass"
-    assert headline(result).endswith("; not compared: throughput, server memory, mail")
+    assert headline(result).endswith("; not compared: throughput, server memory")
     assert "not compared" not in headline(night().finish(night().finish().run))
+
+
+@pytest.mark.parametrize(
+    ("record", "name"),
+    [
+        (lambda recorder: recorder.request("mail", 0.01), "mail"),
+        (lambda recorder: recorder.sent("move"), "move"),
+        (lambda recorder: recorder.push("tick"), "push:tick"),
+    ],
+)
+@pytest.mark.parametrize("count", [7, 200])
+def test_a_message_that_has_vanished_is_a_regression_unless_it_was_rare(record, name, count):
+    before = night()
+    for _ in range(count):
+        record(before.recorder)
+    reasons = night().finish(before.finish().run).reasons
+    assert reasons == [f"Regression in {name}: it has vanished, and the baseline had 200."] * (count == 200)
+
+
+def test_failures_that_have_vanished_are_no_regression():
+    assert worse(night().failures(10, "connect", "connect"), night()) == set()
+
+
+@pytest.mark.parametrize(("visits", "gone"), [(1, {"mail"}), (20, {"mail", "raid.hit"})])
+def test_a_rare_state_that_was_not_drawn_excuses_only_its_own_messages(visits, gone):
+    raid = StateOutline("raid", paths=("1",))
+    outline = Outline((RobotOutline("bot", states=(raid,)),), (RowOutline("1", "call", "raid.hit"),))
+    before = night(outline=outline).requests(100, name="raid.hit").requests(100, name="mail")
+    for _ in range(visits):
+        before.recorder.state("bot", "raid")
+    after = night(outline=outline)
+    after.recorder.state("bot", "idle")
+    assert {subject for subject, metric in worse(before, after) if metric == "count"} == gone
+
+
+def test_a_figure_that_is_worse_only_through_our_own_pause_is_no_regression():
+    after = night()
+    for _ in range(400):
+        after.recorder.request("buy", 2.01)
+        after.recorder.paused("buy", 2.01, 2.0)
+    assert worse(night(), after) == set()
 
 
 def test_a_big_change_on_few_samples_is_unclear_and_warned_of():
@@ -96,7 +138,7 @@ def test_a_big_change_on_few_samples_is_unclear_and_warned_of():
 @pytest.mark.parametrize(("sent_before", "verdict"), [(4, "pass"), (500, "fail")])
 def test_a_rare_message_that_breaks_is_never_passed_over_in_silence(sent_before, verdict):
     before = night().requests(sent_before, name="mail").finish().run
-    result = night(count=66).failures(4, name="mail").finish(before)
+    result = night(count=66).failures(2, name="mail").finish(before)
     assert result.verdict == verdict
     assert "mail: error rate went from 0" in " ".join(result.reasons + result.judgement.warnings)
 

@@ -58,11 +58,8 @@ def test_the_commands_on_the_results_page_run(tmp_path):
     assert [sparring(*shlex.split(command)[1:], cwd=tmp_path).code for command in commands] == [0, 0, 0]
 
 
-@pytest.mark.slow
-def test_the_first_soak_finds_its_leak(tmp_path):
-    done = sparring(*shlex.split(blocks(SOAK, "sh")[0])[1:], out=tmp_path)
-    assert done.code == 1
-    assert "found memory_leak" in done.stdout.splitlines()[0]
+def test_the_first_soak_is_the_one_that_the_readme_shows_and_its_test_plays():
+    assert blocks(SOAK, "sh")[0] in blocks((ROOT / "README.md").read_text(encoding="utf-8"), "sh")
 
 
 @pytest.mark.slow

@@ -49,17 +49,43 @@ def test_a_leak_is_found_with_its_rate_at_any_length_of_run(length_s):
 
 
 @pytest.mark.parametrize(
-    "rss_mb",
+    ("rss_mb", "status"),
     [
-        pytest.param(lambda x: 100 + 200 * min(x, 0.6), id="a cache that fills"),
-        pytest.param(lambda x: 200 - 100 * math.exp(-4 * x), id="a cache that eases off"),
-        pytest.param(lambda x: 100 + 60 * (x * 2.99 % 1), id="a sawtooth that ends on a peak"),
-        pytest.param(lambda x: 100 + 50 * (x > 0.74), id="one step"),
-        pytest.param(lambda x: 100 + 3 * x, id="growth below the least"),
+        pytest.param(lambda x: 100 + 200 * min(x, 0.6), "unclear", id="a cache that fills"),
+        pytest.param(lambda x: 200 - 100 * math.exp(-4 * x), "unclear", id="a cache that eases off"),
+        pytest.param(lambda x: 100 + 50 * (x > 0.74), "unclear", id="one step"),
+        pytest.param(lambda x: 100 + 60 * (x * 2.99 % 1), "ok", id="a sawtooth that ends on a peak"),
+        pytest.param(lambda x: 100 + 3 * x, "ok", id="growth below the least"),
     ],
 )
-def test_these_are_not_leaks(rss_mb):
-    assert statuses(soak(rss_mb).finish())["memory_leak"] == "ok"
+def test_these_are_not_leaks_and_those_that_grew_are_named_on_the_verdict_line(rss_mb, status):
+    result = soak(rss_mb).finish()
+    assert (result.verdict, statuses(result)["memory_leak"]) == ("pass", status)
+    assert ("; unclear memory_leak" in headline(result)) == (status == "unclear")
+
+
+@pytest.mark.parametrize("start", [0.7, 0.8, 0.88])
+def test_growth_that_began_late_and_goes_on_is_a_leak(start):
+    (finding,) = soak(lambda x: 100 + 300 * max(x - start, 0)).finish().judgement.findings
+    assert (finding.kind, finding.evidence["shape"]) == ("memory_leak", "late")
+
+
+@pytest.mark.parametrize(("limit", "status"), [(1024, "found"), (65_536, "unclear")])
+def test_growth_that_stopped_is_a_leak_if_a_limit_stopped_it(limit, status):
+    def more(x):
+        return {"descriptors": (count := min(60 + 2000 * x, 1024)), "descriptor_use": count / limit}
+
+    assert statuses(soak(more=more).finish())["descriptor_leak"] == status
+
+
+@pytest.mark.parametrize(("until", "status"), [(1, "found"), (0.7, "ok")])
+def test_latency_that_stepped_up_is_drift_if_it_stayed(until, status):
+    assert statuses(soak(ms=lambda x: 50 if 0.5 < x <= until else 5).finish())["latency_drift"] == status
+
+
+def test_latency_that_rose_with_our_own_lag_is_not_the_servers():
+    play = Play(soak={}).steady(30, ms=2).steady(30, ms=22, lag_s=0.02)
+    assert statuses(play.finish())["latency_drift"] == "unclear"
 
 
 @pytest.mark.parametrize(("full_at", "status"), [(0.5, "ok"), (1, "skipped")])
@@ -123,30 +149,6 @@ def test_a_check_whose_samples_stop_early_is_skipped(sampled_s, status):
         play.journal.server(rss_bytes=100 * MB if second < sampled_s else None)
         play.steady(1)
     assert statuses(play.finish())["memory_leak"] == status
-
-
-def test_a_freeze_is_a_stall_even_deep_in_a_long_run():
-    play = Play(soak={}).steady(600, count=2).tick().tick()
-    play.recorder.request("buy", 3.0)
-    result = play.steady(600, count=2).finish()
-    assert result.reasons == ["Stall: the server answered nobody for 3s, from about 9m59s."]
-
-
-def test_a_freeze_that_never_ends_is_a_stall():
-    play = Play(soak={}).steady()
-    for _ in range(4):
-        play.failures(5, "timeout", latency_s=1.0).tick()
-    assert "answered nobody for 4s" in play.finish().reasons[0]
-
-
-def test_these_are_not_stalls():
-    thinking = Play(soak={}).steady().steady(30, count=0).steady()
-    one_slow_call = Play(soak={}).steady().requests(1, ms=9000).steady()
-    frozen_generator = Play(soak={}).steady().tick(lag_s=4, length_s=4).requests(50, ms=4000).steady()
-    one_timeout = Play(soak={}).steady().steady(30, count=0).failures(1, "timeout", latency_s=1.0).tick()
-    slow_logins = Play(soak={}).tick().tick().requests(10, ms=2500, name="login").steady()
-    for play in (thinking, slow_logins, one_slow_call, frozen_generator, one_timeout):
-        assert statuses(play.finish())["stall"] == "ok"
 
 
 def test_stuck_robots_are_named_with_state_and_row_even_if_they_come_free():

@@ -64,7 +64,7 @@ def test_the_summary_has_the_documented_shape(shop):
     assert {
         key: summary[key] for key in ("format", "verdict", "seed", "duration_s", "users", "complete")
     } == {
-        "format": 1,
+        "format": 2,
         "verdict": "fail",
         "seed": 7,
         "duration_s": 2,

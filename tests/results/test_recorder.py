@@ -4,14 +4,16 @@ import sys
 
 import pytest
 
+from robots.metrics.counts import MAX_NAMES, OTHER
 from robots.metrics.recorder import Recorder
-from robots.metrics.slice import MAX_ERROR_TEXTS, MAX_EXAMPLES, MAX_NAMES, OTHER, Slice
+from robots.metrics.slice import MAX_ERROR_TEXTS, MAX_EXAMPLES, Slice
 
 
-def test_count_includes_failures_refusals_and_sends_but_not_heartbeats_or_script_faults():
+def test_count_includes_failures_and_refusals_but_not_sends_heartbeats_or_script_faults():
     recorder = Recorder()
     recorder.request("buy", 0.01)
-    recorder.allowed("buy", 0.02, 404)
+    recorder.allowed("buy", 404)
+    recorder.request("buy", 0.02)
     recorder.sent("buy")
     recorder.failure("timeout", "buy", "no reply", latency_s=5.0)
     recorder.failure("disconnect", "buy", "closed")
@@ -21,8 +23,8 @@ def test_count_includes_failures_refusals_and_sends_but_not_heartbeats_or_script
     recorder.connected(0.001)
     drained = recorder.drain()
     pooled = drained.pooled()
-    assert (pooled.count, pooled.failures, pooled.allowed, pooled.latency.count) == (5, 2, {"404": 1}, 3)
-    assert pooled.latency.max_s == 5.0
+    assert (pooled.count, pooled.failures, pooled.allowed, pooled.latency.count) == (4, 2, {"404": 1}, 3)
+    assert (pooled.latency.max_s, drained.sends) == (5.0, {"buy": 1})
     assert drained.heartbeats["ping"].count == 2
     assert recorder.drain() == Slice()
 
@@ -31,7 +33,8 @@ def test_the_listener_hears_each_request_once():
     recorder, heard = Recorder(), []
     recorder.listener = lambda *request: heard.append(request)
     recorder.request("a", 0.1)
-    recorder.allowed("b", 0.2, "full")
+    recorder.allowed("b", "full")
+    recorder.request("b", 0.2)
     recorder.failure("timeout", "c", "no reply", latency_s=0.3)
     recorder.failure("script", "d", "oops", request=False)
     assert heard == [("a", 0.1, None), ("b", 0.2, None), ("c", 0.3, "timeout: no reply")]

@@ -9,10 +9,11 @@ import pytest
 from robots.files import InputError
 from robots.metrics.folder import claim_folder, load_run
 from robots.metrics.timeline import MAX_WINDOWS
+from robots.verdict.judge import result_of
 from tests.results.runs import Play
 from tests.support import ROOT, sparring
 
-FORMAT_1 = Path(__file__).parent / "format_1"
+STORED = Path(__file__).parent
 PRELUDE = "import os, pathlib, resource, sys; from tests.results.runs import Play\n"
 
 
@@ -78,14 +79,15 @@ def test_a_folder_is_never_given_to_two_runs(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b'{"format": 2, "plan": 5}', "has format 2, and this release reads up to 1"),
+        (b'{"format": 3, "plan": 5}', "has format 3, and this release reads up to 2"),
+        (b'{"format": 2, "plan": 5}', "is damaged"),
         (b'{"format": 1, "plan": 5}', "is damaged"),
         (b'{"format": 1, "pl', "is damaged"),
         (b"\xff\xfe", "is damaged"),
         (b'{"x":' + b"[" * 100_000, "is damaged"),
         (b"", "ended before it recorded anything"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_newer_or_damaged_run_is_refused_clearly(tmp_path, content, message):
     (tmp_path / "run.json").write_bytes(content)
@@ -102,19 +104,52 @@ def includes(actual, expected):
     return actual == expected
 
 
-def test_a_format_1_run_folder_opens_and_reads_as_it_did(tmp_path):
-    """The folder was written by release 0.1.0. Never regenerate it."""
-    shutil.copy(FORMAT_1 / "run.json", tmp_path)
+@pytest.mark.parametrize(("name", "code"), [("format_1", 1), ("format_1_sends", 0), ("format_2", 1)])
+def test_a_stored_run_opens_and_reads_as_it_did(tmp_path, name, code):
+    """Each folder was written by a release of its format. Never regenerate one."""
+    shutil.copy(STORED / name / "run.json", tmp_path)
     done = sparring("report", tmp_path)
-    then, now = (json.loads((folder / "summary.json").read_bytes()) for folder in (FORMAT_1, tmp_path))
-    assert (done.code, then["verdict"]) == (1, "fail")
+    then, now = (json.loads((folder / "summary.json").read_bytes()) for folder in (STORED / name, tmp_path))
+    assert done.code == code
     assert includes(now, then)
 
 
-@pytest.mark.slow
+def test_a_format_1_baseline_is_compared_without_its_one_way_sends():
+    baseline = load_run(STORED / "format_1_sends")
+    looks, moves = (baseline.totals.requests[name].count for name in ("look", "move"))
+    play = (
+        Play(users=baseline.plan.users, load=baseline.plan.load)
+        .requests(5, 0.3, "login")
+        .requests(looks, 0.3, "look")
+    )
+    for _ in range(moves):
+        play.recorder.sent("move")
+    comparison = play.tick(length_s=baseline.duration_s).finish(baseline).judgement.comparison
+    assert (comparison.verdict, comparison.left_out) == ("pass", [])
+    assert [change.status for change in comparison.changes if change.metric == "throughput"] == ["same"]
+
+
+def test_a_format_1_run_that_was_killed_still_tells_of_its_server(tmp_path):
+    stored = json.loads((STORED / "format_1" / "run.json").read_bytes())
+    stored |= {
+        "finished": False,
+        "judgement": None,
+        "server_exit": {"at_s": 50, "how": "exited", "log_tail": "bye"},
+    }
+    stored["stalls"]["longest"] = [{"at_s": 3, "length_s": 4}]
+    (tmp_path / "run.json").write_text(json.dumps(stored))
+    reasons = result_of(load_run(tmp_path)).reasons
+    assert reasons[0] == "At 50s the server exited. Its log ends: bye"
+    assert "Stall: from about 3s the server answered nobody for 4s." in reasons
+
+
 @pytest.mark.timeout(900)
-def test_memory_is_flat_over_72_hours_and_100_000_error_texts():
-    done = subprocess.run([sys.executable, ROOT / "benchmarks/journal.py"], capture_output=True, text=True)
+@pytest.mark.parametrize(
+    "hours", [pytest.param(8, marks=pytest.mark.slow), pytest.param(72, marks=pytest.mark.long)]
+)
+def test_memory_is_flat_over_hours_and_100_000_error_texts(hours):
+    command = [sys.executable, ROOT / "benchmarks/journal.py", "--hours", str(hours)]
+    done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
 
 

@@ -36,8 +36,11 @@ def totals():
         ("buy", "error_rate < 0.01", "pass"),
         ("buy", "failures == 0", "fail"),
         ("buy", "count = 1000", "pass"),
-        ("*", "rps > 100", "pass"),
-        ("*", "throughput > 101/s", "fail"),
+        ("*", "rps >= 100", "pass"),
+        ("*", "throughput > 100/s", "fail"),
+        ("*", "count == 1000", "pass"),
+        ("chat", "count == 10", "pass"),
+        ("chat", "rps > 1", "fail"),
         ("timer:checkout", "p50 < 1s", "fail"),
         ("counter:gold", "count >= 50", "pass"),
         ("counter:gold", "rps > 5", "fail"),
@@ -86,6 +89,7 @@ def test_only_a_pooled_error_rate_replaces_the_default_one(totals):
         ("buy", "error_rate < 0,5%", "not a limit"),
         ("buy", "count > nan", "not a limit"),
         ("rate:won", "p95 < 5ms", "use one of rate, count"),
+        ("buy", "availability > 99%", 'goes under "\\*"'),
         ("timer:", "p95 < 5ms", "needs a name"),
     ],
 )
@@ -122,8 +126,6 @@ def test_what_is_counted_only_when_it_fails_is_judged_by_all_its_tries(target, t
     assert (result.status, result.value) == ("pass", pytest.approx(value))
     each = {
         result.target: result.value
-        for result in evaluate([parse_threshold("each", "error_rate < 5%")], totals, 10)
+        for result in evaluate([parse_threshold("each", "error_rate < 5%")], totals, 10)[1:]
     }
-    assert each == pytest.approx(
-        {"*": 5 / 6, "sane": 1 / 50, "connect": 1 / 25, "connection": 2 / 24, "buy": 1 / 2}
-    )
+    assert each == pytest.approx({"sane": 1 / 50, "connect": 1 / 25, "connection": 2 / 24, "buy": 1 / 2})

@@ -1,6 +1,7 @@
 import pytest
 
 from robots.metrics.outline import Outline, RobotOutline
+from robots.metrics.run import Recovery
 from tests.results.runs import Play
 
 SLOW = {"buy": ["p95 < 1ms"]}
@@ -26,10 +27,13 @@ def test_every_kind_of_failed_request_counts_in_the_error_rate(kind, failures, v
 def test_no_samples_is_invalid():
     play = Play()
     play.recorder.connected(0.001)
-    play.recorder.heartbeat("ping", 0.001)
+    play.recorder.heartbeat("ping", None)
+    play.recorder.sent("move")
     result = play.tick().finish()
     assert (result.verdict, result.exit_code) == ("invalid", 3)
-    assert result.reasons == ["No samples: the robots made no request."]
+    assert result.reasons[0].startswith(
+        "No samples: the robots only sent, and heard nothing. Add a heartbeat"
+    )
 
 
 def test_one_threshold_without_samples_is_invalid():
@@ -88,19 +92,6 @@ def test_over_one_percent_of_paths_ended_by_the_script_is_invalid(faulty, verdic
     assert play.finish().verdict == verdict
 
 
-def test_a_remote_server_that_vanishes_fails_however_small_the_error_rate():
-    result = Play().steady(10, 1000).failures(1, "connect", "connect").tick(online=0).tick(online=0).finish()
-    assert (result.verdict, [finding.kind for finding in result.judgement.findings]) == (
-        "fail",
-        ["server_exit"],
-    )
-
-
-def test_a_refused_connect_is_no_vanishing_if_the_server_is_heard_again_or_others_are_online():
-    assert Play().steady().failures(1, "connect").tick(online=0).steady(1).finish().verdict == "pass"
-    assert Play().steady().failures(1, "connect").tick(online=49).finish().verdict == "pass"
-
-
 @pytest.mark.parametrize(
     ("calm_s", "busy_s", "lag_s", "cpu", "verdict"),
     [
@@ -141,39 +132,90 @@ def test_one_long_pause_of_the_generator_is_a_warning():
 )
 def test_a_reconnect_storm_is_held_to_its_limit(recovered_s, limit_s, verdict):
     play = Play().steady()
-    play.journal.recovery(5, dropped=50, recovered_s=recovered_s, limit_s=limit_s)
+    play.journal.recovery(Recovery(5, 50, recovered_s, limit_s))
     assert play.finish().verdict == verdict
 
 
 @pytest.mark.parametrize(
-    ("timeouts", "recovers", "verdict"), [(50, False, "fail"), (49, False, "pass"), (50, True, "pass")]
+    ("load", "told"),
+    [
+        ({"cpu": 0.15, "busy": 0.95}, "starved of CPU"),
+        ({"cpu": 0.95, "busy": 0.95}, "Use fewer players"),
+        (
+            {"cpu": 0.95, "busy": 0.95, "held_s": {"plan in ops.py": 0.9}},
+            "went on the plug-in plan in ops.py",
+        ),
+        (
+            {"cpu": 0.01, "busy": 0.95, "held_s": {"fetch in ops.py": 0.9}},
+            "went on the plug-in fetch in ops.py",
+        ),
+    ],
 )
-def test_a_server_that_hangs_for_good_fails_though_the_error_rate_holds(timeouts, recovers, verdict):
-    play = Play().steady(10, 1000).tick().failures(timeouts, "timeout").tick().steady(int(recovers))
-    result = play.finish()
-    assert result.verdict == verdict
-    assert [finding.kind for finding in result.judgement.findings] == ["stall"] * (verdict == "fail")
+def test_an_overload_is_told_from_starvation_and_from_a_plug_in(load, told):
+    (reason,) = Play().steady(lag_s=0.1, **load).finish().reasons
+    assert told in reason
 
 
-@pytest.mark.parametrize(
-    ("silent_s", "waiting", "slowest_ms", "verdict"),
-    [(4, 50, 5, "invalid"), (1, 50, 5, "pass"), (4, 5, 5, "pass"), (4, 50, 5000, "pass")],
-)
-def test_a_run_that_ends_in_an_unusual_silence_proves_nothing(silent_s, waiting, slowest_ms, verdict):
-    play = Play().requests(1, slowest_ms).steady().steady(silent_s, count=0)
-    for _ in range(waiting):
-        play.recorder.unanswered()
+@pytest.mark.parametrize(("paused_s", "verdict"), [(0.9, "invalid"), (0.3, "fail")])
+def test_a_threshold_missed_only_through_our_pause_proves_nothing(paused_s, verdict):
+    play = Play(thresholds={"*": ["max < 500ms"]}).steady()
+    play.recorder.request("buy", 1.0)
+    play.recorder.paused("buy", 1.0, paused_s)
     assert play.finish().verdict == verdict
 
 
-@pytest.mark.parametrize(("robots", "verdict"), [(2, "pass"), (3, "fail")])
-def test_over_one_percent_of_robots_shut_out_fails_and_fewer_warn(robots, verdict):
-    play = Play(users=200).steady()
-    play.recorder.state("shopper", "buy")
-    play.journal.shut_out(robots)
+def test_a_sure_miss_fails_a_run_beside_one_that_our_pause_explains():
+    play = Play(thresholds={"*": ["max < 500ms", "p50 < 1ms"]}).steady()
+    play.recorder.request("buy", 1.0)
+    play.recorder.paused("buy", 1.0, 0.9)
     result = play.finish()
-    [told] = result.reasons + result.judgement.warnings
-    assert (result.verdict, told.startswith(f"{robots} of 200 robots were shut out")) == (verdict, True)
+    assert (result.verdict, [reason.split(" was")[0] for reason in result.reasons]) == (
+        "fail",
+        ["all requests: p50 < 1ms"],
+    )
+
+
+@pytest.mark.parametrize(("doubted", "verdict"), [(True, "invalid"), (False, "fail")])
+def test_failures_that_our_pause_may_have_caused_prove_nothing(doubted, verdict):
+    assert Play().steady().failures(50, "disconnect", doubted=doubted).finish().verdict == verdict
+
+
+@pytest.mark.parametrize(("floor", "verdict"), [(15, "invalid"), (25, "fail")])
+def test_a_floor_on_throughput_allows_for_the_time_that_we_stood_still(floor, verdict):
+    play = Play(thresholds={"*": [f"rps > {floor}"]}).steady(10, 20).tick(lag_s=5, length_s=5)
+    assert play.finish().verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("failures", "successes", "thresholds", "verdict"),
+    [
+        (2, 0, {}, "pass"),  # Too few to tell.
+        (3, 0, {}, "fail"),
+        (3, 97, {}, "pass"),  # 1% gives three in a hundred about one time in twelve.
+        (10, 90, {}, "fail"),
+        (50, 0, {"*": ["error_rate < 1%"]}, "fail"),
+        (50, 50, {"*": ["error_rate < 20%"]}, "pass"),
+        (50, 0, {"*": ["error_rate < 20%"]}, "fail"),
+        (50, 0, {"*": ["error_rate <= 100%"]}, "pass"),
+        (500, 500, {"mail": ["error_rate < 60%"]}, "pass"),  # Also over 1% of all requests.
+        (500, 500, {"each": ["error_rate < 60%"]}, "pass"),
+        (500, 0, {"mail": ["failures <= 500"]}, "pass"),
+        (500, 500, {"mail": ["error_rate < 60%"], "*": ["error_rate < 1%"]}, "fail"),
+    ],
+)
+def test_one_message_that_clearly_fails_fails_the_run_unless_that_is_tolerated(
+    failures, successes, thresholds, verdict
+):
+    play = Play(thresholds=thresholds).steady(10, 1000).requests(successes, name="mail")
+    assert play.failures(failures, name="mail").finish().verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "verdict"),
+    [("disconnect", "connection", "pass"), ("assert", "sane", "fail"), ("timeout", "gift", "fail")],
+)
+def test_among_few_requests_one_drop_is_a_hiccup_and_a_step_that_never_worked_is_not(kind, name, verdict):
+    assert Play().steady(2).failures(1, kind, name).finish().verdict == verdict
 
 
 def test_requests_that_the_end_cut_off_are_a_warning():

@@ -110,10 +110,12 @@ def test_a_run_that_ends_during_its_ramp_says_so(tmp_path, game, out):
 @pytest.mark.parametrize("processes", [1, pytest.param(2, marks=pytest.mark.slow)])
 def test_robots_left_in_a_login_queue_fail_the_run(tmp_path, game, out, processes):
     game.seats = 1
-    scenario = write_scenario(tmp_path, game)
-    done = sparring("run", scenario, "-u", 2, "-r", 2, "-t", "5s", "--processes", processes, out=out)
-    assert (done.code, done.summary["errors"]) == (1, []), done.output
-    assert done.summary["reasons"] == ["1 of 2 robots were shut out: they could not connect and log in."]
+    scenario = write_scenario(tmp_path, game, target={"timeout": "3s"})
+    done = sparring("run", scenario, "-u", 2, "-r", 2, "-t", "3s", "--processes", processes, out=out)
+    assert (done.code, done.summary["players"]["blocked"]) == (1, 1), done.output
+    blocked, shut_out, *_ = done.summary["reasons"]
+    assert blocked.startswith("1 of 2 players was blocked for")
+    assert shut_out == "1 of 2 robots were shut out: they could not connect and log in."
 
 
 @pytest.mark.slow

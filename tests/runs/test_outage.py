@@ -1,44 +1,16 @@
 """When a run takes its server for gone, and when it does not."""
 
+import re
+import threading
 import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from robots.metrics.recorder import Recorder
-from robots.runs.outage import Outage
 from tests.runs.helpers import GAME_COMMAND, counts, finish, looking_by, write_scenario
 from tests.support import SPARRING, sparring, wait_until
 
-PLAYING = {"replies": 5, "online": 3}
-SHUT_OUT = {"refusals": 3, "refused": 3}
 ANY_ERROR_RATE = {"*": ["error_rate <= 100%"]}
-
-
-def follow(*ticks):
-    outage, recorder = Outage(), Recorder()
-    for at_s, tick in enumerate(ticks, 1):
-        for _ in range(tick.get("replies", 0)):
-            recorder.request("look", 0.001)
-        for _ in range(tick.get("refusals", 0)):
-            recorder.failure("connect", "connect", "refused")
-        outage.note(at_s, recorder.drain(), online=tick.get("online", 0), refused=tick.get("refused", 0))
-    return outage.since_s, outage.first_past
-
-
-@pytest.mark.parametrize(
-    ("ticks", "since_s", "past"),
-    [
-        ((PLAYING, SHUT_OUT, {}, SHUT_OUT), 2, None),
-        ((PLAYING, SHUT_OUT | {"replies": 1}), 2, None),
-        ((PLAYING, SHUT_OUT, SHUT_OUT, {}, PLAYING), None, (2, 3)),
-        ((PLAYING, SHUT_OUT, {}, PLAYING), None, None),  # One burst of refusals.
-        ((SHUT_OUT, SHUT_OUT, PLAYING), None, None),  # It was still starting.
-        ((PLAYING, SHUT_OUT | {"online": 1}), None, None),
-        ((PLAYING, {"replies": 5, "refusals": 1}), None, None),  # The robot got in later, and finished.
-    ],
-)
-def test_an_outage_is_nobody_online_and_somebody_shut_out(ticks, since_s, past):
-    assert follow(*ticks) == (since_s, past)
 
 
 @pytest.mark.parametrize(
@@ -65,22 +37,36 @@ def test_robots_that_finish_their_rounds_after_kicks_do_not_mean_that_the_server
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("command", "code", "told_in"), [("soak", 1, "reasons"), ("run", 0, "warnings")])
-def test_a_server_that_was_away_for_a_while_fails_a_soak(tmp_path, game, out, start, command, code, told_in):
+def test_a_server_that_was_away_for_a_while_fails_any_run(tmp_path, game, out, start):
     target = {"reconnect": {"backoff": "100ms..100ms"}}
     scenario = write_scenario(tmp_path, game, target=target, thresholds=ANY_ERROR_RATE)
-    run = start(*SPARRING, command, scenario, "-u", 3, "-t", "12s", "--out", out)
+    run = start(*SPARRING, "run", scenario, "-u", 3, "-t", "8s", "--out", out)
     wait_until(lambda: len(game.online) == 3 and game.counts["look"] > 10)
     game.vanish()
-    time.sleep(4)
+    time.sleep(3)
     game.come_back()
     done = finish(run, out)
-    assert done.code == code, done.output
-    assert "accepted no connections for about" in " ".join(done.summary[told_in])
+    assert done.code == 1, done.output
+    assert re.search("accepted no connections .* and came back", done.summary["reasons"][0])
+
+
+def test_a_server_that_answers_401_is_refusing_and_not_gone(tmp_path, out):
+    class Gate(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_error(401)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Gate) as web:
+        threading.Thread(target=web.serve_forever, daemon=True).start()
+        scenario = write_scenario(tmp_path, load={"give_up_after": "0.5s"})
+        done = sparring("run", scenario, "--host", f"ws://127.0.0.1:{web.server_port}", "-t", "1h", out=out)
+        web.shutdown()
+    (finding,) = done.summary["findings"]
+    assert (done.code, finding["kind"], done.summary["server"]["state"]) == (1, "shut_out", "refusing")
+    assert "refused every player" in finding["message"] and "401" in finding["message"]
 
 
 @pytest.mark.slow
-def test_a_crash_that_a_wrapper_script_covers_up_fails_a_soak(tmp_path, out):
+def test_a_crash_that_a_wrapper_script_covers_up_fails_the_run(tmp_path, out):
     crash_once = {"op": "check", "param": ["look-2", "equals", ["$robot.round", 5]], "next": "look-1"}
     rows = looking_by(
         crash_once, {"op": "call", "param": ["look"], "next": 0}, {"op": "call", "param": ["crash"]}
@@ -88,6 +74,6 @@ def test_a_crash_that_a_wrapper_script_covers_up_fails_a_soak(tmp_path, out):
     launch = ["sh", "-c", 'while :; do "$$@"; done', "loop", *GAME_COMMAND]
     target = {"launch": launch, "reconnect": {"backoff": "1s..1s"}}
     scenario = write_scenario(tmp_path, rows=rows, target=target, thresholds=ANY_ERROR_RATE)
-    done = sparring("soak", scenario, "-u", 1, "-t", "8s", out=out)
+    done = sparring("run", scenario, "-u", 1, "-t", "8s", out=out)
     assert counts(done.summary)["look"] > 5
     assert (done.code, "the server restarted" in done.summary["reasons"][0]) == (1, True), done.output

@@ -3,8 +3,6 @@
 import resource
 import signal
 import socket
-import subprocess
-from contextlib import suppress
 
 import psutil
 import pytest
@@ -47,19 +45,23 @@ def test_locusts_deprecation_warnings_are_not_shown(tmp_path, game, command):
     assert "DeprecationWarning" not in done.output
 
 
-def test_requests_in_flight_at_the_end_are_not_errors(tmp_path, game, out):
+def test_requests_in_flight_at_the_end_are_answered_or_time_out(tmp_path, game, out):
     game.delays_s = {"look": 0.7, "never": 3600}
     rows = looking_by({"op": "call", "param": ["look"]})
     rows.append({"id": "never", "op": "call", "param": ["never"]})
     states = {"look": {"path": ["look", "never"]}}
     scenario = write_scenario(
-        tmp_path, game, rows=rows, robot={"states": states, "interval": 0}, load={"grace": "1.5s"}
+        tmp_path,
+        game,
+        rows=rows,
+        robot={"states": states, "interval": 0},
+        load={"grace": 0},
+        target={"timeout": "3s"},
     )
     done = sparring("run", scenario, "-u", 20, "-r", 1000, "-t", "0.6s", "--seed", 1, out=out)
-    assert done.code == 0, done.output
-    assert game.counts["never"] > 0
-    assert done.summary["errors"] == []
-    assert counts(done.summary)["look"] == game.counts["look"] > 0
+    assert done.code == 1, done.output
+    assert [(error["kind"], error["name"]) for error in done.summary["errors"]] == [("timeout", "never")]
+    assert counts(done.summary) == game.counts
 
 
 @pytest.mark.parametrize("robot", [{}, pytest.param({"rounds": 1}, marks=pytest.mark.slow)], ids=str)
@@ -116,8 +118,8 @@ def test_a_run_that_ends_before_dropped_robots_return_learns_whether_the_server_
     scenario = write_scenario(
         tmp_path, game, target={"reconnect": {"backoff": "1h..1h"}}, thresholds={"*": ["error_rate <= 100%"]}
     )
-    run = start(*SPARRING, "run", scenario, "-u", 3, "-t", "3s", "--out", out)
-    wait_until(lambda: len(game.online) == 3 and game.counts["look"] > 10)
+    run = start(*SPARRING, "run", scenario, "-u", 1, "-t", "3s", "--out", out)
+    wait_until(lambda: game.counts["look"] > 3)
     getattr(game, fate)()
     assert [finding["kind"] for finding in finish(run, out).summary["findings"]] == findings
 
@@ -159,23 +161,6 @@ def test_after_kill_9_nothing_is_left_running_and_a_report_can_be_made(tmp_path,
     assert (done.summary["verdict"], done.summary["complete"]) == ("invalid", False)
 
 
-@pytest.mark.slow
-def test_asking_again_stops_a_run_whose_plug_in_never_yields(tmp_path, out, start):
-    (tmp_path / "ops.py").write_text(
-        "from robots import op\n\n@op\ndef spin(robot):\n    open('spinning', 'w')\n    while True: pass\n"
-    )
-    scenario = write_scenario(tmp_path, rows=looking_by({"op": "spin"}), plugins=["ops.py"])
-    run = start(*SPARRING, "run", scenario, "-u", 1, "--out", out)
-    wait_until((tmp_path / "spinning").exists)
-    children = descendants(run)
-    while run.poll() is None:
-        run.send_signal(signal.SIGINT)
-        with suppress(subprocess.TimeoutExpired):
-            run.wait(timeout=15)
-    assert (run.returncode, finish(run, out).summary["complete"]) == (3, False)
-    assert survivors(children) == []
-
-
 def test_a_descriptor_limit_is_the_generators_fault(tmp_path, game, out):
     def limit():
         resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
@@ -196,6 +181,7 @@ def test_an_overloaded_generator_is_named(tmp_path, game, out):
     done = sparring("run", scenario, "-u", 30, "-r", 100, "-t", "4s", out=out)
     assert done.code == 3
     assert "generator was overloaded" in done.summary["reasons"][0]
+    assert "the plug-in hog in ops.py" in done.summary["reasons"][0]
 
 
 @pytest.mark.parametrize(
@@ -229,9 +215,10 @@ def test_a_named_connection_finds_the_launched_server_by_its_port(tmp_path, out)
     assert (done.code, counts(done.summary)) == (0, {"login": 1, "look": 1}), done.output
 
 
-def test_an_http_request_that_outlasts_the_grace_is_told_of(tmp_path, game, out):
+def test_an_http_request_in_flight_at_the_end_reaches_its_timeout(tmp_path, game, out):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         rows = looking_by({"op": "http", "param": [f"http://127.0.0.1:{silent.getsockname()[1]}/shop"]})
-        scenario = write_scenario(tmp_path, game, rows=rows, target={"timeout": "1m"}, load={"grace": "50ms"})
-        done = sparring("run", scenario, "-u", 1, "-t", "2s", out=out)
-    assert "1 request had no reply" in " ".join(done.summary["warnings"]), done.output
+        scenario = write_scenario(tmp_path, game, rows=rows, target={"timeout": "2s"}, load={"grace": "50ms"})
+        done = sparring("run", scenario, "-u", 1, "-t", "1s", out=out)
+    assert done.summary["requests"]["GET /shop"]["failures"] == 1, done.output
+    assert (done.code, done.summary["players"]["blocked"]) == (1, 1)

@@ -1,4 +1,7 @@
-"""Real soaks of the embedded server: each of its faults is found, and none is found without one."""
+"""Real soaks of the embedded server: each of its faults is found, and none is found without one.
+
+Every check meets its fault in `test_simulated.py` too, so the real matrix is left to `make test-long`.
+"""
 
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -24,7 +27,7 @@ def test_the_healthy_server_passes_every_check(out):
     assert set(done.summary["checks"].values()) == {"ok"}
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("fault", "finding"),
     [
@@ -47,9 +50,15 @@ def test_each_fault_is_found(out, fault, finding):
     assert finding in kinds(done)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("source", ["pid", "metrics"])
-def test_a_server_that_is_running_already_is_sampled(tmp_path, out, source):
+@pytest.mark.parametrize(
+    ("length", "found"),
+    [
+        pytest.param("4s", set(), marks=pytest.mark.slow),
+        pytest.param("40s", {"memory_leak"}, marks=pytest.mark.long),
+    ],
+)
+def test_a_server_that_is_running_already_is_sampled(tmp_path, out, source, length, found):
     with running_server("--fault", "memory_leak") as server:
         rows = [{"id": "look", "op": "call", "param": ["ping"]}]
         target = (
@@ -58,10 +67,12 @@ def test_a_server_that_is_running_already_is_sampled(tmp_path, out, source):
         scenario = write_scenario(tmp_path, rows=rows, robot={"login": None}, target=target)
         flags = ("--pid", server.process.pid) if source == "pid" else ()
         done = sparring(
-            "soak", scenario, "--host", f"tcp://127.0.0.1:{server.port}", "-t", "40s", *flags, out=out
+            "soak", scenario, "--host", f"tcp://127.0.0.1:{server.port}", "-t", length, *flags, out=out
         )
-    assert kinds(done) == {"memory_leak"}
-    assert done.summary["checks"]["descriptor_leak"] == "ok"
+        process = psutil.Process(server.process.pid)
+        assert 0.5 < done.summary["server"]["rss_peak_bytes"] / process.memory_info().rss < 1.1
+    assert done.summary["server"]["descriptors_peak"] > done.summary["users"]
+    assert kinds(done) == found
 
 
 @pytest.mark.slow
@@ -78,7 +89,7 @@ def test_the_exit_of_the_watched_process_ends_the_soak(tmp_path, game, out, star
 
 @pytest.mark.slow
 def test_a_slower_night_fails_against_its_baseline(tmp_path, game, out):
-    command = ("soak", write_scenario(tmp_path, game), "-u", 20, "-r", 100, "-t", "10s")
+    command = ("soak", write_scenario(tmp_path, game), "-u", 20, "-r", 100, "-t", "4s")
     first = sparring(*command, out=tmp_path / "last-night")
     assert first.code == 0, first.output
     assert first.summary["checks"]["memory_leak"] == "skipped"

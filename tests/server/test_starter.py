@@ -1,13 +1,17 @@
 """The starter project against the real server, by the `sparring` command."""
 
+import signal
+import threading
+import time
+
 import pytest
 
 from robots.scenario import load_scenario
 from tests.server.harness import running_server
-from tests.support import ROOT, sparring
+from tests.support import ROOT, sparring, wait_until
 
-# A busy machine may make a run invalid, or slow. What the robots did must be right either way.
-JUDGED = (0, 1, 3)
+# Speed is for the benchmarks, so these runs keep every limit of their scenario but those on time.
+UNTIMED = {"thresholds.*": "[error_rate < 1%]"}
 
 
 def settings(**values):
@@ -23,14 +27,14 @@ def test_each_scenario_loads_without_a_warning(file):
 def test_the_starter_plays_without_errors_and_counts_as_the_server_does(tmp_path, scheme):
     rounds = {"robots.townsfolk.rounds": 25, "robots.duelist.rounds": 1, "robots.commander.rounds": 1}
     unframed = {"target.protocol.header": "[]"} if scheme == "ws" else {}
-    changes = settings(pause=0, **rounds, **unframed, **{"target.timeout": "60s"})
+    changes = settings(pause="20ms..50ms", **UNTIMED, **rounds, **unframed, **{"target.timeout": "60s"})
     with running_server("--gm", "--time-scale", 100, "--match-wait", "100ms") as server:
         host = f"{scheme}://127.0.0.1:{server.port}"
         done = sparring(
             "run", "--host", host, "-u", 25, "-r", 100, "-t", "2m", "--seed", 1, *changes, out=tmp_path
         )
-        assert done.code in JUDGED, done.output
-        assert done.summary["errors"] == []
+        assert (done.code, done.summary["errors"]) == (0, []), done.output
+        assert done.summary["players"]["availability"] == 1
         requests = done.summary["requests"]
         assert {"science.upgrade", "gm", "keepsake.equip", "favour.gift", "atb.act", "lane.play"} <= set(
             requests
@@ -48,14 +52,35 @@ def test_battles_with_mishaps_and_a_storm_leave_nothing_behind(tmp_path, workers
     storm = settings(**{"load.storms": "[{at: 10s, share: 100%}]"})
     with running_server(*flags) as server:
         done = sparring("run", "starter:battles", "--host", f"127.0.0.1:{server.port}", *storm, out=tmp_path)
-        assert done.code in (0, 3), done.output
+        assert done.code == 0, done.output
         assert done.summary["errors"] == []
         server.wait_until_empty()
 
 
 @pytest.mark.slow
-def test_the_ladder_scenario_scores_every_type(tmp_path):
-    done = sparring("run", "starter:ladder", "-u", 6, *settings(games=3, placement_games=0), out=tmp_path)
-    assert done.code in JUDGED, done.output
+def test_the_ladder_scenario_scores_every_type_and_is_judged_by_its_rates(tmp_path):
+    changes = settings(games=3, placement_games=0, **UNTIMED)
+    done = sparring("run", "starter:ladder", "-u", 6, *changes, out=tmp_path)
     assert done.summary["errors"] == []
-    assert {"weak.wins", "middle.wins", "strong.wins"} <= set(done.summary["rates"])
+    rates = {name: figures["rate"] for name, figures in done.summary["rates"].items()}
+    # Six games a type are too few to meet the scenario's limits every time, so the verdict follows from them.
+    is_met = all(0.55 < rates[f"{kind}.wins"] < 0.75 for kind in ("weak", "middle", "strong"))
+    is_met = is_met and rates["weak.upper_half"] < 0.3 and rates["strong.upper_half"] > 0.7
+    assert done.code == (0 if is_met else 1), done.output
+
+
+@pytest.mark.slow
+def test_the_starter_fails_a_server_that_freezes(tmp_path):
+    with running_server("--gm", "--time-scale", 15, "--match-wait", "1s") as server:
+        threading.Thread(target=freeze, args=[server]).start()
+        done = sparring(
+            "run", "--host", f"127.0.0.1:{server.port}", "-t", "10s", *settings(**UNTIMED), out=tmp_path
+        )
+    assert (done.code, done.summary["checks"]) == (1, {"stall": "found"}), done.output
+
+
+def freeze(server):
+    wait_until(lambda: server.metric("game_sessions") >= 50)
+    server.process.send_signal(signal.SIGSTOP)
+    time.sleep(3.5)
+    server.process.send_signal(signal.SIGCONT)

@@ -15,6 +15,7 @@ process_open_fds 42 1700000000000
 # TYPE process_cpu_seconds_total counter
 process_cpu_seconds_total 3.25
 go_threads 9
+process_max_fds 1024
 rooms{mode="duel",note="a } \\" b"} 3
 rooms{mode="raid"} 4
 rooms{mode="broken"} NaN
@@ -45,7 +46,13 @@ def serve():
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_standard_series_are_read_and_gauges_summed_over_labels(serve, line_end):
     assert scrape(serve(PAGE.replace("\n", line_end)), ["rooms", "absent"]) == Reading(
-        rss_bytes=150_000_000, descriptors=42, threads=9, cpu_s=3.25, gauges={"rooms": 7}
+        rss_bytes=150_000_000,
+        descriptors=42,
+        threads=9,
+        cpu_s=3.25,
+        cpu_since_start_s=3.25,
+        descriptor_use=42 / 1024,
+        gauges={"rooms": 7},
     )
 
 
