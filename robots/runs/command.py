@@ -1,7 +1,8 @@
 """What `sparring run` and `sparring soak` do, and what `sparring capacity` shares with them."""
 
-from robots.swarm.engine import Placement, hire_crew, spawn_robots, work_for_master  # isort: skip (Patches first.)
+from robots.swarm.engine import SUPERVISED, Placement, hire_crew, spawn_robots, work_for_master  # isort: skip (Patches first.)
 
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -114,7 +115,7 @@ def work(master_host: str, master_port: int, processes: int) -> int:
     if sys.stdin and sys.stdin.isatty():
         say(f"Working for the master at {master_host}:{master_port}, and running the code that it sends.")
     try:
-        with on_stop_signal(signals.append, enforce=True):
+        with on_stop_signal(signals.append, enforce=SUPERVISED not in os.environ):
             work_for_master(master_host, master_port, processes, lambda: bool(signals))
     except CrewError as error:
         say(str(error))

@@ -270,6 +270,8 @@ def _warnings(run: Run, measured: _Figures) -> Iterator[str]:
             yield f"Not every player came back from the reconnect storm at {figures.clock(storm.at_s)}."
     if not is_told and run.totals.players.shut_out and run.totals.states:
         yield players.shut_out(run.totals.players).message
+    for name in players.never_worked(run.totals, Tolerance(run.plan.thresholds, run.totals)):
+        yield f'{name} failed every time, which the error_rate under "*" allows.'
     if let_down := run.totals.failures_of("party"):
         times = figures.counted(let_down, "time")
         yield f"A robot was let down by its party {times}, which is not held against the server."

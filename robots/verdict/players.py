@@ -6,7 +6,7 @@ from robots.metrics import figures
 from robots.metrics.players import UNSERVED_STREAK, PlayerTime
 from robots.metrics.run import Finding
 from robots.metrics.slice import CONNECTION, Slice
-from robots.verdict.intervals import is_clearly_above
+from robots.verdict.intervals import LEAST_HITS, is_clearly_above
 from robots.verdict.tolerance import DEFAULT_ERROR_RATE, Tolerance
 
 # Networks drop a connection now and then.
@@ -55,10 +55,7 @@ def _failing_message(totals: Slice, tolerance: Tolerance, name: str, failures: i
         return None
     tries, loosened = totals.attempts(name).count, tolerance.loosened_rate(name)
     robots, unserved = totals.players.robots, totals.players.unserved.get(name, 0)
-    # A pooled tolerance lets one message fail more than the others, but not every time.
-    if is_clearly_above(failures, tries, loosened or DEFAULT_ERROR_RATE) and (
-        not loosened or failures >= tries
-    ):
+    if not loosened and is_clearly_above(failures, tries, DEFAULT_ERROR_RATE):
         what = f"{name} failed {failures:,} of {tries:,} times"
     elif unserved > MAX_UNSERVED_SHARE * robots and (
         not loosened or is_clearly_above(unserved, robots, loosened**UNSERVED_STREAK)
@@ -70,6 +67,17 @@ def _failing_message(totals: Slice, tolerance: Tolerance, name: str, failures: i
     return Finding(
         "failing_message", f"{what}: {commonest.rstrip('.')}.", {"name": name, "failures": failures}
     )
+
+
+def never_worked(totals: Slice, tolerance: Tolerance) -> list[str]:
+    """The messages that always failed, and pass only under a pooled error rate."""
+    return [
+        name
+        for name, failures in sorted(tolerance.uncovered_failures().items())
+        if tolerance.own_rate(name) is None
+        and tolerance.loosened_rate(name)
+        and failures >= max(totals.attempts(name).count, LEAST_HITS)
+    ][:MAX_MESSAGES_NAMED]
 
 
 def dropped_players(totals: Slice, tolerance: Tolerance, excused: int) -> Iterator[Finding]:

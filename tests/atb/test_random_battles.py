@@ -115,7 +115,7 @@ def test_tuning_results_follow_the_multiplier():
         play(1, "expert", 1)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_stronger_players_win_more():
     weak, middle, strong = (
         sum(play(0.93, player, seed) == "win" for seed in range(300))

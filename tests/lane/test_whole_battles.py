@@ -91,7 +91,7 @@ def test_the_multiplier_decides_lopsided_battles():
         play(1, "strnog", 1)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize(("better", "worse"), [("strong", "middle"), ("middle", "weak"), ("weak", "random")])
 def test_the_better_profile_wins_more(better, worse):
     outcomes = Counter()

@@ -124,6 +124,7 @@ def test_a_format_1_baseline_is_compared_without_its_one_way_sends():
     )
     for _ in range(moves):
         play.recorder.sent("move")
+        play.recorder.push("move")
     comparison = play.tick(length_s=baseline.duration_s).finish(baseline).judgement.comparison
     assert (comparison.verdict, comparison.left_out) == ("pass", [])
     assert [change.status for change in comparison.changes if change.metric == "throughput"] == ["same"]

@@ -195,8 +195,7 @@ def test_a_floor_on_throughput_allows_for_the_time_that_we_stood_still(floor, ve
         (10, 90, {}, "fail"),
         (50, 0, {"*": ["error_rate < 1%"]}, "fail"),
         (50, 50, {"*": ["error_rate < 20%"]}, "pass"),
-        (50, 0, {"*": ["error_rate < 20%"]}, "fail"),
-        (50, 0, {"*": ["error_rate <= 100%"]}, "pass"),
+        (50, 0, {"*": ["error_rate < 20%"]}, "pass"),
         (500, 500, {"mail": ["error_rate < 60%"]}, "pass"),  # Also over 1% of all requests.
         (500, 500, {"each": ["error_rate < 60%"]}, "pass"),
         (500, 0, {"mail": ["failures <= 500"]}, "pass"),

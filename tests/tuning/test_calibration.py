@@ -43,7 +43,7 @@ def test_ten_thousand_battles_place_the_levels_within_a_tenth_of_a_logit(game):
         assert math.log(check.predicted / (1 - check.predicted)) == pytest.approx(truth, abs=0.25)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_intervals_hold_the_truth_95_times_in_100_and_sound_games_raise_no_alarm():
     game, held = Game("bent"), []
     for seed in range(40):

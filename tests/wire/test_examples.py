@@ -103,5 +103,5 @@ def test_pinus_robots_chat_and_come_back_after_a_kick(tmp_path):
 def test_colyseus_robots_are_matched_over_http_and_play_in_rooms(tmp_path):
     summary = play("colyseus", tmp_path / "out")
     assert summary["requests"]["matchmake"]["count"] > summary["users"]
-    assert summary["requests"]["add"]["count"] > 0
+    assert summary["sends"]["add"]["count"] == summary["requests"]["added"]["count"] > 0
     assert summary["pushes"]["patch"]["count"] > 0
