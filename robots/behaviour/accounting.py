@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 # Long waits are compared with all that took half as long.
 _SLOW_S = LONG_WAIT_S / 2
-_ANSWERED = Kind.ANSWERED
+_ANSWERED = Kind.ANSWERED.value
 
 
 class Wait(Enum):
@@ -78,7 +78,7 @@ def account(
         _note_arrival(runtime, request, now)
         return
     if now >= recorder.signs.due_at[_ANSWERED]:
-        recorder.signs.note(_ANSWERED, now, int(runtime.online))
+        recorder.signs.note(Kind.ANSWERED, now, int(runtime.online))
     if code is not None:
         if str(code) not in call.allow:
             request.error = _fail(runtime, request, now, GameError(code, request.reply))

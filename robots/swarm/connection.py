@@ -45,7 +45,8 @@ MAX_IN_FLIGHT = 10_000
 _LOCAL_NUMBERS = 2**31
 # A connection that is cut sooner than this may have been turned away.
 _SETTLED_S = 0.25
-_HEARD, _SENT = Kind.HEARD, Kind.SENT
+# An enum's member is slow to look up, and these are needed for every message.
+_HEARD, _SENT, _HEARTBEAT = Kind.HEARD.value, Kind.SENT.value, Wait.HEARTBEAT
 
 
 class SocketConnection:
@@ -163,7 +164,7 @@ class SocketConnection:
             runtime.call_mark, runtime.sent_at = runtime.inbox.serial, now
         self._recorder.sent(name)
         if now >= signs.due_at[_SENT]:
-            signs.note(_SENT, now)
+            signs.note(Kind.SENT, now)
         self._line.write(data)
 
     def is_quiet(self) -> bool:
@@ -279,7 +280,7 @@ class SocketConnection:
     def _take_in(self, data: bytes, now: float) -> None:
         self._heard_at, signs = now, self._recorder.signs
         if now >= signs.due_at[_HEARD]:
-            signs.note(_HEARD, now)
+            signs.note(Kind.HEARD, now)
         messages: Sequence[Message]
         channel, fault = self._channel, None
         try:
@@ -303,7 +304,7 @@ class SocketConnection:
                 self._take_unasked(message, now, len(data) // len(messages))
                 continue
             request.reply = message.body
-            if request.wait is Wait.HEARTBEAT:
+            if request.wait is _HEARTBEAT:
                 self._answers_heartbeats = True
             else:
                 self._runtime.recent.append(("reply", request.call.name, message.body))
