@@ -17,15 +17,17 @@ import msgspec
 from robots.behaviour.definitions import Row
 from robots.behaviour.errors import Dropped, GameError, RowError, Timeout
 from robots.behaviour.ports import Call
-from robots.metrics.signs import LONG_WAIT_S, Kind, Sign
-from robots.metrics.slice import BLOCKING_KINDS, HEARTBEAT
+from robots.metrics.signs import LONG_WAIT_S, Sign, SignKind
+from robots.metrics.slice import BLOCKING_KINDS, CONNECTION, HEARTBEAT
 
 if TYPE_CHECKING:
     from robots.behaviour.runtime import Runtime
 
 # Long waits are compared with all that took half as long.
 _SLOW_S = LONG_WAIT_S / 2
-_ANSWERED = Kind.ANSWERED.value
+# A connection that is cut sooner than this may have been turned away.
+_SETTLED_S = 0.25
+_ANSWERED = SignKind.ANSWERED.value
 
 
 class Wait(Enum):
@@ -78,7 +80,7 @@ def account(
         _note_arrival(runtime, request, now)
         return
     if now >= recorder.signs.due_at[_ANSWERED]:
-        recorder.signs.note(Kind.ANSWERED, now, int(runtime.online))
+        recorder.signs.note(SignKind.ANSWERED, now, int(runtime.online))
     if code is not None:
         if str(code) not in call.allow:
             request.error = _fail(runtime, request, now, GameError(code, request.reply))
@@ -96,6 +98,19 @@ def account(
         runtime.note_pause_in(call.name, waited_s + request.late_s, now)
 
 
+def account_cut_off(runtime: Runtime, cause: RowError, now: float) -> None:
+    """The robot has lost its main connection. After a timeout, it hung up by itself."""
+    runtime.player.cut_off(now, (isinstance(cause, Timeout) and cause.counted_as) or CONNECTION)
+
+
+def account_drop(runtime: Runtime, opened_at: float, now: float, online: int) -> None:
+    """The server has cut one of the robot's connections, while `online` robots of this process were."""
+    if runtime.player.dropped(now):
+        runtime.recorder.signs.note(
+            SignKind.CUT if now - opened_at >= _SETTLED_S else SignKind.CUT_EARLY, now, online
+        )
+
+
 def _note_arrival(runtime: Runtime, request: Request, now: float) -> None:
     """The successes that are no requests."""
     name, recorder, waited_s = request.call.name, runtime.recorder, max(now - request.sent_at, 0.0)
@@ -106,7 +121,7 @@ def _note_arrival(runtime: Runtime, request: Request, now: float) -> None:
         runtime.note_pause_in(name, waited_s, now)
     else:
         recorder.passed(name)
-        recorder.signs.note(Kind.PUSH_TAKEN, max(now, request.sent_at), int(runtime.online))
+        recorder.signs.note(SignKind.PUSH_TAKEN, max(now, request.sent_at), int(runtime.online))
         if runtime.online:
             runtime.player.streak = 0
         if request.call.waiting:
@@ -152,6 +167,6 @@ def _note_slow_wait(runtime: Runtime, request: Request, now: float, error: RowEr
     name = HEARTBEAT if request.wait is Wait.HEARTBEAT else call.name
     recorder.slow(name, waited_s - paused_s)
     if waited_s - paused_s >= LONG_WAIT_S:
-        kind = Kind.WAITED if request.wait is _REQUEST else Kind.LISTENED
+        kind = SignKind.WAITED if request.wait is _REQUEST else SignKind.LISTENED
         robot, was_failing = runtime.robot.index, runtime.player.streak > 0
         recorder.signs.note_long_wait(Sign(now, kind, 1, 0, name, robot, waited_s, paused_s, was_failing))

@@ -13,8 +13,9 @@ from robots.behaviour.errors import Abandon, Disconnected, Dropped, RowError, Ti
 from robots.behaviour.inbox import KEPT_FOR_PYTHON
 from robots.behaviour.path import run_routine
 from robots.behaviour.robot import Robot
+from robots.behaviour.runtime import Runtime
 from robots.behaviour.world import PathTimes
-from robots.metrics.signs import Kind
+from robots.metrics.signs import SignKind
 from robots.system.secrets import redact
 
 # How often a robot looks again when no state is open to it.
@@ -42,6 +43,10 @@ class Life:
         # While it plays a state's path.
         self._path_times: PathTimes | None = None
         self._path_began_at = 0.0
+
+    @property
+    def runtime(self) -> Runtime:
+        return self._runtime
 
     @property
     def is_logging_in(self) -> bool:
@@ -153,7 +158,7 @@ class Life:
             # A timeout tells of a silent server instead.
             if not isinstance(fault, Timeout):
                 is_answer = isinstance(fault, UpgradeRefused) or not isinstance(fault, Disconnected)
-                kind = Kind.REFUSED if is_answer else Kind.UNCONNECTED
+                kind = SignKind.REFUSED if is_answer else SignKind.UNCONNECTED
                 runtime.recorder.signs.note(kind, now, name=f"{fault.counted_as}: {redact(str(fault))}")
         self._login_began = None
 

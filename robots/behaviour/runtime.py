@@ -16,7 +16,7 @@ from robots.behaviour.pushes import apply_rule
 from robots.behaviour.values import as_text
 from robots.files.problems import suggest
 from robots.metrics.players import Player
-from robots.metrics.signs import Kind
+from robots.metrics.signs import SignKind
 from robots.metrics.slice import PUSH_HANDLER
 from robots.system.secrets import redact
 
@@ -105,7 +105,7 @@ class Runtime:
         if online:
             self.world.recovering.discard(self.robot.index)
             self.player.admitted(now := perf_counter())
-            self.recorder.signs.note(Kind.ADMITTED, now)
+            self.recorder.signs.note(SignKind.ADMITTED, now)
 
     def deadline(self, began_at: float, timeout_s: float) -> float:
         """When a timeout ends, as far as is known now. The generator's pauses do not use it up."""

@@ -5,14 +5,14 @@ from typing import Literal
 
 import msgspec
 
-State = Literal["unreached", "up", "silent", "refusing", "exited"]
+ServerState = Literal["unreached", "up", "silent", "refusing", "exited"]
 
 # Of each state; the longest stay.
 _MAX_INCIDENTS = 30
 
 
 class Incident(msgspec.Struct, omit_defaults=True):
-    state: State
+    state: ServerState
     at_s: float
     end_s: float | None = None  # None: the server never came back.
     how: str = ""  # Completes "The server ...".
@@ -30,7 +30,7 @@ class Incident(msgspec.Struct, omit_defaults=True):
 
 
 class ServerHistory(msgspec.Struct, omit_defaults=True):
-    state: State = "unreached"
+    state: ServerState = "unreached"
     was_reached: bool = False
     incidents: list[Incident] = []
     # The longest time in which nothing came though robots played on without waiting: its start and end.

@@ -13,8 +13,8 @@ from collections import deque
 from collections.abc import Iterable
 from math import inf
 
-from robots.metrics.incidents import Incident, ServerHistory, State
-from robots.metrics.signs import Kind, Sign
+from robots.metrics.incidents import Incident, ServerHistory, ServerState
+from robots.metrics.signs import Sign, SignKind
 from robots.metrics.silences import Gaps, Hearing
 
 # Fewer refusals, or all in one moment, may be a server that turns a few players away.
@@ -98,33 +98,33 @@ class ServerWatch:
     def restarted(self, at_s: float, how: str, log_tail: str) -> None:
         self._history.add(Incident("exited", at_s, at_s, how, log_tail))
 
-    def _enter(self, state: State) -> None:
+    def _enter(self, state: ServerState) -> None:
         self._history.was_reached = True
         if self._history.state != "exited":
             self._history.state = state
 
     def _read(self, sign: Sign) -> None:
         match sign.kind:
-            case Kind.ANSWERED:
+            case SignKind.ANSWERED:
                 self._unanswered.close(sign.at_s)
                 self._hearing.waited(sign)
                 self._heard(sign.at_s)
                 if self._history.state == "silent":
                     self._enter("up")
-            case Kind.PUSH_TAKEN:
+            case SignKind.PUSH_TAKEN:
                 self._hearing.waited(sign)
-            case Kind.HEARD:
+            case SignKind.HEARD:
                 self._heard(sign.at_s)
-            case Kind.SENT:
+            case SignKind.SENT:
                 self._hearing.sent(sign.at_s)
-            case Kind.ADMITTED:
+            case SignKind.ADMITTED:
                 self._admitted(sign.at_s)
-            case Kind.REFUSED | Kind.UNCONNECTED:
+            case SignKind.REFUSED | SignKind.UNCONNECTED:
                 self._refused(sign)
-            case Kind.CUT | Kind.CUT_EARLY:
+            case SignKind.CUT | SignKind.CUT_EARLY:
                 self._cut(sign)
-            case Kind.WAITED | Kind.LISTENED:
-                gaps = self._unanswered if sign.kind == Kind.WAITED else self._unheard
+            case SignKind.WAITED | SignKind.LISTENED:
+                gaps = self._unanswered if sign.kind == SignKind.WAITED else self._unheard
                 for silence in gaps.witness(sign, self._end_s, self._players):
                     self._history.add(silence)
                     if silence.at_s >= gaps.current.from_s:
@@ -152,7 +152,7 @@ class ServerWatch:
     def _refused(self, sign: Sign) -> None:
         refusing = self._refusing = self._refusing or Incident("refusing", sign.at_s)
         self._refusals += sign.count
-        refusing.answered = sign.kind == Kind.REFUSED
+        refusing.answered = sign.kind == SignKind.REFUSED
         refusing.how = (
             f"{'refused every player' if refusing.answered else 'accepted no connections'} ({sign.name})"
         )
@@ -164,7 +164,7 @@ class ServerWatch:
         cuts.append(sign)
         while sign.at_s - cuts[0].at_s > _AT_ONCE_S:
             cuts.popleft()
-        dropped = sum(each.count for each in cuts if each.kind == Kind.CUT)
+        dropped = sum(each.count for each in cuts if each.kind == SignKind.CUT)
         online = max(min(self._online, self._players), *(each.online for each in cuts))
         is_news = self._crash is None or sign.at_s - self._crash.at_s > _AT_ONCE_S
         if is_news and dropped >= max(_EVERYONE * online, _LEAST_CUT):

@@ -14,7 +14,7 @@ LONG_WAIT_S = 1.0
 _MAX_LONG_WAITS = 64
 
 
-class Kind(IntEnum):
+class SignKind(IntEnum):
     # A request got its reply or its measured push, even a refusal.
     ANSWERED = auto()
     # A row got the push that it waited for.
@@ -38,7 +38,7 @@ class Kind(IntEnum):
 
 class Sign(msgspec.Struct, array_like=True, gc=False):
     at_s: float
-    kind: Kind
+    kind: SignKind
     count: int = 1
     # The robots online in the process. For an answer or a push, 1 if the robot that got it was.
     online: int = 0
@@ -57,12 +57,12 @@ class SignLog:
 
     def __init__(self) -> None:
         # A sign of a kind before its time here adds nothing, so a hot path may look before it calls.
-        self.due_at = [-inf] * (len(Kind) + 1)
+        self.due_at = [-inf] * (len(SignKind) + 1)
         self._signs: list[Sign] = []
-        self._latest: dict[Kind, Sign] = {}
+        self._latest: dict[SignKind, Sign] = {}
         self._long_waits: list[Sign] = []
 
-    def note(self, kind: Kind, now: float, online: int = 0, name: str = "") -> None:
+    def note(self, kind: SignKind, now: float, online: int = 0, name: str = "") -> None:
         if now < self.due_at[kind] and kind in self._latest:
             self._latest[kind].count += 1
             return

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from itertools import count
 from time import perf_counter
@@ -14,6 +14,7 @@ from gevent.event import AsyncResult, Event
 from robots.behaviour.definitions import MAIN, Playbook
 from robots.behaviour.errors import ConnectFailed, Disconnected, Retire
 from robots.behaviour.life import Life
+from robots.behaviour.overdue import shut_out_late_logins
 from robots.behaviour.party import Membership
 from robots.behaviour.robot import Robot
 from robots.behaviour.runtime import Runtime
@@ -21,7 +22,6 @@ from robots.behaviour.session import disconnect_all
 from robots.behaviour.world import World
 from robots.crowd import Seat, Verb
 from robots.metrics.recorder import Recorder
-from robots.metrics.run import Stuck
 from robots.swarm.host import GreenletHost
 
 # For robots that are interrupted to run their `finally` blocks.
@@ -33,13 +33,6 @@ _LOGOUT_GAP_S = 0.004
 _END_POLL_S = 0.05
 # After the end, requests in flight get this long to reach their timeouts, or the grace if that is longer.
 MAX_END_WAIT_S = 30.0
-# A robot still logging in at the end is shut out after this long, and this many times the slowest login...
-_LEAST_LOGIN_S, _LOGIN_RATIO = 2.0, 2
-# ...or, if it has never played, after half of the run or this long.
-_LONGEST_FIRST_LOGIN_S = 30.0
-# A path no longer ends once it has run this many times its longest, if it has ended this often.
-_ENDLESS_RATIO, _LEAST_ENDINGS = 3, 3
-_LOGIN = "logging in"
 
 
 class Census(NamedTuple):
@@ -75,7 +68,6 @@ class Arena:
         self._hosts: dict[int, GreenletHost] = {}
         self._lives: dict[int, Life] = {}
         self._greenlets: dict[int, Any] = {}
-        self._progress: dict[int, tuple[int, float]] = {}
         self._emptied = Event()
         self._began_at = perf_counter()
 
@@ -120,7 +112,7 @@ class Arena:
         A request in flight is then still given its reply or its timeout, unless the end is hurried.
         """
         world, began_at = self.world, perf_counter()
-        self._shut_out_late_logins(began_at)
+        shut_out_late_logins(self.lives(), began_at, run_s=began_at - self._began_at)
         self.halt()
         hosts = list(self._hosts.values())
         # Logouts in one burst would queue in the generator, and that wait would pass for latency.
@@ -195,36 +187,8 @@ class Arena:
                 runtime.connections[name].drop()
         return len(victims)
 
-    def stuck(self, after_s: float) -> list[Stuck]:
-        """Robots that no earlier call has seen rest or make progress for this long."""
-        pauses, found = self.world.recorder.pauses, []
-        now = perf_counter() - pauses.total_s(perf_counter())
-        for ticket, host in self._hosts.items():
-            runtime = host.runtime
-            progress, since = self._progress.get(ticket, (-1, now))
-            if runtime.resting or runtime.progress != progress:
-                self._progress[ticket] = runtime.progress, now
-            elif now - since >= after_s:
-                found.append(self._stuck(ticket, now - since))
-        return found
-
-    def endless(self, after_s: float) -> list[Stuck]:
-        """Robots in a path that used to end and now does not. Only the end of a run can tell."""
-        now, found = perf_counter(), []
-        for ticket, life in self._lives.items():
-            if path := life.path_s(now):
-                played_s, usual = path
-                if usual.ended >= _LEAST_ENDINGS and played_s >= max(
-                    after_s, _ENDLESS_RATIO * usual.longest_s
-                ):
-                    found.append(self._stuck(ticket, played_s, usual.longest_s))
-        return found
-
-    def _stuck(self, ticket: int, for_s: float, usual_s: float | None = None) -> Stuck:
-        runtime = self._hosts[ticket].runtime
-        row = "its login" if self._lives[ticket].is_logging_in else ""
-        row = f"{runtime.row.where} (row {runtime.row.id})" if runtime.row else row
-        return Stuck(runtime.robot.index, runtime.robot.type, runtime.robot.state, row, for_s, usual_s)
+    def lives(self) -> Collection[Life]:
+        return self._lives.values()
 
     def _note_end(self, runtime: Runtime, has_played: bool) -> None:
         self.finished += 1
@@ -234,17 +198,6 @@ class Arena:
             players.finished(runtime.player, perf_counter())
         elif not self.world.ending:
             players.lose(runtime.player, has_rounds=runtime.kind.rounds is not None)
-
-    def _shut_out_late_logins(self, now: float) -> None:
-        """A login queue lets them in once the others leave, which must not pass for a slow login."""
-        first_s = min((now - self._began_at) / 2, _LONGEST_FIRST_LOGIN_S)
-        usual_s = _LOGIN_RATIO * self.world.longest_login_s or first_s
-        for ticket, life in self._lives.items():
-            runtime = self._hosts[ticket].runtime
-            least_s = max(_LEAST_LOGIN_S, usual_s if runtime.robot.round else min(usual_s, first_s))
-            if (login_s := life.login_s(now)) >= least_s and runtime.robot.index not in self.world.recovering:
-                runtime.player.waited_in_vain(now - login_s, now, _LOGIN)
-                runtime.player.turned_away(now, _LOGIN)
 
     def _seat(self, host: GreenletHost) -> Robot | None:
         seating = self._seating[host.ticket] = AsyncResult()
@@ -293,7 +246,6 @@ class Arena:
         if self._hosts.pop(host.ticket, None) is None:
             return
         del self._greenlets[host.ticket], self._lives[host.ticket]
-        self._progress.pop(host.ticket, None)
         self.world.recovering.discard(host.runtime.robot.index)
         disconnect_all(host.runtime.robot)
         if not self.world.recorder.players.has_lost(host.runtime.player):

@@ -13,7 +13,7 @@ from math import inf
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
-from robots.behaviour.accounting import Request, Wait, account, begin
+from robots.behaviour.accounting import Request, Wait, account, account_cut_off, account_drop, begin
 from robots.behaviour.definitions import MAIN, Endpoint
 from robots.behaviour.errors import (
     ConnectFailed,
@@ -28,7 +28,7 @@ from robots.behaviour.errors import (
 )
 from robots.behaviour.expecting import time_out
 from robots.behaviour.ports import Call
-from robots.metrics.signs import Kind
+from robots.metrics.signs import SignKind
 from robots.metrics.slice import CONNECTION, HEARTBEAT
 from robots.swarm.clock import Alarm
 from robots.swarm.heartbeat import Pulse
@@ -43,10 +43,8 @@ if TYPE_CHECKING:
 # A path that sends calls without ever waiting for them is a mistake, not a load.
 MAX_IN_FLIGHT = 10_000
 _LOCAL_NUMBERS = 2**31
-# A connection that is cut sooner than this may have been turned away.
-_SETTLED_S = 0.25
 # An enum's member is slow to look up, and these are needed for every message.
-_HEARD, _SENT, _HEARTBEAT = Kind.HEARD.value, Kind.SENT.value, Wait.HEARTBEAT
+_HEARD, _SENT, _HEARTBEAT = SignKind.HEARD.value, SignKind.SENT.value, Wait.HEARTBEAT
 
 
 class SocketConnection:
@@ -134,13 +132,8 @@ class SocketConnection:
     def settle_to_leave(self) -> None:
         self._awaited = None
         pulse, self._pulse = self._pulse, None
-        if (
-            pulse
-            and pulse.rule.send
-            and self._answers_heartbeats
-            and self._runtime.world.ending
-            and self._runtime.sent_at > self._heard_at
-        ):
+        has_sent_last = self._runtime.world.ending and self._runtime.sent_at > self._heard_at
+        if pulse and pulse.rule.send and self._answers_heartbeats and has_sent_last:
             # Only a reply can show that the server outlived the last one-way messages.
             self._send_heartbeat(pulse.call, pulse)
             self._set_alarm()
@@ -164,7 +157,7 @@ class SocketConnection:
             runtime.call_mark, runtime.sent_at = runtime.inbox.serial, now
         self._recorder.sent(name)
         if now >= signs.due_at[_SENT]:
-            signs.note(Kind.SENT, now)
+            signs.note(SignKind.SENT, now)
         self._line.write(data)
 
     def is_quiet(self) -> bool:
@@ -280,7 +273,7 @@ class SocketConnection:
     def _take_in(self, data: bytes, now: float) -> None:
         self._heard_at, signs = now, self._recorder.signs
         if now >= signs.due_at[_HEARD]:
-            signs.note(Kind.HEARD, now)
+            signs.note(SignKind.HEARD, now)
         messages: Sequence[Message]
         channel, fault = self._channel, None
         try:
@@ -446,13 +439,11 @@ class SocketConnection:
         if cause is None:
             cause = Dropped() if runtime.world.ending else runtime.fail(kind(reason), name)
         self._note_loss(cause)
-        if not was_online or isinstance(cause, Dropped):
-            return
-        if self._endpoint.name == MAIN:
-            runtime.player.cut_off(now, (isinstance(cause, Timeout) and cause.counted_as) or CONNECTION)
-        if kind is not Timeout and runtime.player.dropped(now):
-            is_settled = now - self._opening.sent_at >= _SETTLED_S
-            self._recorder.signs.note(Kind.CUT if is_settled else Kind.CUT_EARLY, now, online)
+        if was_online and not isinstance(cause, Dropped):
+            if self._endpoint.name == MAIN:
+                account_cut_off(runtime, cause, now)
+            if kind is not Timeout:
+                account_drop(runtime, self._opening.sent_at, now, online)
 
     def _note_loss(self, loss: RowError) -> None:
         self._loss = loss

@@ -12,6 +12,7 @@ from gevent.pool import Group
 from locust.env import Environment
 
 from robots.behaviour.definitions import Playbook
+from robots.behaviour.overdue import StuckFinder
 from robots.metrics.health import Vitals
 from robots.metrics.recorder import Recorder
 from robots.metrics.run import Stuck
@@ -110,6 +111,7 @@ class Troop:
         self._run_began_at = deque([time.perf_counter()], maxlen=_CLOCK_TELLINGS)
         self._knows_clock = False
         self._stopped_plugin: str | None = None
+        self._stuck_finder = StuckFinder(orders.stuck_after_s or 0.0)
         self._stuck_checked = 0.0
         self._fault: str | None = None
         self._collector = Collector()
@@ -243,8 +245,9 @@ class Troop:
         if after_s is None or (now - self._stuck_checked < after_s / 10 and not self._stopping):
             return None
         self._stuck_checked = now
-        endless = self._arena.endless(after_s) if self._stopping else []
-        return [*endless, *self._arena.stuck(after_s)][:_MAX_STUCK_REPORTED]
+        lives, finder = self._arena.lives(), self._stuck_finder
+        endless = finder.in_endless_paths(lives, now) if self._stopping else []
+        return [*endless, *finder.on_one_row(lives, now)][:_MAX_STUCK_REPORTED]
 
     def _keep_house(self) -> None:
         while True:

@@ -22,7 +22,7 @@ from robots.metrics.run import (
     Verdict,
 )
 from robots.metrics.slice import Slice
-from robots.verdict import players
+from robots.verdict import generator, players
 from robots.verdict.compare import TOLERANCE, compare, describe_regressions
 from robots.verdict.findings import check_soak
 from robots.verdict.server import ServerFindings
@@ -31,8 +31,6 @@ from robots.verdict.tolerance import DEFAULT_AVAILABILITY, Tolerance
 
 SCENARIO_FAULTS = ("script", "step_limit")
 MAX_FAULTY_PATH_SHARE = 0.01
-# A pause this long shows in the slowest latencies, so a reader should know whose it was.
-NOTABLE_LAG_S = 0.25
 # Blocked time that fails nothing is still worth a warning below this.
 NOTABLE_AVAILABILITY = 0.999
 _MORE_EVIDENCE = "Add a heartbeat with a `reply`, a `call`, or an `expect` of a push that the server sends."
@@ -57,10 +55,12 @@ def judge(run: Run, baseline: Run | None = None, tolerance: float = TOLERANCE) -
     failed += [sentence for miss, sentence in measured.misses.items() if miss in certain]
     findings += [finding for finding in measured.findings if _key(finding) in certain]
     doubts = [
-        _paused_miss(run, sentence) for miss, sentence in measured.misses.items() if miss not in certain
+        generator.paused_miss(run, sentence)
+        for miss, sentence in measured.misses.items()
+        if miss not in certain
     ]
 
-    warnings = [*run.warnings, *server.warnings, *_generator_warnings(run, measured.thresholds)]
+    warnings = [*run.warnings, *server.warnings, *generator.warnings(run, measured.thresholds)]
     warnings += _warnings(run, measured)
     comparison = compare(baseline, run, tolerance) if baseline else None
     if comparison:
@@ -69,7 +69,7 @@ def judge(run: Run, baseline: Run | None = None, tolerance: float = TOLERANCE) -
         failed += describe_regressions(comparison)
         findings += [Finding("regression", sentence) for sentence in describe_regressions(comparison)]
 
-    generator_faults = [*_overloads(run), *run.totals.invalid]
+    generator_faults = [*generator.overloads(run), *run.totals.invalid]
     invalid = [*_unfinished(run), *run.invalid, *generator_faults]
     invalid += [*_missing_evidence(run, measured.thresholds, checks), *_scenario_faults(run.totals)]
     if failed:
@@ -150,15 +150,6 @@ def _recovery_result(storm: Recovery, limit_s: float, paused_s: float) -> Thresh
     return ThresholdResult(target, text, "pass" if is_held else "fail", storm.recovered_s, shown)
 
 
-def _paused_miss(run: Run, sentence: str) -> str:
-    worst = max(run.generators.values(), key=lambda health: health.paused_s, default=None)
-    how = ""
-    if worst:
-        how = f" It paused for {figures.latency(worst.paused_s)} in all"
-        how += f", mostly in the plug-in {worst.holder}." if worst.holder else "."
-    return f"{sentence} That may be only because the load generator paused, so it proves nothing.{how}"
-
-
 def _unfinished(run: Run) -> Iterator[str]:
     played = figures.clock(run.duration_s)
     if run.interrupted_by:
@@ -184,28 +175,6 @@ def _open_questions(run: Run) -> Iterator[str]:
             "the run could wait no longer. Shorten the timeout, raise load.grace, or mark a wait for other "
             "players as `waiting`."
         )
-
-
-def _overloads(run: Run) -> Iterator[str]:
-    overloaded = [health for health in run.generators.values() if health.overloaded]
-    if not overloaded:
-        return
-    worst = max(overloaded, key=lambda health: health.overloaded_s)
-    which = f" in {len(overloaded)} of {len(run.generators)} processes" if len(run.generators) > 1 else ""
-    what, advice = "overloaded", "Use fewer players, longer pauses or more --processes."
-    if worst.starved:
-        what, advice = (
-            "starved of CPU",
-            "Other programs, or a CPU limit, kept it from running. Give it a core of its own.",
-        )
-    elif worst.holder:
-        advice = (
-            f"Most of that time went on the plug-in {worst.holder}. Make it cheaper, or use more --processes."
-        )
-    yield (
-        f"The load generator was {what}{which} for {worst.describe_overload()}, so the latencies are not "
-        f"the server's. {advice}"
-    )
 
 
 def _missing_evidence(
@@ -244,21 +213,6 @@ def _scenario_faults(totals: Slice) -> Iterator[str]:
             "step_limit, which is the scenario's fault."
             + (f" Most often {worst.where or worst.name}: {worst.message}" if worst else "")
         )
-
-
-def _generator_warnings(run: Run, thresholds: list[ThresholdResult]) -> Iterator[str]:
-    """Trouble too brief to void the run, which a reader of its latencies should still know of."""
-    healths = run.generators.values()
-    if not healths or any(health.overloaded for health in healths):
-        return
-    worst = max(healths, key=lambda health: health.overloaded_s)
-    lag_s = max(health.lag_max_s for health in healths)
-    if worst.overloaded_s and any(result.status == "fail" for result in thresholds):
-        yield f"The load generator fell behind for {worst.describe_overload()}, which latencies include."
-    elif lag_s >= NOTABLE_LAG_S:
-        holder = next((f" in the plug-in {health.holder}" for health in healths if health.holder), "")
-        pause = f"up to {figures.latency(lag_s)}{holder}"
-        yield f"The load generator paused for {pause}, which latencies may include."
 
 
 def _warnings(run: Run, measured: _Figures) -> Iterator[str]:

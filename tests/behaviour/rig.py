@@ -4,11 +4,13 @@ import json
 import socket
 import struct
 import textwrap
+import time
 
 import gevent
 import yaml
 from gevent.server import StreamServer
 
+from robots.behaviour.overdue import StuckFinder
 from robots.crowd import Desk
 from robots.metrics.recorder import Recorder
 from robots.metrics.slice import Slice
@@ -91,6 +93,7 @@ class Game:
         ]
         self.arena = self.arenas[0]
         self.greenlets = []
+        self._finders = {}
         self._totals = Slice()
 
     def spawn(self, users=1):
@@ -107,6 +110,10 @@ class Game:
         for arena in self.arenas:
             arena.stop(grace_s, lambda: is_hurried)
         return self.finish()
+
+    def stuck(self, after_s):
+        finder = self._finders.setdefault(after_s, StuckFinder(after_s))
+        return finder.on_one_row(self.arena.lives(), time.perf_counter())
 
     @property
     def totals(self):

@@ -313,8 +313,8 @@ def test_a_robot_that_waits_for_ever_is_stuck_and_one_that_thinks_is_not(start, 
     - {id: 3, op: think, param: [1h]}
     """
     game = start(rows, users=2)
-    until(lambda: len(game.totals.edges.get("1", ())) == 2 and game.arena.stuck(0.1))
-    [stuck] = game.arena.stuck(0.1)
+    until(lambda: len(game.totals.edges.get("1", ())) == 2 and game.stuck(0.1))
+    [stuck] = game.stuck(0.1)
     assert (stuck.robot, stuck.state) == (1, "play")
     assert "rows.yaml:2" in stuck.row
 
@@ -326,9 +326,9 @@ def test_a_match_played_in_one_row_is_stuck_only_once_the_server_stops_answering
     for _ in range(3):
         server.received.clear()
         until(lambda: len(server.received) > 5)
-        assert game.arena.stuck(0) == []
+        assert game.stuck(0) == []
     server.on["move"] = ignore
-    until(lambda: game.arena.stuck(0.1))
+    until(lambda: game.stuck(0.1))
 
 
 def test_a_gate_hands_over_to_a_second_connection(play, server):

@@ -4,7 +4,7 @@ import pytest
 
 from robots.metrics.incidents import ServerHistory
 from robots.metrics.server_state import ServerWatch
-from robots.metrics.signs import Kind, Sign
+from robots.metrics.signs import Sign, SignKind
 
 
 class Watched:
@@ -26,21 +26,21 @@ class Watched:
 def server():
     server = Watched()
     assert server.history.state == "unreached"
-    assert server.tick(1, Sign(0.1, Kind.ADMITTED), Sign(1, Kind.ANSWERED)) == "up"
+    assert server.tick(1, Sign(0.1, SignKind.ADMITTED), Sign(1, SignKind.ANSWERED)) == "up"
     return server
 
 
 def waits(began_s, ended_s, robots=range(3), **details):
     return [
-        Sign(ended_s, Kind.WAITED, name="look", robot=n, waited_s=ended_s - began_s, **details)
+        Sign(ended_s, SignKind.WAITED, name="look", robot=n, waited_s=ended_s - began_s, **details)
         for n in robots
     ]
 
 
 def test_timeouts_among_ticks_are_a_silence_until_a_request_is_answered(server):
-    ticks = [Sign(at_s, Kind.HEARD) for at_s in range(2, 7)]
+    ticks = [Sign(at_s, SignKind.HEARD) for at_s in range(2, 7)]
     assert server.tick(6, *ticks, *waits(1, 6)) == "silent"
-    assert server.tick(7, Sign(7, Kind.ANSWERED)) == "up"
+    assert server.tick(7, Sign(7, SignKind.ANSWERED)) == "up"
     assert server.incidents == [("silent", 1, 6)]
 
 
@@ -60,22 +60,24 @@ def test_these_are_no_silence(server, signs):
 
 def test_a_late_workers_answers_are_read_in_their_place(server):
     server.tick(1, *waits(1, 6))
-    server.tick(6, *(Sign(at_s / 2, Kind.ANSWERED) for at_s in range(3, 13)))
+    server.tick(6, *(Sign(at_s / 2, SignKind.ANSWERED) for at_s in range(3, 13)))
     assert server.incidents == []
 
 
-@pytest.mark.parametrize(("kind", "answered"), [(Kind.REFUSED, True), (Kind.UNCONNECTED, False)])
+@pytest.mark.parametrize(("kind", "answered"), [(SignKind.REFUSED, True), (SignKind.UNCONNECTED, False)])
 def test_turning_everyone_away_is_refusing(server, kind, answered):
     assert server.tick(3, Sign(2, kind, count=3), online=0) == "refusing"
-    assert server.tick(5, Sign(4.5, Kind.ADMITTED)) == "up"
+    assert server.tick(5, Sign(4.5, SignKind.ADMITTED)) == "up"
     assert (server.incidents, server.history.incidents[0].answered) == ([("refusing", 2, 4.5)], answered)
 
 
 def test_turning_some_away_while_others_play_is_not(server):
-    assert server.tick(3, Sign(2, Kind.UNCONNECTED, count=30), online=1) == "up"
+    assert server.tick(3, Sign(2, SignKind.UNCONNECTED, count=30), online=1) == "up"
 
 
-@pytest.mark.parametrize(("kind", "state"), [(Kind.REFUSED, "refusing"), (Kind.UNCONNECTED, "unreached")])
+@pytest.mark.parametrize(
+    ("kind", "state"), [(SignKind.REFUSED, "refusing"), (SignKind.UNCONNECTED, "unreached")]
+)
 def test_a_server_that_says_no_from_the_start_was_reached(kind, state):
     assert Watched().tick(1, Sign(0.5, kind, count=10), online=0) == state
 
@@ -90,10 +92,10 @@ def test_a_server_that_says_no_from_the_start_was_reached(kind, state):
     ],
 )
 def test_cutting_everyone_at_once_is_a_crash(server, cuts, crashed):
-    server.tick(3, *(Sign(at_s, Kind.CUT, count, online=count) for at_s, count in cuts))
+    server.tick(3, *(Sign(at_s, SignKind.CUT, count, online=count) for at_s, count in cuts))
     assert [state for state, *_ in server.incidents] == ["exited"] * crashed
 
 
 def test_nothing_follows_an_exit(server):
     server.watch.exited(2, "exited with code 1", "")
-    assert server.tick(3, Sign(2.5, Kind.ADMITTED)) == "exited"
+    assert server.tick(3, Sign(2.5, SignKind.ADMITTED)) == "exited"
