@@ -115,6 +115,7 @@ FAMILIES = (
     Family("descriptors swinging by 8", "descriptor_leak", False, lambda r: [noise(r, 8, 0.8)]),
     Family("latency wandering by 2 ms", "latency_drift", False, lambda r: [noise(r, 2, 0.9), spikes(r, 200)]),
     memory("100 MB cache that fills late", lambda r: [capped(r.uniform(0.5, 0.65), 100, 0.8), noise(r, 1)]),
+    memory("100 MB on a logarithm", lambda r: [lambda x: 27 * math.log(1 + 40 * x), noise(r, 0.1)]),
     memory("80 MB for a while", lambda r: [bump(80, r.uniform(0.3, 0.7), 0.2), noise(r, 1, 0.8)]),
     Family(
         "a pool of 200 descriptors", "descriptor_leak", False, lambda r: [filling(200, r.uniform(0.2, 0.7))]

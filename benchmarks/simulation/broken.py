@@ -255,3 +255,51 @@ def slow_beside_a_pause_of_ours(case):
     only(case, CALL, ("compute", [0.9, 5]))
     case.server.latency = lambda: 0.3
     tolerate(case, all="p50 < 100ms")
+
+
+@family(FAIL, told="answered nobody")
+def frozen_from_the_start(case):
+    case.users, case.target["timeout"] = max(case.users, 15), "30s"
+    case.server.freeze(case.random.uniform(3, 12))
+
+
+@family(FAIL, told="answered nobody")
+def long_freeze_under_one_robot(case):
+    case.users, case.target["timeout"], case.duration_s = 1, "30s", 60
+    case.server.at(some_time(case, 1.5), case.server.freeze, case.random.uniform(8, 20))
+
+
+@family(FAIL, told="cut every player")
+def crash_in_the_first_seconds(case):
+    case.server.at(case.random.uniform(0.7, 3), case.server.cut_all)
+
+
+@family(FAIL, INVALID)
+def waits_outlast_the_run(case):
+    wait, from_s = {"timeout": "10m", "waiting": case.random.random() < 0.7}, 0
+    if wait["waiting"]:
+        from_s = case.random.uniform(5, 10)
+    only(case, CALL, ("expect", {"name": "done", **wait}))
+    push_after(case, "look", lambda client: 0.5 if case.server.time_s < from_s else None)
+
+
+@family(FAIL, told="the server")
+def crash_at_logout(case):
+    server, fatal = case.server, case.random.choice(("save", "logout"))
+    case.states["bye"] = (0, [("call", ["save"]), ("call", ["logout"])])
+    case.robot["logout"] = "bye.0"
+    server.handle = lambda client, message: (
+        server.go_down(1000) if message["op"] == fatal else server.answer(client, message)
+    )
+
+
+@family(FAIL, told="Latency drift")
+def some_players_become_slow(case):
+    soak(case)
+    server, case.users, case.robot["interval"] = case.server, 20, "200ms"
+
+    def handle(client, message):
+        is_slow = client.number % 10 == 0 and server.time_s > case.duration_s / 2
+        server.later(1.5 if is_slow else 0.002, client.send, message)
+
+    server.handle = handle

@@ -257,3 +257,35 @@ def a_soak_of_long_matches(case):
         server.answer(client, message, over=is_over)
 
     server.handle = handle
+
+
+@family(PASS)
+def the_server_closes_in_answer_to_a_logout(case):
+    server = case.server
+    case.states["bye"] = (0, [("call", ["save"]), ("call", ["logout"]), ("count", ["left"])])
+    case.robot |= {"logout": "bye.0", "session": "3s..20s"}
+    server.handle = lambda client, message: (
+        client.cut() if message["op"] == "logout" else server.answer(client, message)
+    )
+
+
+@family(PASS)
+def a_blackout_that_the_scenario_allows(case):
+    tolerate(case, look="error_rate < 30%")
+    case.target["timeout"], case.top["soak"] = "1s", {"ignore": ["stall"]}
+    ignore(case, lambda client, message: 6 < case.server.time_s < 10)
+
+
+@family(PASS)
+def an_odd_robot_finds_no_opponent(case):
+    case.users |= 1
+    only(case, CALL, ("expect", {"name": "done", "waiting": True, "timeout": "10m"}), ("think", ["10m"]))
+    push_after(case, "look", lambda client: 0.2 if client.number < case.users - 1 else None)
+
+
+@family(PASS)
+def logins_are_slow(case):
+    server, low_s = case.server, case.random.uniform(0.5, 3)
+    server.handle = lambda client, message: server.later(
+        case.random.uniform(low_s, low_s + 1.5) * (message["op"] == "login"), server.answer, client, message
+    )

@@ -8,7 +8,7 @@ import random
 import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import ExitStack, contextmanager, redirect_stderr
+from contextlib import ExitStack, contextmanager, nullcontext, redirect_stderr
 from dataclasses import dataclass, field
 from pathlib import Path
 from unittest.mock import patch
@@ -111,6 +111,7 @@ def stage() -> Iterator[Callable[[Case], Result]]:
             "robots.swarm.dialling._resolve": lambda address: [],
             "robots.swarm.dialling._connect": lambda routes, deadline: server.accept(),
             "robots.swarm.troop.Collector": _NoCollector,
+            "robots.swarm.watchdog.dead_mans_switch": lambda last_words: nullcontext(lambda: None),
             "robots.runs.sampling.in_background": _at_once,
             "robots.target.server.Server.refuses_connections": lambda self: not server.is_listening,
             "robots.target.server.Server.read": lambda self, gauges: (Reading(**server.usage()), None),

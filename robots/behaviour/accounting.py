@@ -90,6 +90,7 @@ def account(
         runtime.player.streak = 0
     if call.waiting:
         recorder.untimed(call.name)
+        runtime.world.note_wait(call.name, waited_s)
         runtime.waited(call.name, waited_s)
         return
     recorder.request(call.name, waited_s + request.late_s)
@@ -121,6 +122,7 @@ def _note_arrival(runtime: Runtime, request: Request, now: float) -> None:
         runtime.note_pause_in(name, waited_s, now)
     else:
         recorder.passed(name)
+        runtime.world.note_wait(name, waited_s)
         recorder.signs.note(SignKind.PUSH_TAKEN, max(now, request.sent_at), int(runtime.online))
         if runtime.online:
             runtime.player.streak = 0

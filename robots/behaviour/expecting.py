@@ -12,11 +12,14 @@ from robots.behaviour.errors import Dropped, PartnerLate, Retire, RowError, Time
 from robots.behaviour.inbox import Push, check_since
 from robots.behaviour.ports import Call
 from robots.behaviour.runtime import Runtime
-from robots.metrics.counts import MAX_NAMES
+from robots.metrics.counts import add_counts
+from robots.metrics.signs import SignKind
 
 # Other robots often cause a push, and they leave when the run ends. So a robot then stays only for a push
 # that is overdue already: by this time, and this many times the longest that it has taken before.
 _LEAST_OVERDUE_S, _OVERDUE_RATIO = 1.0, 4
+# A shorter wait that the end cuts off is never suspect.
+_LONG_OPEN_S = 5.0
 
 
 def await_push(
@@ -50,15 +53,13 @@ def await_push(
     account(runtime, request, push.read_at, code=push.error)
     if request.error is not None:
         raise request.error
-    longest = runtime.world.longest_waits_s
-    if request.wait is Wait.PUSH and (call.name in longest or len(longest) < MAX_NAMES):
-        longest[call.name] = max(longest.get(call.name, 0.0), push.read_at - began_at)
     return push
 
 
 def _wait(runtime: Runtime, request: Request, names: Sequence[str], where: Any) -> Push:
     was_open = [link for link in runtime.connections.values() if link.is_open]
     is_answer = request.wait is Wait.REQUEST
+    may_stay = not (request.call.waiting or runtime.membership)
     runtime.in_flight = request if is_answer else None
     try:
         while True:
@@ -66,7 +67,7 @@ def _wait(runtime: Runtime, request: Request, names: Sequence[str], where: Any) 
                 raise request.error
             for link in was_open:
                 link.raise_if_lost()
-            if runtime.stopping and runtime.in_flight is None and _is_overdue(runtime, request):
+            if runtime.stopping and may_stay and _is_overdue(runtime, request):
                 runtime.in_flight = request
             if runtime.in_flight is None or runtime.interruption:
                 runtime.check_in()
@@ -82,6 +83,8 @@ def _wait(runtime: Runtime, request: Request, names: Sequence[str], where: Any) 
     except (Retire, Dropped):
         if runtime.in_flight is not None and not request.is_done:
             account(runtime, request, perf_counter(), Dropped())
+        elif not request.is_done:
+            note_open_wait(runtime, request)
         raise
     finally:
         runtime.in_flight = None
@@ -89,10 +92,25 @@ def _wait(runtime: Runtime, request: Request, names: Sequence[str], where: Any) 
 
 def _is_overdue(runtime: Runtime, request: Request) -> bool:
     longest_s = runtime.world.longest_waits_s.get(request.call.name)
-    if longest_s is None or request.call.waiting or runtime.membership or runtime.leaving:
+    if longest_s is None or runtime.leaving:
         return False
-    waited_s = runtime.recorder.pauses.awake_s(request.awaited_at, runtime.world.ended_at)
+    waited_s = runtime.recorder.pauses.awake_s(
+        max(request.sent_at, request.awaited_at), runtime.world.ended_at
+    )
     return waited_s >= max(_LEAST_OVERDUE_S, _OVERDUE_RATIO * longest_s)
+
+
+def note_open_wait(runtime: Runtime, request: Request) -> None:
+    """The run's end cut short a wait that may depend on other robots. Keep what is suspect about it."""
+    world, name = runtime.world, request.call.name
+    if not world.ending or runtime.recorder.pauses.awake_s(request.sent_at, world.ended_at) < _LONG_OPEN_S:
+        return
+    time = runtime.recorder.players.time
+    if name in world.longest_waits_s:
+        add_counts(time.overdue, {name: 1} if _is_overdue(runtime, request) else {})
+        return
+    is_unheard = runtime.recorder.signs.due_at[SignKind.HEARD] < world.ended_at - _LONG_OPEN_S
+    add_counts(time.overdue if is_unheard and not request.call.waiting else time.never_came, {name: 1})
 
 
 def time_out(runtime: Runtime, request: Request, reason: str) -> RowError:

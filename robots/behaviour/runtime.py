@@ -120,6 +120,15 @@ class Runtime:
     def has_requests_in_flight(self) -> bool:
         return self.in_flight is not None or any(link.is_awaiting() for link in self.connections.values())
 
+    def is_at_last_request(self) -> bool:
+        """Whether no later row of this path sends anything, as far as its `next` rows show."""
+        rows, row, seen = self.world.playbook.rows, self.row, set()
+        while row is not None and row.id not in seen:
+            seen.add(row.id)
+            if (row := rows.get(row.next)) and row.facts.messages:
+                return False
+        return True
+
     def is_quiet(self) -> bool:
         """Whether no latency is being measured."""
         return self.in_flight is None and all(link.is_quiet() for link in self.connections.values())

@@ -10,6 +10,7 @@ from typing import Any
 
 from robots.behaviour.definitions import Playbook
 from robots.behaviour.machine import RobotMachine
+from robots.metrics.counts import MAX_NAMES
 from robots.metrics.recorder import Recorder
 from robots.render.text import printable
 
@@ -62,6 +63,11 @@ class World:
         self.last_pause_s = 0.0
         self.held_s = 0.0
         self._said = 0
+
+    def note_wait(self, name: str, waited_s: float) -> None:
+        longest = self.longest_waits_s
+        if waited_s > longest.get(name, -inf) and (name in longest or len(longest) < MAX_NAMES):
+            longest[name] = waited_s
 
     def beat_clock(self, now: float) -> float:
         """The time by which `cadence` goes. It stands still while the generator does."""

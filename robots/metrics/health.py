@@ -31,6 +31,7 @@ class Vitals(msgspec.Struct, frozen=True):
     paused_s: float = 0.0
     held_s: dict[str, float] = {}
     """The parts of that in which a plug-in was running, by its name."""
+    short_pauses_s: float = 0.0
 
 
 class GeneratorHealth(msgspec.Struct):
@@ -44,6 +45,7 @@ class GeneratorHealth(msgspec.Struct):
     overloaded_lag_s: float = 0.0  # The sum of those periods' mean lags.
     starved_s: float = 0.0  # The part of the overload in which it was kept from the CPU.
     paused_s: float = 0.0
+    short_pauses_s: float = 0.0
     held_s: dict[str, float] = {}
 
     def add(self, vitals: Vitals) -> None:
@@ -54,6 +56,7 @@ class GeneratorHealth(msgspec.Struct):
         self.rss_bytes = vitals.rss_bytes
         self.rss_peak_bytes = max(self.rss_peak_bytes, vitals.rss_bytes)
         self.paused_s += vitals.paused_s
+        self.short_pauses_s += vitals.short_pauses_s
         add_counts(self.held_s, vitals.held_s, MAX_PLUGINS_NAMED)
         # On a shared machine, a loop that never rests may still get only part of a core.
         busy_share = max(vitals.cpu_share, vitals.busy_share)

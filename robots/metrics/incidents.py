@@ -23,6 +23,8 @@ class Incident(msgspec.Struct, omit_defaults=True):
     answered: bool = False
     # Silent: by robot, what it waited for and how long. The verdict weighs these against the usual waits.
     waits: dict[int, tuple[str, float]] = {}
+    # Silent: waits that began at different times ended together, which slow replies do not.
+    thawed: bool = False
 
     @property
     def length_s(self) -> float:

@@ -10,6 +10,8 @@ from math import inf
 BEAT_S = 0.01
 # Timers are never exact, so a beat that is less late than this is on time.
 _LEAST_PAUSE_S = 0.01
+# So the loop may stand still for this long unseen.
+LONGEST_UNSEEN_S = BEAT_S + _LEAST_PAUSE_S
 # From this length a pause moves the beat of `cadence`. Robots catch up on shorter ones by themselves.
 _BEAT_MOVING_S = 0.1
 # From this length a server may react, by closing idle connections or by expiring turns and sessions...

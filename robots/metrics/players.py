@@ -47,6 +47,11 @@ class PlayerTime(msgspec.Struct, omit_defaults=True):
     # Robots that left without having got back in; and by name, those that left on a streak of failures.
     shut_out: int = 0
     unserved: dict[str, int] = {}
+    # By name: those that left after two failures or more, and so never got over them.
+    stranded: dict[str, int] = {}
+    # By name: those that the end found in a suspect wait, or in a long one for what had never come.
+    overdue: dict[str, int] = {}
+    never_came: dict[str, int] = {}
 
     @property
     def availability(self) -> float | None:
@@ -186,6 +191,11 @@ class Player:
         self.catch_up(now)
         meter = self._meter
         meter.time.shut_out += self._was_turned_away
+        if self.streak > 1 or self._was_turned_away:
+            add_counts(
+                meter.time.stranded,
+                {self._out[0] if self._was_turned_away and self._out else self._last_failed: 1},
+            )
         if self.streak >= UNSERVED_STREAK and not self._was_turned_away:
             add_counts(meter.time.unserved, {self._last_failed: 1})
             self.streak = 0

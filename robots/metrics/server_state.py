@@ -35,7 +35,7 @@ class ServerWatch:
         self._cuts: deque[Sign] = deque()
         self._crash: Incident | None = None
         self._was_admitted = False
-        self._was_cut = False
+        self._was_cut = self._was_cut_at_end = False
         # Since anybody was last online.
         self._refusing: Incident | None = None
         self._refusals = 0
@@ -47,11 +47,13 @@ class ServerWatch:
     @property
     def is_in_doubt(self) -> bool:
         """Nobody is online after a loss, and too few have tried to come back to tell why."""
+        if self._was_cut_at_end:
+            return True
         return not self._online and (self._was_cut or self._refusals > 0) and self._refusals < _LEAST_REFUSALS
 
     @property
     def has_lost_players(self) -> bool:
-        return self._was_cut or self._refusals > 0
+        return self._was_cut or self._was_cut_at_end or self._refusals > 0
 
     def add(self, signs: Iterable[Sign]) -> None:
         self._unread += signs
@@ -123,6 +125,8 @@ class ServerWatch:
                 self._refused(sign)
             case SignKind.CUT | SignKind.CUT_EARLY:
                 self._cut(sign)
+            case SignKind.LOGOUT_CUT:
+                self._was_cut_at_end |= sign.at_s >= self._end_s
             case SignKind.WAITED | SignKind.LISTENED:
                 gaps = self._unanswered if sign.kind == SignKind.WAITED else self._unheard
                 for silence in gaps.witness(sign, self._end_s, self._players):
@@ -159,15 +163,17 @@ class ServerWatch:
 
     def _cut(self, sign: Sign) -> None:
         self._was_cut = True
+        self._was_cut_at_end |= sign.at_s >= self._end_s
         self._hearing.nobody_online(sign.at_s)
         cuts = self._cuts
         cuts.append(sign)
         while sign.at_s - cuts[0].at_s > _AT_ONCE_S:
             cuts.popleft()
-        dropped = sum(each.count for each in cuts if each.kind == SignKind.CUT)
+        dropped = sum(each.count for each in cuts)
+        settled = sum(each.count for each in cuts if each.kind == SignKind.CUT)
         online = max(min(self._online, self._players), *(each.online for each in cuts))
         is_news = self._crash is None or sign.at_s - self._crash.at_s > _AT_ONCE_S
-        if is_news and dropped >= max(_EVERYONE * online, _LEAST_CUT):
+        if is_news and dropped >= _EVERYONE * online and settled >= _LEAST_CUT:
             self._crash = Incident(
                 "exited",
                 cuts[0].at_s,

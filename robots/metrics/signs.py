@@ -31,6 +31,8 @@ class SignKind(IntEnum):
     # The server cut a robot that was online; or one that had only just come, which tells of no crash.
     CUT = auto()
     CUT_EARLY = auto()
+    # It closed in answer to a log-out, as many servers do, and as one that crashes does.
+    LOGOUT_CUT = auto()
     # A long wait ended: for a request; or for a push or a heartbeat's reply.
     WAITED = auto()
     LISTENED = auto()

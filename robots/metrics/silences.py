@@ -8,6 +8,10 @@ from robots.metrics.signs import LONG_WAIT_S, Sign
 
 # One robot's wait may be one lost request. More than this many add nothing to the evidence.
 _LEAST_WITNESSES, _MAX_WITNESSES = 2, 32
+# A robot that plays alone is enough for a silence this many times as long.
+_ALONE_RATIO = 3
+# In a thaw, most waits end within this time.
+_MOST, _TOGETHER_S = 0.8, 0.25
 # A request that is this much older than the last answer was passed over, which is no sign of a silence.
 _PASSED_OVER_S = 0.25
 # A request may time out well after the silence that swallowed it.
@@ -26,9 +30,10 @@ class _Gap:
         self._incident = Incident("silent", inf, -inf)
         self._paused_s = 0.0
         self._waits = 0
+        self._spans: list[tuple[float, float]] = []
         self._is_told = False
 
-    def witness(self, wait: Sign, stall_s: float, least_waits: float) -> Incident | None:
+    def witness(self, wait: Sign, stall_s: float, least_waits: float, is_alone: bool) -> Incident | None:
         """The silence, at the moment when there is first enough evidence of one."""
         began_s = wait.at_s - wait.waited_s
         from_s, to_s = max(began_s, self.from_s), min(wait.at_s, self.to_s)
@@ -41,12 +46,22 @@ class _Gap:
         if not wait.was_failing:
             self._waits += wait.count
             if len(incident.waits) < _MAX_WITNESSES:
+                self._spans.append((began_s, wait.at_s))
+                incident.thawed = self._has_thawed()
                 incident.waits.setdefault(wait.robot, (wait.name, wait.waited_s - wait.paused_s))
         is_enough = len(incident.waits) >= _LEAST_WITNESSES and self._waits >= least_waits
+        is_enough |= (
+            is_alone and bool(self._waits) and incident.length_s - self._paused_s >= _ALONE_RATIO * stall_s
+        )
         if self._is_told or not is_enough or incident.length_s - self._paused_s < stall_s:
             return None
         self._is_told = True
         return incident
+
+    def _has_thawed(self) -> bool:
+        first_end_s = min(end_s for _, end_s in self._spans)
+        together = [began_s for began_s, end_s in self._spans if end_s - first_end_s <= _TOGETHER_S]
+        return len(together) >= _MOST * len(self._spans) and max(together) - min(together) >= 2 * _TOGETHER_S
 
 
 class Gaps:
@@ -67,7 +82,12 @@ class Gaps:
     def witness(self, wait: Sign, run_end_s: float, players: int) -> list[Incident]:
         # Nobody asks anything new after the run's end, so a few lost requests would look like a silence.
         found = (
-            gap.witness(wait, self._stall_s, players / 2 if gap.from_s > run_end_s - _PASSED_OVER_S else 0)
+            gap.witness(
+                wait,
+                self._stall_s,
+                players / 2 if gap.from_s > run_end_s - _PASSED_OVER_S else 0,
+                players == 1,
+            )
             for gap in (*self._past, self.current)
         )
         return [incident for incident in found if incident]

@@ -42,7 +42,7 @@ def outcome(result: Result) -> str:
     )
     if run.totals.sends:
         line += f", {figures.counted(sum(run.totals.sends.values()), 'send')}"
-    if run.totals.pushes and not pooled.count:
+    if run.totals.pushes and not any(map(run.totals.is_request, run.totals.requests)):
         line += f", {sum(run.totals.pushes.values()):,} pushes"
     if run.totals.players.blocked_robots and (availability := run.totals.players.availability) is not None:
         line += f", availability {figures.percent_short_of_all(availability)}"

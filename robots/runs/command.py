@@ -1,8 +1,7 @@
 """What `sparring run` and `sparring soak` do, and what `sparring capacity` shares with them."""
 
-from robots.swarm.engine import SUPERVISED, Placement, hire_crew, spawn_robots, work_for_master  # isort: skip (Patches first.)
+from robots.swarm.engine import Placement, hire_crew, spawn_robots, work_for_master  # isort: skip (Patches first.)
 
-import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -70,7 +69,7 @@ def take_podium(placement: Placement) -> Iterator[Podium]:
     with ExitStack() as signals, hire_crew(placement) as crew:
         podium = Podium(crew)
         # Left last, so that a signal cannot cut the workers' dismissal short.
-        signals.enter_context(on_stop_signal(podium.interrupt, enforce=True))
+        signals.enter_context(on_stop_signal(podium.interrupt))
         yield podium
 
 
@@ -115,7 +114,7 @@ def work(master_host: str, master_port: int, processes: int) -> int:
     if sys.stdin and sys.stdin.isatty():
         say(f"Working for the master at {master_host}:{master_port}, and running the code that it sends.")
     try:
-        with on_stop_signal(signals.append, enforce=SUPERVISED not in os.environ):
+        with on_stop_signal(signals.append):
             work_for_master(master_host, master_port, processes, lambda: bool(signals))
     except CrewError as error:
         say(str(error))

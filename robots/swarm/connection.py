@@ -26,7 +26,7 @@ from robots.behaviour.errors import (
     Undecodable,
     UpgradeRefused,
 )
-from robots.behaviour.expecting import time_out
+from robots.behaviour.expecting import note_open_wait, time_out
 from robots.behaviour.ports import Call
 from robots.metrics.signs import SignKind
 from robots.metrics.slice import CONNECTION, HEARTBEAT
@@ -234,6 +234,7 @@ class SocketConnection:
             self._awaited = None
             raise time_out(self._runtime, request, str(request.error))
         if self._runtime.stopping:
+            note_open_wait(self._runtime, request)
             raise Retire
         self._host.wait(inf)
 
@@ -409,7 +410,10 @@ class SocketConnection:
         expected = self._close_is_expected or self._endpoint.server_closes
         if half_frame := self._channel.unfinished():
             self._lose(Undecodable, f"{reason} in the middle of a frame. {half_frame}")
-        elif self._is_ready and (runtime.leaving or (expected and not self._pending.has_calls())):
+        elif self._is_ready and not self._pending.has_calls() and (runtime.leaving or expected):
+            self.close()
+        elif self._is_ready and runtime.leaving and runtime.is_at_last_request():
+            self._recorder.signs.note(SignKind.LOGOUT_CUT, perf_counter())
             self.close()
         else:
             self._lose(Disconnected, reason)

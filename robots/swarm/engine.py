@@ -30,8 +30,6 @@ from robots.system.signals import describe_exit
 _OWN_WORKERS_TIMEOUT_S = 120.0
 # A worker that has been told to quit has nothing left to do but exit.
 _WORKER_EXIT_S = 5.0
-# In the environment of the workers that we start, and kill if they do not stop.
-SUPERVISED = "SPARRING_SUPERVISED"
 _ANY_INTERFACE = ("*", "0.0.0.0", "::")
 
 # What robots say goes here too.
@@ -165,6 +163,6 @@ def _worker_processes(count: int, master_host: str, master_port: int) -> Iterato
     with ExitStack() as cleanup:
         children = []
         for _ in range(count):
-            children.append(Child(command, env={SUPERVISED: "1"}))
+            children.append(Child(command))
             cleanup.callback(children[-1].stop, _WORKER_EXIT_S)
         yield children

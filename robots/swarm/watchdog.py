@@ -6,6 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from contextlib import ExitStack
+from itertools import count
 from pathlib import Path
 from types import FrameType
 from typing import Any
@@ -15,16 +16,23 @@ from gevent.monkey import get_original
 from robots.behaviour.errors import Retire
 from robots.metrics.pauses import Pauses
 from robots.metrics.run import EXIT_CODES
+from robots.system.deadman import dead_mans_switch
 from robots.system.signals import main_thread_interrupter
 
 # Longer than an op should ever compute, and shorter than a master waits for a worker's heartbeat.
 MAX_HOLD_S = 5.0
-_LOOK_EVERY_S = 0.1
+_LOOKS_A_SECOND = 10
+_LOOK_EVERY_S = 1 / _LOOKS_A_SECOND
 # A plug-in that cannot be interrupted for this long is in a C call, and the run can never be finished.
 _MAX_DEAF_S = 10.0
+_LAST_WORDS = (
+    "INVALID  A plug-in held the load generator inside a C call, which cannot be stopped. "
+    "`sparring report` makes the reports. It was here:"
+)
 
 _start_thread = get_original("_thread", "start_new_thread")
 _thread_id = get_original("_thread", "get_ident")
+_new_lock = get_original("_thread", "allocate_lock")
 _sleep = get_original("time", "sleep")
 
 
@@ -38,9 +46,11 @@ class Watchdog:
         self._held_s: defaultdict[str, float] = defaultdict(float)
         self._stops = 0
         self._is_open = True
+        self._closing = _new_lock()
         self._cleanup = ExitStack()
         self._interrupt = self._cleanup.enter_context(main_thread_interrupter(self._stop_plugin))
         if plugin_files:
+            self._show_life = self._cleanup.enter_context(dead_mans_switch(_LAST_WORDS))
             _start_thread(self._watch, ())
 
     def take_held_s(self) -> dict[str, float]:
@@ -48,14 +58,20 @@ class Watchdog:
         return dict(held_s)
 
     def close(self) -> None:
-        self._is_open = False
+        with self._closing:
+            self._is_open = False
         self._cleanup.close()
         if sys.gettrace() is _trace_nothing:
             sys.settrace(None)
 
     def _watch(self) -> None:
         hold_s, beat, cpu_s = 0.0, self._pauses.calm_until, time.process_time()
-        while self._is_open:
+        for look in count():
+            with self._closing:
+                if not self._is_open:
+                    return
+                if not look % _LOOKS_A_SECOND:
+                    self._show_life()
             looked_at = time.perf_counter()
             _sleep(_LOOK_EVERY_S)
             now, cpu_before_s, cpu_s = time.perf_counter(), cpu_s, time.process_time()
@@ -68,7 +84,7 @@ class Watchdog:
             hold_s += passed_s
             self._held_s[_describe(frames[-1])] += passed_s
             if hold_s >= MAX_HOLD_S + _MAX_DEAF_S:
-                os.write(2, f"INVALID  {_reason(frames)} It could not be stopped.\n".encode())
+                os.write(1, f"INVALID  {_reason(frames)} It could not be stopped.\n".encode())
                 os._exit(EXIT_CODES["invalid"])
             if self._is_open and (hold_s >= MAX_HOLD_S or self._stops):
                 self._interrupt()

@@ -1,46 +1,35 @@
 """The ways in which a user or a supervisor asks a process to stop."""
 
 import _thread
-import faulthandler
 import os
 import signal
-import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager
 from types import FrameType
 
 # SIGHUP is a closed terminal on POSIX, and SIGBREAK is Ctrl-Break on Windows.
 _STOP_SIGNAL_NAMES = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 # Wrappers such as `timeout` deliver one request as two signals in quick succession.
 _PATIENCE_S = 2.0
-# A C call that keeps the interpreter's lock runs no Python, not even a signal's handler. So the signal itself
-# writes the stack to a shell, which kills this process unless the handler has ended the shell first.
-_ENFORCER = (
-    'read _ || exit; sleep 10; kill -s KILL "$PPID"; '
-    'echo "Sparring was killed, since this call would not let it stop:" >&2; cat >&2'
-)
 
 
 @contextmanager
-def on_stop_signal(handler: Callable[[str], object], *, enforce: bool = False) -> Iterator[None]:
+def on_stop_signal(handler: Callable[[str], object]) -> Iterator[None]:
     """Call `handler` with the signal's name, in the main thread, instead of dying.
 
     The handler interrupts whatever is running, so it should only set a flag or wake a loop
     (with asyncio: `loop.call_soon_threadsafe`). Someone who asks again, seconds later, gets a
-    KeyboardInterrupt: code that never yields would otherwise never see the flag. With `enforce`, a process
-    that cannot even run the handler is killed.
+    KeyboardInterrupt: code that never yields would otherwise never see the flag.
     """
     numbers = [signal.Signals[name] for name in _STOP_SIGNAL_NAMES if hasattr(signal, name)]
     # `nohup` ignores SIGHUP so that a long run outlives its terminal.
     numbers = [n for n in numbers if n.name != "SIGHUP" or signal.getsignal(n) != signal.SIG_IGN]
     first_at: float | None = None
-    enforcement = ExitStack()
 
     def on_signal(number: int, _frame: object) -> None:
         nonlocal first_at
-        enforcement.close()
         first_at = first_at or time.monotonic()
         if time.monotonic() - first_at > _PATIENCE_S:
             raise KeyboardInterrupt
@@ -48,33 +37,10 @@ def on_stop_signal(handler: Callable[[str], object], *, enforce: bool = False) -
 
     previous = {number: signal.signal(number, on_signal) for number in numbers}
     try:
-        if enforce:
-            _enforce(numbers, enforcement)
         yield
     finally:
-        enforcement.close()
         for number, earlier in previous.items():
             signal.signal(number, earlier)
-
-
-def _enforce(numbers: list[signal.Signals], until: ExitStack) -> None:
-    if sys.platform == "win32":
-        return
-    reader, writer = os.pipe()
-    shell = subprocess.Popen(
-        ["/bin/sh", "-c", _ENFORCER], stdin=reader, stdout=subprocess.DEVNULL, start_new_session=True
-    )
-    os.close(reader)
-    until.callback(os.close, writer)
-
-    @until.callback
-    def end_shell() -> None:
-        with suppress(OSError):
-            os.killpg(shell.pid, signal.SIGKILL)
-
-    for number in numbers:
-        faulthandler.register(number, writer, all_threads=False, chain=True)
-        until.callback(faulthandler.unregister, number)
 
 
 @contextmanager

@@ -57,12 +57,14 @@ def _stuck_robots(run: Run, limits: SoakLimits) -> Outcome:
     if run.stuck:
         places = Counter((robot.type, robot.state, robot.row) for robot in run.stuck)
         robot_type, state, row = places.most_common(1)[0][0]
+        usual_s = run.stuck[0].usual_s
+        what = "made no progress" if usual_s is None else "stayed in one path"
         message = (
-            f"Stuck robots: {figures.counted(run.stuck_count, 'robot')} made no progress for up to "
+            f"Stuck robots: {figures.counted(run.stuck_count, 'robot')} {what} for up to "
             f"{figures.clock(run.stuck[0].for_s)}, {'most ' * (len(places) > 1)}in state {state} "
             f"of {robot_type}, at {row or 'its handler'}."
         )
-        if (usual_s := run.stuck[0].usual_s) is not None:
+        if usual_s is not None:
             message += (
                 f" They still get answers, but that path used to end within {figures.latency(usual_s)}."
             )

@@ -3,10 +3,21 @@
 from collections.abc import Iterator
 
 from robots.metrics import figures
+from robots.metrics.health import STARVED_SHARE
 from robots.metrics.run import Run, ThresholdResult
+from robots.verdict.thresholds import Allowance
 
 # A pause this long shows in the slowest latencies, so a reader should know whose it was.
 NOTABLE_LAG_S = 0.25
+# Where short pauses are seen, about this many times as much goes on pauses too short to see.
+_UNSEEN_RATIO = 2
+
+
+def allowance(run: Run) -> Allowance:
+    if not run.duration_s:
+        return Allowance()
+    short_s = max((health.short_pauses_s for health in run.generators.values()), default=0.0)
+    return Allowance(1 - run.awake_s / run.duration_s, min(_UNSEEN_RATIO * short_s / run.duration_s, 0.9))
 
 
 def paused_miss(run: Run, sentence: str) -> str:
@@ -15,6 +26,8 @@ def paused_miss(run: Run, sentence: str) -> str:
     if worst:
         how = f" It paused for {figures.latency(worst.paused_s)} in all"
         how += f", mostly in the plug-in {worst.holder}." if worst.holder else "."
+        if not worst.holder and worst.cpu_share < STARVED_SHARE:
+            how += " It was stopped, or starved of CPU by other programs."
     return f"{sentence} That may be only because the load generator paused, so it proves nothing.{how}"
 
 

@@ -110,6 +110,9 @@ class GrowthChecks:
             points = ((window.middle_s, window.latency.percentile(percent)) for window in self._windows)
             measured = [(at_s, value) for at_s, value in points if value is not None]
             series.append(_Series(f"p{percent} of all requests", measured))
+        # Slow players send few requests, so they hardly move a percentile. They do move the mean.
+        means = [(each.middle_s, mean_s) for each in self._windows if (mean_s := each.latency.mean_s)]
+        series.append(_Series("the mean of all requests", means))
         for name in self._timeline.names(timeline.LOG_MEDIAN):
             logarithms = self._level(name, timeline.LOG_MEDIAN + name).points
             # Early in a run only a timer's short times have ended, which would look like growth.
@@ -209,7 +212,7 @@ def _finding(kind: _Kind, series: _Series, trend: "Trend") -> Finding:
         )
     else:
         message = (
-            f"{kind.heading}: {series.label} {'began late to grow' if trend.shape == 'late' else 'grows'} "
+            f"{kind.heading}: {series.label} {'ends growing' if trend.shape == 'late' else 'grows'} "
             f"{kind.figure(trend.slope)}{kind.unit}/h, "
             f"95% interval {kind.figure(trend.low)} to {kind.figure(trend.high)} ({kind.course(trend)})."
         )

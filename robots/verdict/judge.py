@@ -61,7 +61,7 @@ def judge(run: Run, baseline: Run | None = None, tolerance: float = TOLERANCE) -
     ]
 
     warnings = [*run.warnings, *server.warnings, *generator.warnings(run, measured.thresholds)]
-    warnings += _warnings(run, measured)
+    warnings += _warnings(run, measured, server)
     comparison = compare(baseline, run, tolerance) if baseline else None
     if comparison:
         warnings += comparison.warnings + [f"Not compared: {doubt}" for doubt in comparison.doubts]
@@ -109,8 +109,8 @@ def _check(run: Run, server: ServerFindings) -> tuple[dict[str, CheckResult], li
 
 def _hold_to_limits(run: Run, server: ServerFindings, without_pauses: bool) -> _Figures:
     plan, totals = run.plan, run.totals.without_pauses() if without_pauses else run.totals
-    paused_share = 1 - run.awake_s / run.duration_s if without_pauses and run.duration_s else 0.0
-    thresholds = evaluate(plan.thresholds, totals, run.duration_s, plan.restarts, paused_share)
+    allowance = generator.allowance(run) if without_pauses else None
+    thresholds = evaluate(plan.thresholds, totals, run.duration_s, plan.restarts, allowance)
     thresholds += [
         _recovery_result(storm, storm.limit_s, storm.paused_s * without_pauses)
         for storm in run.recoveries
@@ -167,6 +167,12 @@ def _open_questions(run: Run) -> Iterator[str]:
             f"nothing, so the server may have been frozen. {_MORE_EVIDENCE}"
         )
     time = run.totals.players
+    if sum(time.overdue.values()) > run.players / 2:
+        name = max(time.overdue, key=time.overdue.__getitem__)
+        yield (
+            f"Most robots ended in an unusually long wait for {name}, which had not timed out yet. "
+            "Run for longer, or shorten that timeout."
+        )
     floors = [each.limit for each in run.plan.thresholds if each.metric == "availability"]
     at_worst = time.availability_with(sum(time.blocked_ns.values()) + time.unanswered_ns)
     if time.unanswered_ns and at_worst is not None and at_worst < max(floors, default=DEFAULT_AVAILABILITY):
@@ -215,7 +221,7 @@ def _scenario_faults(totals: Slice) -> Iterator[str]:
         )
 
 
-def _warnings(run: Run, measured: _Figures) -> Iterator[str]:
+def _warnings(run: Run, measured: _Figures, server: ServerFindings) -> Iterator[str]:
     is_told = any(result.is_availability and result.status == "fail" for result in measured.thresholds)
     if not is_told and (run.totals.players.availability or 1) < NOTABLE_AVAILABILITY:
         yield f"{players.describe_blocked(run.totals.players)}."
@@ -224,7 +230,14 @@ def _warnings(run: Run, measured: _Figures) -> Iterator[str]:
             yield f"Not every player came back from the reconnect storm at {figures.clock(storm.at_s)}."
     if not is_told and run.totals.players.shut_out and run.totals.states:
         yield players.shut_out(run.totals.players).message
-    for name in players.never_worked(run.totals, Tolerance(run.plan.thresholds, run.totals)):
+    tolerance = Tolerance(run.plan.thresholds, run.totals)
+    for name in filter(tolerance.strands_players, run.totals.players.blocked_ns if is_told else ()):
+        yield f"The stated error rate does not cover {name}: the same players kept failing."
+    if tolerance.allows_blocking and server.stall:
+        yield "The stated availability does not cover a stall; soak.stall does."
+    for name, robots in sorted((run.totals.players.never_came | run.totals.players.overdue).items()):
+        yield f"At the end, {figures.counted(robots, 'robot')} had long been waiting for {name}."
+    for name in players.never_worked(run.totals, tolerance):
         yield f'{name} failed every time, which the error_rate under "*" allows.'
     if let_down := run.totals.failures_of("party"):
         times = figures.counted(let_down, "time")

@@ -15,6 +15,7 @@ _MOST_BY_CHANCE = 0.02
 # A wait is usual if this share of all for its name take half as long.
 _USUAL_SHARE = 0.5
 _MAX_STALLS_LISTED = 10
+_MAX_NAMED = 3
 
 
 class ServerFindings:
@@ -75,7 +76,7 @@ def _told(incident: Incident) -> str:
     if incident.state != "refusing":
         return f"{sentence}."
     if incident.end_s is None:
-        return f"{sentence}, and did so to the end."
+        return f"{sentence}. That lasted to the end."
     return f"{sentence} for about {figures.clock(incident.length_s)}, and came back."
 
 
@@ -102,9 +103,12 @@ def _is_stall(silence: Incident, totals: Slice) -> bool:
         others = max(tries[name] - own[name], 0)
         share = (max(as_slow, 0) + 0.5) / (others + 0.5)
         # A name seen mostly in this silence, as `login` may be, has no pace of its own to go by.
-        if others < own[name] and sum(slow.values()) - len(waits) >= _USUAL_SHARE * requests:
-            share = 1
+        if others < own[name]:
+            usual = (max(sum(slow.values()) - len(waits), 0) + 0.5) / (max(requests - len(waits), 0) + 0.5)
+            share = usual if silence.thawed or usual >= _USUAL_SHARE else share
         by_chance *= share if share < _USUAL_SHARE else 1
+        if len(waits) == 1:
+            return share <= _MOST_BY_CHANCE
     # A stall that an earlier release stored has no waits to weigh.
     return not waits or by_chance <= _MOST_BY_CHANCE
 
@@ -117,5 +121,9 @@ def _stall(silences: list[Incident], duration_s: float) -> Finding:
     how_long = "to the end" if at_s + length_s >= duration_s else f"for {figures.clock(length_s)}"
     message = f"Stall: from about {figures.clock(max(at_s, 0))} the server answered nobody {how_long}"
     message += f", the longest of {len(stalls):,} stalls." if len(stalls) > 1 else "."
+    if names := sorted({name for name, _ in stalls[0].waits.values()}):
+        message += (
+            f" Robots waited on {', '.join(names[:_MAX_NAMED])}{' and more' * (len(names) > _MAX_NAMED)}."
+        )
     longest = [{"at_s": each.at_s, "length_s": each.length_s} for each in stalls[:_MAX_STALLS_LISTED]]
     return Finding("stall", message, {"at_s": at_s, "count": len(stalls), "longest": longest})

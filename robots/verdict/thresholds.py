@@ -3,12 +3,14 @@
 import operator
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from robots.files import parse_duration, quote, suggest
 from robots.metrics import figures
 from robots.metrics.histogram import Histogram
+from robots.metrics.pauses import LONGEST_UNSEEN_S
 from robots.metrics.plan import Scope, Threshold
 from robots.metrics.players import PlayerTime
 from robots.metrics.run import ThresholdResult
@@ -109,17 +111,36 @@ def _parse_limit(metric: str, text: str) -> float:
     return share
 
 
+class Allowance(NamedTuple):
+    """For the generator's pauses, beyond those in the times that they are known to have touched."""
+
+    # The share of the run in which robots could do nothing.
+    paused: float = 0.0
+    # The share of all times that may hold a pause too short to see.
+    unseen: float = 0.0
+
+    def apply(self, threshold: Threshold, subject: "_Subject", value: float) -> float:
+        if threshold.metric in ("count", "rps") and threshold.operator in (">", ">="):
+            return value / (1 - self.paused)
+        times = subject.latency if isinstance(subject, Tally) else subject
+        if not (self.unseen and isinstance(times, Histogram) and threshold.operator in ("<", "<=")):
+            return value
+        if threshold.metric == "mean":
+            return max(value - self.unseen * LONGEST_UNSEEN_S, times.min_s)
+        if threshold.metric == "max" or threshold.metric.startswith("p"):
+            percent = 100 if threshold.metric == "max" else float(threshold.metric[1:])
+            return max(value - LONGEST_UNSEEN_S, times.percentile(percent * (1 - self.unseen)) or 0.0)
+        return value
+
+
 def evaluate(
     thresholds: Sequence[Threshold],
     totals: Slice,
     duration_s: float,
     restarts: int = 0,
-    paused_share: float = 0.0,
+    allowance: Allowance | None = None,
 ) -> list[ThresholdResult]:
-    """Hold `totals` to the thresholds, and to each default that "*" has none in place of.
-
-    Floors on counts are held to what robots would have done, had they not been paused for `paused_share`.
-    """
+    """Hold `totals` to the thresholds, and to each default that "*" has none in place of."""
     stated = {threshold.metric for threshold in thresholds if threshold.scope == "all"}
     tolerance, results = Tolerance(thresholds, totals, restarts), []
     if "error_rate" not in stated:
@@ -127,12 +148,11 @@ def evaluate(
     if "availability" not in stated and totals.players.played_ns:
         results.append(_default_availability(totals, tolerance))
     for threshold in thresholds:
-        is_floor = threshold.metric in ("count", "rps") and threshold.operator in (">", ">=")
         for target, subject in _subjects(threshold, totals):
             value = _measure(threshold.metric, subject, duration_s)
-            results.append(
-                _result(threshold, target, value / (1 - paused_share) if value and is_floor else value)
-            )
+            if value and allowance:
+                value = allowance.apply(threshold, subject, value)
+            results.append(_result(threshold, target, value))
     return results
 
 

@@ -54,11 +54,15 @@ class Tolerance:
         return False
 
     def covers_blocked_time(self, cause: str) -> bool:
-        """An error rate allows the time that its failures cost, unless the same players keep failing."""
+        is_failure = cause == CONNECTION or cause in self._totals.requests
+        return is_failure and self.loosened_rate(cause) is not None and not self.strands_players(cause)
+
+    def strands_players(self, cause: str) -> bool:
+        """Whether the same players failed more than a stated error rate explains, and never recovered."""
         rate, players = self.loosened_rate(cause), self._totals.players
-        if rate is None or (cause != CONNECTION and cause not in self._totals.requests):
+        if rate is None or cause not in players.stranded:
             return False
-        return not is_clearly_above(players.repeats.get(cause, 0), players.blocks.get(cause, 0), rate)
+        return is_clearly_above(players.repeats.get(cause, 0), players.blocks.get(cause, 0), rate)
 
     def uncovered_failures(self) -> dict[str, int]:
         """By name."""

@@ -33,6 +33,7 @@ TROUGH, PEAK = 10, 90
 # A cache's pace falls below this share of what it was. A single step has less than the other before it.
 LATE_PACE = 0.6
 EARLY_PACE = 0.15
+EASING_PACE = 0.95
 # A series has levelled off if this last share of it moves at less than this share of its pace.
 LEVEL_SHARE, LEVEL_PACE = 0.2, 0.3
 # The last parts of a series in which late growth is looked for, and the fewest points that show it.
@@ -71,6 +72,8 @@ def fit_trend(points: Sequence[tuple[float, float]], least: Growth) -> Trend | N
     least_growth = least.least(whole.first)
     growth = whole.slope * (points[-1][0] - points[0][0]) / 3600
     has_levelled = np.ptp(calmed[-round(LEVEL_SHARE * len(calmed)) :]) < LEVEL_PACE * LEVEL_SHARE * growth
+    if _is_easing(samples) and whole.last - whole.first >= least_growth:
+        return replace(whole, shape="risen")
     if (
         whole.low > 0
         and growth >= least_growth
@@ -107,6 +110,13 @@ def _keeps_rising(calmed: _Values, least_per_third: float) -> bool:
         and late_peaks >= LATE_PACE * early_peaks
         and early_peaks >= EARLY_PACE * late_peaks
     )
+
+
+def _is_easing(samples: _Values) -> bool:
+    """Its pace falls from each sixth to the next, as on a logarithm."""
+    times_s, levels = np.array([np.median(block, axis=0) for block in np.array_split(samples, 6)]).T
+    paces = np.diff(levels) / np.diff(times_s)
+    return bool((paces[1:] < EASING_PACE * paces[:-1]).all() and 0 < paces[-1] < LATE_PACE * paces[0])
 
 
 def _late_tail(calmed: _Values, least: Growth) -> int | None:

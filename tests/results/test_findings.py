@@ -53,6 +53,7 @@ def test_a_leak_is_found_with_its_rate_at_any_length_of_run(length_s):
     [
         pytest.param(lambda x: 100 + 200 * min(x, 0.6), "unclear", id="a cache that fills"),
         pytest.param(lambda x: 200 - 100 * math.exp(-4 * x), "unclear", id="a cache that eases off"),
+        pytest.param(lambda x: 40 * math.log(2 + 40 * x), "unclear", id="a logarithm"),
         pytest.param(lambda x: 100 + 50 * (x > 0.74), "unclear", id="one step"),
         pytest.param(lambda x: 100 + 60 * (x * 2.99 % 1), "ok", id="a sawtooth that ends on a peak"),
         pytest.param(lambda x: 100 + 3 * x, "ok", id="growth below the least"),

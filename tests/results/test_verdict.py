@@ -164,6 +164,15 @@ def test_a_threshold_missed_only_through_our_pause_proves_nothing(paused_s, verd
     assert play.finish().verdict == verdict
 
 
+@pytest.mark.parametrize(
+    ("short_pauses_s", "limit", "verdict"), [(2, "15ms", "invalid"), (0, "15ms", "fail"), (2, "2ms", "fail")]
+)
+def test_many_short_pauses_mean_that_shorter_ones_went_unseen(short_pauses_s, limit, verdict):
+    play = Play(thresholds={"*": [f"p99 < {limit}"]}).steady().requests(20, ms=18)
+    play.journal.run.generators["local"].short_pauses_s = short_pauses_s
+    assert play.finish().verdict == verdict
+
+
 def test_a_sure_miss_fails_a_run_beside_one_that_our_pause_explains():
     play = Play(thresholds={"*": ["max < 500ms", "p50 < 1ms"]}).steady()
     play.recorder.request("buy", 1.0)

@@ -42,16 +42,17 @@ def test_a_plug_in_that_never_yields_ends_the_run_and_is_named(tmp_path, game, o
     assert done.summary["reasons"][0].startswith(f"The plug-in {name} (ops.py:")
 
 
-@pytest.mark.parametrize(("work", "code"), [("while True: pass", 3), ("sum(range(10**14))", -signal.SIGKILL)])
-def test_one_sigterm_ends_a_run_whatever_its_plug_in_does(tmp_path, out, start, work, code):
+@pytest.mark.parametrize(("work", "is_asked"), [("while True: pass", True), ("sum(range(10**14))", False)])
+def test_sigterm_or_a_c_call_that_never_returns_ends_a_run(tmp_path, out, start, work, is_asked):
     scenario = write_with_op(tmp_path, None, f"@op\ndef spin(robot):\n    open('spinning', 'w')\n    {work}")
     run = start(*SPARRING, "run", scenario, "-u", 1, "--out", out)
     wait_until((tmp_path / "spinning").exists)
     time.sleep(0.5)
     children = descendants(run)
-    run.terminate()
+    if is_asked:
+        run.terminate()
     done = finish(run, out)
-    assert (done.code, "spin" in done.output) == (code, True), done.output
+    assert (done.code, done.stdout[:7], "spin" in done.stdout) == (3, "INVALID", True), done.output
     wait_until(lambda: not survivors(children))
 
 
@@ -70,11 +71,15 @@ def test_replies_that_came_while_the_generator_was_stopped_are_read_before_anyth
     tmp_path, game, out, start
 ):
     game.delays_s = {"look": 0.3}
-    scenario = write_scenario(tmp_path, game, target={"timeout": "2s"}, thresholds={"*": ["max < 2s"]})
-    run = start(*SPARRING, "run", scenario, "-u", 20, "-r", 100, "-t", "8s", "--out", out)
+    # With a plug-in, so that the pause is long enough to trip the watch on those too.
+    (tmp_path / "ops.py").touch()
+    scenario = write_scenario(
+        tmp_path, game, target={"timeout": "2s"}, thresholds={"*": ["max < 2s"]}, plugins=["ops.py"]
+    )
+    run = start(*SPARRING, "run", scenario, "-u", 20, "-r", 100, "-t", "19s", "--out", out)
     wait_until(lambda: game.counts["look"] > 30)
     run.send_signal(signal.SIGSTOP)
-    time.sleep(3)
+    time.sleep(5.5)
     run.send_signal(signal.SIGCONT)
     done = finish(run, out)
     assert (done.code, done.summary["errors"], done.summary["findings"]) == (3, [], []), done.output
