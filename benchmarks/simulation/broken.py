@@ -260,6 +260,7 @@ def slow_beside_a_pause_of_ours(case):
 @family(FAIL, told="answered nobody")
 def frozen_from_the_start(case):
     case.users, case.target["timeout"] = max(case.users, 15), "30s"
+    case.load["spawn_rate"] = case.random.choice((10, 100))
     case.server.freeze(case.random.uniform(3, 12))
 
 
@@ -300,6 +301,6 @@ def some_players_become_slow(case):
 
     def handle(client, message):
         is_slow = client.number % 10 == 0 and server.time_s > case.duration_s / 2
-        server.later(1.5 if is_slow else 0.002, client.send, message)
+        server.later(case.random.uniform(0.2, 1) if is_slow else 0.002, client.send, message)
 
     server.handle = handle

@@ -285,7 +285,11 @@ def an_odd_robot_finds_no_opponent(case):
 
 @family(PASS)
 def logins_are_slow(case):
-    server, low_s = case.server, case.random.uniform(0.5, 3)
+    server, low_s, spread_s = case.server, case.random.uniform(0.5, 3), case.random.choice((0, 0.1, 1.5))
+    case.load["spawn_rate"] = case.random.choice((10, 100))
     server.handle = lambda client, message: server.later(
-        case.random.uniform(low_s, low_s + 1.5) * (message["op"] == "login"), server.answer, client, message
+        case.random.uniform(low_s, low_s + spread_s) * (message["op"] == "login"),
+        server.answer,
+        client,
+        message,
     )

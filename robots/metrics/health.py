@@ -31,7 +31,8 @@ class Vitals(msgspec.Struct, frozen=True):
     paused_s: float = 0.0
     held_s: dict[str, float] = {}
     """The parts of that in which a plug-in was running, by its name."""
-    short_pauses_s: float = 0.0
+    late_share: float = 0.0
+    """The share of the loop's beats that were late, if only by too little to count as a pause."""
 
 
 class GeneratorHealth(msgspec.Struct):
@@ -45,7 +46,7 @@ class GeneratorHealth(msgspec.Struct):
     overloaded_lag_s: float = 0.0  # The sum of those periods' mean lags.
     starved_s: float = 0.0  # The part of the overload in which it was kept from the CPU.
     paused_s: float = 0.0
-    short_pauses_s: float = 0.0
+    late_s: float = 0.0
     held_s: dict[str, float] = {}
 
     def add(self, vitals: Vitals) -> None:
@@ -56,7 +57,7 @@ class GeneratorHealth(msgspec.Struct):
         self.rss_bytes = vitals.rss_bytes
         self.rss_peak_bytes = max(self.rss_peak_bytes, vitals.rss_bytes)
         self.paused_s += vitals.paused_s
-        self.short_pauses_s += vitals.short_pauses_s
+        self.late_s += vitals.late_share * period_s
         add_counts(self.held_s, vitals.held_s, MAX_PLUGINS_NAMED)
         # On a shared machine, a loop that never rests may still get only part of a core.
         busy_share = max(vitals.cpu_share, vitals.busy_share)

@@ -72,6 +72,13 @@ class Histogram(msgspec.Struct, omit_defaults=True):
     def mean_s(self) -> float | None:
         return self.total_s / self.count if self.count else None
 
+    @property
+    def weighted_mean_s(self) -> float | None:
+        """The mean with each sample weighted by its own length."""
+        values = self.values()
+        total_s = sum(seconds * count for seconds, count in values)
+        return sum(seconds**2 * count for seconds, count in values) / total_s if total_s else None
+
     def percentile(self, percent: float) -> float | None:
         """The nearest-rank percentile in seconds, or None without samples."""
         if not self.count:

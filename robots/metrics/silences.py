@@ -12,6 +12,8 @@ _LEAST_WITNESSES, _MAX_WITNESSES = 2, 32
 _ALONE_RATIO = 3
 # In a thaw, most waits end within this time.
 _MOST, _TOGETHER_S = 0.8, 0.25
+# Their beginnings are spread over at least this long, and this many times as long as their ends.
+_LEAST_SPREAD_S, _SPREAD_RATIO = 0.1, 3
 # A request that is this much older than the last answer was passed over, which is no sign of a silence.
 _PASSED_OVER_S = 0.25
 # A request may time out well after the silence that swallowed it.
@@ -60,8 +62,11 @@ class _Gap:
 
     def _has_thawed(self) -> bool:
         first_end_s = min(end_s for _, end_s in self._spans)
-        together = [began_s for began_s, end_s in self._spans if end_s - first_end_s <= _TOGETHER_S]
-        return len(together) >= _MOST * len(self._spans) and max(together) - min(together) >= 2 * _TOGETHER_S
+        began, ended = zip(
+            *(span for span in self._spans if span[1] - first_end_s <= _TOGETHER_S), strict=True
+        )
+        least_spread_s = max(_LEAST_SPREAD_S, _SPREAD_RATIO * (max(ended) - first_end_s))
+        return len(began) >= _MOST * len(self._spans) and bool(max(began) - min(began) >= least_spread_s)
 
 
 class Gaps:

@@ -10,13 +10,15 @@ import psutil
 from robots.metrics.health import Vitals
 from robots.metrics.pauses import BEAT_S, Pauses
 
+# An idle loop's timers are up to a millisecond late.
+_LATE_S = 0.002
+
 
 class VitalsMeter:
     def __init__(self, pauses: Pauses) -> None:
         self._pauses = pauses
         self._process = psutil.Process()
         self._rss_bytes = 0
-        self._short_pauses_s = 0.0
         self._lags_s: list[float] = []
         self._since = time.perf_counter()
         self._cpu_since = time.process_time()
@@ -48,7 +50,6 @@ class VitalsMeter:
         lags_s = self._lags_s or [self._overdue_s()]
         with suppress(OSError):  # Reading it takes a descriptor, and robots may hold them all.
             self._rss_bytes = self._process.memory_info().rss
-        short_s = self._pauses.total_s(now) - self._pauses.long_total_s(now)
         vitals = Vitals(
             period_s=period_s,
             lag_mean_s=sum(lags_s) / len(lags_s),
@@ -58,10 +59,9 @@ class VitalsMeter:
             rss_bytes=self._rss_bytes,
             paused_s=self._pauses.within_s(self._since, now),
             held_s=held_s,
-            short_pauses_s=short_s - self._short_pauses_s,
+            late_share=sum(lag_s >= _LATE_S for lag_s in lags_s) / len(lags_s),
         )
         self._since, self._cpu_since, self._lags_s, self._idle_s = now, cpu, [], 0.0
-        self._short_pauses_s = short_s
         return vitals
 
     def _on_sleep(self) -> None:

@@ -9,15 +9,15 @@ from robots.verdict.thresholds import Allowance
 
 # A pause this long shows in the slowest latencies, so a reader should know whose it was.
 NOTABLE_LAG_S = 0.25
-# Where short pauses are seen, about this many times as much goes on pauses too short to see.
+# A reply is read late about as often as a beat is. This many times as often leaves a margin.
 _UNSEEN_RATIO = 2
 
 
 def allowance(run: Run) -> Allowance:
     if not run.duration_s:
         return Allowance()
-    short_s = max((health.short_pauses_s for health in run.generators.values()), default=0.0)
-    return Allowance(1 - run.awake_s / run.duration_s, min(_UNSEEN_RATIO * short_s / run.duration_s, 0.9))
+    late_s = max((health.late_s for health in run.generators.values()), default=0.0)
+    return Allowance(1 - run.awake_s / run.duration_s, min(_UNSEEN_RATIO * late_s / run.duration_s, 0.9))
 
 
 def paused_miss(run: Run, sentence: str) -> str:

@@ -110,9 +110,9 @@ class GrowthChecks:
             points = ((window.middle_s, window.latency.percentile(percent)) for window in self._windows)
             measured = [(at_s, value) for at_s, value in points if value is not None]
             series.append(_Series(f"p{percent} of all requests", measured))
-        # Slow players send few requests, so they hardly move a percentile. They do move the mean.
-        means = [(each.middle_s, mean_s) for each in self._windows if (mean_s := each.latency.mean_s)]
-        series.append(_Series("the mean of all requests", means))
+        # Slow players send few requests, so they hardly move a percentile. They do most of the waiting.
+        felt = [(each.middle_s, felt_s) for each in self._windows if (felt_s := each.latency.weighted_mean_s)]
+        series.append(_Series("the time-weighted mean of all requests", felt))
         for name in self._timeline.names(timeline.LOG_MEDIAN):
             logarithms = self._level(name, timeline.LOG_MEDIAN + name).points
             # Early in a run only a timer's short times have ended, which would look like growth.

@@ -165,11 +165,11 @@ def test_a_threshold_missed_only_through_our_pause_proves_nothing(paused_s, verd
 
 
 @pytest.mark.parametrize(
-    ("short_pauses_s", "limit", "verdict"), [(2, "15ms", "invalid"), (0, "15ms", "fail"), (2, "2ms", "fail")]
+    ("late_s", "limit", "verdict"), [(2, "15ms", "invalid"), (0, "15ms", "fail"), (2, "2ms", "fail")]
 )
-def test_many_short_pauses_mean_that_shorter_ones_went_unseen(short_pauses_s, limit, verdict):
+def test_a_loop_that_is_often_a_little_late_also_reads_replies_late(late_s, limit, verdict):
     play = Play(thresholds={"*": [f"p99 < {limit}"]}).steady().requests(20, ms=18)
-    play.journal.run.generators["local"].short_pauses_s = short_pauses_s
+    play.journal.run.generators["local"].late_s = late_s
     assert play.finish().verdict == verdict
 
 
