@@ -2,6 +2,7 @@
 
 from collections import deque
 from math import inf
+from statistics import pvariance
 
 from robots.metrics.incidents import Incident
 from robots.metrics.signs import LONG_WAIT_S, Sign
@@ -12,8 +13,10 @@ _LEAST_WITNESSES, _MAX_WITNESSES = 2, 32
 _ALONE_RATIO = 3
 # In a thaw, most waits end within this time.
 _MOST, _TOGETHER_S = 0.8, 0.25
-# Their beginnings are spread over at least this long, and this many times as long as their ends.
-_LEAST_SPREAD_S, _SPREAD_RATIO = 0.1, 3
+# Their beginnings are spread over at least this long, since our own loop reads replies in batches.
+_LEAST_SPREAD_S = 0.1
+# Their lengths vary this many times as much as their ends, and a thaw explains that this many times better.
+_VARIANCE_RATIO, _LIKELIHOOD_RATIO = 2.5, 30
 # A request that is this much older than the last answer was passed over, which is no sign of a silence.
 _PASSED_OVER_S = 0.25
 # A request may time out well after the silence that swallowed it.
@@ -61,12 +64,14 @@ class _Gap:
         return incident
 
     def _has_thawed(self) -> bool:
+        """Waits for a slow message are alike in length. Waits through a freeze are alike in when they end."""
         first_end_s = min(end_s for _, end_s in self._spans)
-        began, ended = zip(
-            *(span for span in self._spans if span[1] - first_end_s <= _TOGETHER_S), strict=True
-        )
-        least_spread_s = max(_LEAST_SPREAD_S, _SPREAD_RATIO * (max(ended) - first_end_s))
-        return len(began) >= _MOST * len(self._spans) and bool(max(began) - min(began) >= least_spread_s)
+        spans = [span for span in self._spans if span[1] - first_end_s <= _TOGETHER_S]
+        if len(spans) < _MOST * len(self._spans) or max(spans)[0] - min(spans)[0] < _LEAST_SPREAD_S:
+            return False
+        ends = pvariance([end_s for _, end_s in spans])
+        lengths = pvariance([end_s - began_s for began_s, end_s in spans])
+        return bool(lengths >= ends * max(_VARIANCE_RATIO, _LIKELIHOOD_RATIO ** (2 / (len(spans) - 1))))
 
 
 class Gaps:
