@@ -54,6 +54,7 @@ _MEMORY = _Kind("memory_leak", "Memory leak", " MB", MEGABYTE, timeline.SERVER_M
 _DESCRIPTORS = _Kind("descriptor_leak", "Descriptor leak", use=timeline.SERVER_DESCRIPTOR_USE)
 _GAUGE = _Kind("gauge_growth", "Growing gauge")
 _LATENCY = _Kind("latency_drift", "Latency drift", " ms", 0.001)
+_FELT = "the time-weighted mean of all requests"
 
 
 @dataclass(frozen=True)
@@ -110,9 +111,6 @@ class GrowthChecks:
             points = ((window.middle_s, window.latency.percentile(percent)) for window in self._windows)
             measured = [(at_s, value) for at_s, value in points if value is not None]
             series.append(_Series(f"p{percent} of all requests", measured))
-        # Slow players send few requests, so they hardly move a percentile. They do most of the waiting.
-        felt = [(each.middle_s, felt_s) for each in self._windows if (felt_s := each.latency.weighted_mean_s)]
-        series.append(_Series("the time-weighted mean of all requests", felt))
         for name in self._timeline.names(timeline.LOG_MEDIAN):
             logarithms = self._level(name, timeline.LOG_MEDIAN + name).points
             # Early in a run only a timer's short times have ended, which would look like growth.
@@ -120,8 +118,14 @@ class GrowthChecks:
             from_s = min(timer.max_s, self._run.duration_s / 2) if timer else 0.0
             medians = [(at_s, math.exp(value)) for at_s, value in logarithms if at_s >= from_s]
             series.append(_Series(f"p50 of {name}", medians))
+        # Slow players send few requests, so they hardly move a percentile. They do most of the waiting.
+        felt = [(each.middle_s, felt_s) for each in self._windows if (felt_s := each.latency.weighted_mean_s)]
+        series.append(_Series(_FELT, felt))
         outcome = self._check(_LATENCY, series, self._limits.latency)
-        return outcome[:MAX_DRIFTS_NAMED] if isinstance(outcome, list) else outcome
+        if not isinstance(outcome, list):
+            return outcome
+        # That mean is the hardest figure to act on, so it is told only when no other shows the drift.
+        return ([each for each in outcome if each.evidence["series"] != _FELT] or outcome)[:MAX_DRIFTS_NAMED]
 
     def _level(self, label: str, name: str) -> _Series:
         points = [(each.middle_s, each.levels[name].mean) for each in self._windows if name in each.levels]
