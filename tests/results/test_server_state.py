@@ -58,6 +58,16 @@ def test_these_are_no_silence(server, signs):
     assert (server.tick(6, *signs), server.incidents) == ("up", [])
 
 
+@pytest.mark.parametrize("is_frozen", [True, False])
+def test_a_thaw_is_told_from_slow_replies_in_a_quick_ramp_with_jitter(server, is_frozen):
+    signs = []
+    for robot in range(15):
+        began_s, jitter_s = 1 + robot / 100, robot * 7 % 15 / 200
+        signs += waits(began_s, (6 if is_frozen else began_s + 5) + jitter_s, robots=[robot])
+    server.tick(7, *signs)
+    assert [each.thawed for each in server.history.incidents] == [is_frozen]
+
+
 def test_a_late_workers_answers_are_read_in_their_place(server):
     server.tick(1, *waits(1, 6))
     server.tick(6, *(Sign(at_s / 2, SignKind.ANSWERED) for at_s in range(3, 13)))
