@@ -10,7 +10,7 @@ from statistics import fmean
 import numpy as np
 
 from robots.tuning import Plan, tune
-from robots.tuning.auditing import audit
+from robots.tuning.audit.auditing import audit
 from tests.tuning.games import Game, rms
 from tests.tuning.logs import as_log, simulate
 

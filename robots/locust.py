@@ -4,10 +4,10 @@ Importing this adds --scenario, --seed, --set and --out to the `locust` command,
 tests a run folder, a verdict and Sparring's exit code.
 """
 
-from robots.swarm.hosting import install  # isort: skip (Locust must patch the process first.)
+from robots.locust_adapter.command import install  # isort: skip (Locust must patch the process first.)
 
+from robots.locust_adapter.user import RobotUser
 from robots.runs.hosted import HostedRuns
-from robots.swarm.user import RobotUser
 
 __all__ = ["RobotUser"]
 

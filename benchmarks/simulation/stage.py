@@ -14,11 +14,11 @@ from pathlib import Path
 from unittest.mock import patch
 
 from benchmarks.simulation.server import Server
+from robots.cluster.start import Placement, hire_crew
 from robots.metrics.run import Result
-from robots.runs.run import Brief
+from robots.runs.controller import Brief
 from robots.runs.schedule import make_schedule
 from robots.scenario import load_scenario
-from robots.swarm.engine import Placement, hire_crew
 from robots.target.processes import Reading
 
 _PROTOCOL = {
@@ -108,10 +108,10 @@ def stage() -> Iterator[Callable[[Case], Result]]:
     def play(case: Case) -> Result:
         server = case.server
         stand_ins = {
-            "robots.swarm.dialling._resolve": lambda address: [],
-            "robots.swarm.dialling._connect": lambda routes, deadline: server.accept(),
-            "robots.swarm.troop.Collector": _NoCollector,
-            "robots.swarm.watchdog.dead_mans_switch": lambda last_words: nullcontext(lambda: None),
+            "robots.client.connect._resolve": lambda address: [],
+            "robots.client.connect._connect": lambda routes, deadline: server.accept(),
+            "robots.generator.process.Collector": _NoCollector,
+            "robots.generator.watchdog.dead_mans_switch": lambda last_words: nullcontext(lambda: None),
             "robots.runs.sampling.in_background": _at_once,
             "robots.target.server.Server.refuses_connections": lambda self: not server.is_listening,
             "robots.target.server.Server.read": lambda self, gauges: (Reading(**server.usage()), None),

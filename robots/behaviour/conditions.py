@@ -8,13 +8,13 @@ from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any
 
+from robots.behaviour.compile.parameters import fit
 from robots.behaviour.errors import MissingValue
-from robots.behaviour.parameters import fit
 from robots.behaviour.values import dig, references
 from robots.files.problems import suggest
 
 if TYPE_CHECKING:
-    from robots.behaviour.binder import Binder
+    from robots.behaviour.compile.binder import Binder
     from robots.behaviour.definitions import Condition
     from robots.behaviour.robot import Robot
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from robots.crowd import Role
+from robots.cluster.assignment import Role
 
 if TYPE_CHECKING:
     from robots.behaviour.flow import Jump

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from robots.behaviour.life import Life
+from robots.behaviour.lifecycle import Life
 from robots.metrics.run import Stuck
 
 # A robot still logging in at the end is shut out after this long, and this many times the slowest login...

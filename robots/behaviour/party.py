@@ -8,10 +8,10 @@ from typing import Any
 
 import msgspec
 
+from robots.behaviour.coordination import Outcome, Verb
 from robots.behaviour.definitions import MAIN, PartyRule
 from robots.behaviour.errors import PartnerLate, PartnerLeft, Retire, ScriptError
 from robots.behaviour.runtime import Runtime
-from robots.crowd import Outcome, Verb
 
 PARTY_FIELDS = ("id", "size", "slot", "members", "leader", "is_leader")
 

@@ -23,8 +23,8 @@ from robots.system.chance import stream
 from robots.system.secrets import redact
 
 if TYPE_CHECKING:
+    from robots.behaviour.context import World
     from robots.behaviour.party import Membership
-    from robots.behaviour.world import World
 
 Time = float | str
 

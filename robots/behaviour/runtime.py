@@ -22,10 +22,10 @@ from robots.system.secrets import redact
 
 if TYPE_CHECKING:
     from robots.behaviour.accounting import Request
+    from robots.behaviour.context import World
     from robots.behaviour.party import Membership
     from robots.behaviour.ports import Connection, Host
     from robots.behaviour.robot import Robot
-    from robots.behaviour.world import World
 
 # What an error example shows of the traffic before it.
 RECENT_MESSAGES = 6

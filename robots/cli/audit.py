@@ -38,8 +38,8 @@ def command(
     Is each level harder than the one before, allowing for who played it? Who is pinned at an end?
     How long are losing streaks? Are newcomers and veterans near the target?
     """
-    from robots.tuning.auditing import audit
-    from robots.tuning.matchlog import read_log
+    from robots.tuning.audit.auditing import audit
+    from robots.tuning.audit.matchlog import read_log
     from robots.tuning.plan import parse_target
     from robots.tuning.terminal import print_audit
 
@@ -60,7 +60,7 @@ def command(
 
 
 def _parse_columns(settings: list[str]) -> dict[str, str]:
-    from robots.tuning.matchlog import HEADINGS
+    from robots.tuning.audit.matchlog import HEADINGS
 
     columns: dict[str, str] = {}
     for setting in settings:
@@ -75,7 +75,7 @@ def _parse_columns(settings: list[str]) -> dict[str, str]:
 
 
 def _parse_results(settings: list[str]) -> dict[str, str]:
-    from robots.tuning.matchlog import SPELLINGS
+    from robots.tuning.audit.matchlog import SPELLINGS
 
     results = {}
     for setting in settings:

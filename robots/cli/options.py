@@ -14,7 +14,7 @@ from robots.system.limits import usable_cores
 from robots.system.ports import LOOPBACK
 
 if TYPE_CHECKING:
-    from robots.swarm.engine import Placement
+    from robots.cluster.start import Placement
 
 LOCUST_PORT = 5557
 # More than any machine has cores: a typing mistake would otherwise start that many interpreters.
@@ -118,7 +118,7 @@ def tolerance(text: str | None) -> float:
 def placement(
     processes: int, master: bool, expect_workers: int | None, max_wait_s: int, bind_host: str, bind_port: int
 ) -> "Placement":
-    from robots.swarm.engine import Placement
+    from robots.cluster.start import Placement
 
     if master:
         return Placement(processes, expect_workers or 1, bind_host, bind_port, max_wait_s or math.inf)

@@ -53,9 +53,9 @@ def command(
     from robots.render.text import printable_lines
     from robots.system.signals import on_stop_signal
     from robots.tuning import GameFailure, Plan, tune
-    from robots.tuning.calibration import folder_for
+    from robots.tuning.calibrate.calibration import folder_for
+    from robots.tuning.calibrate.progress import showing_progress
     from robots.tuning.plan import parse_target
-    from robots.tuning.progress import showing_progress
     from robots.tuning.terminal import print_tuned
 
     if quick and battles is not None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from robots.files import InputError, Location
+from robots.locust_adapter.shape import AT_ONCE_PER_S
 from robots.metrics import figures
 from robots.metrics.folder import claim_folder
 from robots.metrics.journal import Journal
@@ -19,12 +20,11 @@ from robots.render import terminal
 from robots.render.text import printable
 from robots.runs.command import Request, open_scenario, take_podium
 from robots.runs.conclusion import conclude
+from robots.runs.controller import Brief
 from robots.runs.progress import say
-from robots.runs.run import Brief
 from robots.runs.schedule import Schedule, steady
 from robots.runs.search import Search
 from robots.scenario import Scenario
-from robots.swarm.shape import AT_ONCE_PER_S
 from robots.system.chance import choose_seed
 
 Limit = Literal["server", "generator", "max_users", "unknown"]

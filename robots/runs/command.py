@@ -1,6 +1,6 @@
 """What `sparring run` and `sparring soak` do, and what `sparring capacity` shares with them."""
 
-from robots.swarm.engine import Placement, hire_crew, spawn_robots, work_for_master  # isort: skip (Patches first.)
+from robots.cluster.start import Placement, hire_crew, spawn_robots, work_for_master  # isort: skip (Patches first.)
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -11,16 +11,16 @@ from typing import Literal
 
 import psutil
 
+from robots.cluster.base import Crew, CrewError
 from robots.files import InputError, Location
 from robots.metrics import figures
 from robots.metrics.folder import claim_folder, load_run
 from robots.metrics.run import EXIT_CODES, Result
 from robots.reports.terminal import print_summary
+from robots.runs.controller import Brief, Run
 from robots.runs.progress import say
-from robots.runs.run import Brief, Run
 from robots.runs.schedule import make_schedule
 from robots.scenario import Scenario, load_scenario
-from robots.swarm.crew import Crew, CrewError
 from robots.system.chance import choose_seed
 from robots.system.signals import on_stop_signal
 

@@ -9,15 +9,15 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from robots.files import InputError
+from robots.locust_adapter.command import Host
 from robots.metrics.folder import claim_folder
 from robots.metrics.run import Result
 from robots.reports.terminal import print_summary
 from robots.runs.command import EXIT_INVALID, open_scenario
+from robots.runs.controller import Brief, Run
 from robots.runs.progress import say
-from robots.runs.run import Brief, Run
 from robots.runs.schedule import DEFAULT_DURATION_S, Schedule, make_schedule
 from robots.scenario import Scenario
-from robots.swarm.hosting import Host
 from robots.system.chance import choose_seed
 from robots.system.streams import outlive_readers
 

@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 
+from robots.generator.background import in_background
 from robots.metrics.journal import Journal
-from robots.swarm.background import in_background
 from robots.target.processes import Reading
 from robots.target.server import Server
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from robots.cluster.base import Crew
+from robots.generator.process import Recovery
 from robots.metrics.journal import Journal
 from robots.metrics.run import Recovery as StoredRecovery
 from robots.scenario.load_spec import Storm
-from robots.swarm.crew import Crew
-from robots.swarm.troop import Recovery
 
 
 @dataclass

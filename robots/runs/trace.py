@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from robots.files import InputError, Location
 from robots.render.text import printable
+from robots.runs.tracer import Tracer
 from robots.scenario.load_spec import MAX_USERS
-from robots.swarm.tracing import Tracer
 from robots.system.chance import choose_seed
 from robots.system.signals import on_stop_signal
 from robots.target.launch import LaunchError

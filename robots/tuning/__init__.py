@@ -7,14 +7,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from robots.tuning.calibration import tune
-    from robots.tuning.games import GameFailure
+    from robots.tuning.calibrate.calibration import tune
+    from robots.tuning.calibrate.games import GameFailure
+    from robots.tuning.calibrate.tuned import Tuned
     from robots.tuning.plan import Plan
-    from robots.tuning.tuned import Tuned
 
 __all__ = ["GameFailure", "Plan", "Tuned", "tune"]
 
-_HOMES = {"GameFailure": "games", "Plan": "plan", "Tuned": "tuned", "tune": "calibration"}
+_HOMES = {
+    "GameFailure": "calibrate.games",
+    "Plan": "plan",
+    "Tuned": "calibrate.tuned",
+    "tune": "calibrate.calibration",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -3,8 +3,8 @@
 from robots.metrics.figures import counted
 from robots.render.terminal import console, table
 from robots.render.text import printable
-from robots.tuning.auditing import Audit
-from robots.tuning.tuned import Tuned
+from robots.tuning.audit.auditing import Audit
+from robots.tuning.calibrate.tuned import Tuned
 
 # The rest are in --json.
 PINNED_SHOWN = 10

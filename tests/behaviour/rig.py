@@ -11,11 +11,11 @@ import yaml
 from gevent.server import StreamServer
 
 from robots.behaviour.overdue import StuckFinder
-from robots.crowd import Desk
+from robots.cluster.coordinator import Desk
+from robots.generator.pool import Arena
 from robots.metrics.recorder import Recorder
 from robots.metrics.slice import Slice
 from robots.scenario import load_scenario
-from robots.swarm.arena import Arena
 
 PATIENCE_S = 20
 

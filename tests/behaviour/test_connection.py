@@ -150,7 +150,7 @@ def test_a_refused_connection_is_counted_at_each_try(play, server):
 def test_a_socket_that_meets_itself_on_a_dead_servers_port_is_refused(play, server, monkeypatch):
     server.stop()
     monkeypatch.setattr(
-        "robots.swarm.dialling.spread_local_ports", lambda own: own.bind(("127.0.0.1", server.port))
+        "robots.client.connect.spread_local_ports", lambda own: own.bind(("127.0.0.1", server.port))
     )
     game = play(PING, target={"reconnect": 0})
     assert (game.errors, game.first_error.message.endswith("refused")) == ({("connect", "connect"): 1}, True)

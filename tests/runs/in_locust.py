@@ -6,9 +6,9 @@ import gc
 import sys
 import weakref
 
+from robots.generator.garbage import Collector
+from robots.locust_adapter import stats as locust_stats
 from robots.metrics.recorder import Recorder
-from robots.swarm import locust_stats
-from robots.swarm.collector import Collector
 
 
 def locusts_stores_stay_bounded():

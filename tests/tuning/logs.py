@@ -8,7 +8,7 @@ from random import Random
 import numpy as np
 
 from robots.ladder import Ladder
-from robots.tuning.matchlog import MatchLog
+from robots.tuning.audit.matchlog import MatchLog
 
 EVEN = [0.25] * 19
 

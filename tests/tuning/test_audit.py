@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from robots.tuning.auditing import audit
+from robots.tuning.audit.auditing import audit
 from tests.tuning.logs import EVEN, as_log, simulate, write_log
 
 

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from robots.ladder import Ladder
-from robots.tuning.matchlog import HEADINGS
+from robots.tuning.audit.matchlog import HEADINGS
 from tests.ai.manual import blocks, check_python, page
 from tests.support import ROOT
 from tests.tuning.logs import simulate, write_log

@@ -1,7 +1,7 @@
 import pytest
 
 from robots.files import InputError
-from robots.tuning.matchlog import read_log
+from robots.tuning.audit.matchlog import read_log
 
 HEADER = "player,level,result,time\n"
 

@@ -6,7 +6,7 @@ import math
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
-from robots.behaviour.binder import Binder
+from robots.behaviour.compile.binder import Binder
 from robots.behaviour.definitions import Step
 from robots.behaviour.flow import END_ID, Jump, Move, row_id
 from robots.behaviour.values import as_text

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from robots.behaviour.binder import Binder
+from robots.behaviour.compile.binder import Binder
 from robots.behaviour.definitions import Step
 from robots.behaviour.party import PARTY_FIELDS
 

@@ -6,7 +6,7 @@ import math
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
-from robots.behaviour.binder import Binder
+from robots.behaviour.compile.binder import Binder
 from robots.behaviour.definitions import Step
 from robots.behaviour.errors import MissingValue, RowError, ScriptError
 from robots.behaviour.values import as_text, getter, references

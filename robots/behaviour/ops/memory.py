@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from robots.behaviour.binder import Binder
+from robots.behaviour.compile.binder import Binder
 from robots.behaviour.conditions import matches
 from robots.behaviour.definitions import Step
 from robots.behaviour.errors import ScriptError

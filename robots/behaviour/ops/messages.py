@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from robots.behaviour.binder import Binder
+from robots.behaviour.compile.binder import Binder
 from robots.behaviour.definitions import MAIN, Step
 from robots.behaviour.flow import Jump
 from robots.behaviour.inbox import check_since

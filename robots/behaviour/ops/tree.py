@@ -6,7 +6,7 @@ from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 from robots.ai import FAILURE, RUNNING, Leaves, load_trees
-from robots.behaviour.binder import Binder
+from robots.behaviour.compile.binder import Binder
 from robots.behaviour.definitions import Step
 from robots.behaviour.errors import ScriptError
 from robots.behaviour.flow import END_ID, Jump, row_id

@@ -1,0 +1,1 @@
+"""Checks rows and conditions at load, and binds them to what runs."""

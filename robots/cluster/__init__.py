@@ -1,0 +1,1 @@
+"""The load processes of a run: this one alone, or a master and its workers."""

@@ -1,0 +1,199 @@
+"""A crew of Locust workers, seen from their master."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any
+
+import gevent
+from locust.env import Environment
+from locust.rpc import Message
+from locust.runners import STATE_MISSING, MasterRunner
+
+from robots.cluster import messages
+from robots.cluster.base import Crew, CrewError, Reports
+from robots.cluster.bundle import pack
+from robots.cluster.coordinator import Desk
+from robots.generator.pool import MAX_END_WAIT_S
+from robots.generator.process import Orders
+from robots.scenario import Scenario
+
+# Loading a scenario may mean compiling protobuf files and reading workbooks on a busy machine.
+_READY_TIMEOUT_S = 60.0
+# Under a second, so that one slow worker does not hold up the run's timeline.
+_COLLECT_TIMEOUT_S = 0.5
+# Beyond the grace: closing thousands of sockets and sending the last report.
+_FINISH_TIMEOUT_S = 30.0
+_POLL_S = 0.005
+
+
+@dataclass
+class _Member:
+    """A worker's part in the current run."""
+
+    name: str
+    is_ready: bool = False
+    problem: str | None = None
+    reports_owed: int = 0
+    has_finished: bool = False
+
+
+class RemoteCrew(Crew):
+    runner: MasterRunner
+    _desk: Desk
+
+    def __init__(self, environment: Environment) -> None:
+        super().__init__(environment)
+        self._link = messages.Link(self.runner, self._receive)
+        self._versions: dict[str, str] = {}
+        self._begin: messages.Begin | None = None
+        self._members: dict[str, _Member] = {}
+        self._reports: Reports = []
+        self._lost: list[tuple[str, str]] = []
+        self._spawn_rate: float | None = None
+        self.runner.register_message(messages.GREETING, self._on_greeting)
+
+    @property
+    def size(self) -> int:
+        return len(self._present())
+
+    def begin(self, scenario: Scenario, orders: Orders, give_up: Callable[[], bool]) -> None:
+        begin = messages.Begin(pack(scenario), orders)
+        self._gather(give_up)
+        self._begin, self._spawn_rate = begin, None
+        self._desk = Desk(scenario.playbook.roster, accounts=scenario.playbook.accounts)
+        self._members, self._idle, self._reports, self._lost = {}, {}, [], []
+        for worker in self._versions.keys() & self._present():
+            self._enlist(worker, begin)
+        expected = self._present()
+
+        def unready() -> list[str]:
+            # Loading blocks a worker's heartbeat, so Locust may call it missing for a moment.
+            ready = {worker for worker, member in self._members.items() if member.is_ready}
+            return sorted(map(self._name, expected - (ready & self._present())))
+
+        wait_until(lambda: not unready() or bool(self._problems()) or give_up(), _READY_TIMEOUT_S)
+        if problems := self._problems():
+            raise CrewError(problems[0])
+        if unready() and not give_up():
+            raise CrewError(f"No answer from {', '.join(unready())}. Does its locustfile import RobotUser?")
+
+    def collect(self, run_s: float) -> Reports:
+        asked = self._playing()
+        for worker, member in asked.items():
+            member.reports_owed += 1
+            self._link.post(worker, messages.Collect(run_s))
+        wait_until(lambda: not any(member.reports_owed for member in asked.values()), _COLLECT_TIMEOUT_S)
+        reports, self._reports = self._reports, []
+        return reports
+
+    def storm(self, number: int, share: float) -> int:
+        for worker in self._playing():
+            self._link.post(worker, messages.Storm(number, share))
+        return len(self._playing())
+
+    def is_playing(self) -> bool:
+        return bool(self._playing())
+
+    def finish(self, run_s: float, is_hurried: Callable[[], bool]) -> Reports:
+        if self._begin is None:
+            return []
+        self._drop_the_missing()
+        grace_s, self._begin = self._begin.orders.grace_s, None
+        for worker in self._members:
+            self._link.post(worker, messages.Finish(run_s))
+
+        def have_all_finished() -> bool:
+            return not self._playing().keys() & self._present()
+
+        wait_until(lambda: have_all_finished() or is_hurried(), MAX_END_WAIT_S)
+        for worker in self._playing():
+            self._link.post(worker, messages.Hurry())
+        wait_until(have_all_finished, grace_s + _FINISH_TIMEOUT_S)
+        self._lost += [(member.name, "it sent no last report.") for member in self._playing().values()]
+        self._members = {}
+        reports, self._reports = self._reports, []
+        return reports
+
+    def take_lost(self) -> list[tuple[str, str]]:
+        self._drop_the_missing()
+        lost, self._lost = self._lost, []
+        return lost
+
+    def _gather(self, give_up: Callable[[], bool]) -> None:
+        """Wait for workers to connect. Under the `locust` command, Locust has done so."""
+
+    def _set_spawn_rate(self, robots_per_s: float) -> None:
+        self._spawn_rate = robots_per_s / max(self.size, 1)
+        for worker in self._members:
+            self._link.post(worker, messages.SpawnRate(self._spawn_rate))
+        self._link.flush()  # Ahead of Locust's order to spawn.
+
+    def _present(self) -> set[str]:
+        return {node.id for node in self.runner.clients.all if node.state != STATE_MISSING}
+
+    def _playing(self) -> dict[str, _Member]:
+        return {
+            w: member for w, member in self._members.items() if member.is_ready and not member.has_finished
+        }
+
+    def _problems(self) -> list[str]:
+        return [f"{each.name} cannot play: {each.problem}" for each in self._members.values() if each.problem]
+
+    def _name(self, worker: str) -> str:
+        """Locust's id is the host's name and a random suffix."""
+        return f"worker {self.runner.get_worker_index(worker)} on {worker.rpartition('_')[0]}"  # type: ignore[no-untyped-call]
+
+    def _on_greeting(self, msg: Message, **_: object) -> None:
+        self._versions[msg.node_id] = msg.data
+        if self._begin is not None:
+            self._enlist(msg.node_id, self._begin)
+
+    def _enlist(self, worker: str, begin: messages.Begin) -> None:
+        member = self._members[worker] = _Member(self._name(worker))
+        if (theirs := self._versions[worker]) != (ours := version("sparring")):
+            member.problem = f"it has Sparring {theirs}, and the master has {ours}."
+            return
+        self._link.post(worker, begin)
+        if self._spawn_rate is not None:
+            self._link.post(worker, messages.SpawnRate(self._spawn_rate))
+
+    def _receive(self, worker: str, letter: messages.Letter) -> None:
+        if (member := self._members.get(worker)) is None:
+            return
+        match letter:
+            case messages.DeskNote(request):
+                self._relay(self._desk.handle(worker, request))
+            case messages.Ready(problem):
+                member.is_ready, member.problem = problem is None, problem
+            case messages.Idle(finished):
+                self._idle[worker] = finished
+            case messages.Reported(report, is_last):
+                self._reports.append((member.name, report))
+                member.reports_owed = max(member.reports_owed - 1, 0)
+                member.has_finished = is_last
+
+    def _relay(self, notices: list[tuple[str, Any]]) -> None:
+        for worker, notice in notices:
+            self._link.post(worker, messages.DeskNote(notice))
+
+    def _drop_the_missing(self) -> None:
+        present = self._present()
+        for worker, member in list(self._members.items()):
+            if member.problem or member.has_finished or (member.is_ready and worker not in present):
+                del self._members[worker]
+                self._idle.pop(worker, None)
+                how = "it was stopped." if member.has_finished else "it stopped answering."
+                self._lost.append((member.name, member.problem or how))
+                # If it comes back, it must not play on with accounts that others now hold.
+                self._link.post(worker, messages.Hurry())
+                self._link.post(worker, messages.Finish(0.0))
+                self._relay(self._desk.worker_lost(worker))
+
+
+def wait_until(is_over: Callable[[], bool], timeout_s: float = math.inf, poll_s: float = _POLL_S) -> None:
+    deadline = time.monotonic() + timeout_s
+    while not is_over() and time.monotonic() < deadline:
+        gevent.sleep(poll_s)

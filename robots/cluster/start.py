@@ -1,0 +1,168 @@
+"""Locust as a library, for Sparring's own commands. Importing this module patches the process for gevent."""
+
+from robots.locust_adapter.internals import locust  # isort: skip (Before anything imports `ssl`.)
+
+import logging
+import math
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+
+import gevent
+from locust.env import Environment
+from locust.exception import RPCError
+from locust.runners import WorkerRunner
+
+from robots.cluster.base import Crew, CrewError, LocalCrew
+from robots.cluster.master import RemoteCrew, wait_until
+from robots.cluster.worker import Worker
+from robots.files import InputError, Location
+from robots.locust_adapter.shape import StageShape
+from robots.locust_adapter.user import RobotUser
+from robots.metrics import figures
+from robots.scenario.load_spec import Stage
+from robots.system.children import Child
+from robots.system.ports import LOOPBACK
+from robots.system.signals import describe_exit
+
+# Many workers importing Locust at once on a busy machine.
+_OWN_WORKERS_TIMEOUT_S = 120.0
+# A worker that has been told to quit has nothing left to do but exit.
+_WORKER_EXIT_S = 5.0
+_ANY_INTERFACE = ("*", "0.0.0.0", "::")
+
+# What robots say goes here too.
+_log = logging.getLogger("sparring")
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where the robots run: here, in `processes` children, on `remote_workers`, or both of the last."""
+
+    processes: int = 1
+    remote_workers: int = 0
+    bind_host: str = LOOPBACK
+    bind_port: int = 0
+    max_wait_s: float = math.inf
+
+    @property
+    def children(self) -> int:
+        return self.processes if self.processes > 1 else 0
+
+
+@contextmanager
+def hire_crew(placement: Placement) -> Iterator[Crew]:
+    """A crew for one or more runs. No worker outlives the block."""
+    environment = _environment()
+    with ExitStack() as cleanup:
+        crew: Crew
+        if placement.children or placement.remote_workers:
+            port = _listen(environment, placement)
+            host = LOOPBACK if placement.bind_host in _ANY_INTERFACE else placement.bind_host
+            children = cleanup.enter_context(_worker_processes(placement.children, host, port))
+            crew = _HiredCrew(environment, placement, children)
+        else:
+            environment.create_local_runner()
+            crew = LocalCrew(environment)
+        cleanup.callback(crew.runner.quit)
+        yield crew
+
+
+def spawn_robots(crew: Crew, stages: Sequence[Stage], elapsed_s: Callable[[], float]) -> None:
+    """Have Locust follow the stages until `crew.runner` is stopped."""
+    crew.environment.shape_class = StageShape(stages, elapsed_s)
+    crew.runner.start_shape()
+
+
+def work_for_master(host: str, port: int, processes: int, give_up: Callable[[], bool]) -> None:
+    """Be a worker, or keep several, until the master quits. Raises CrewError if it cannot be reached."""
+    if processes > 1:
+        with _worker_processes(processes, host, port) as children:
+            wait_until(
+                lambda: give_up() or all(each.exit_code() is not None for each in children), poll_s=0.2
+            )
+            if any(each.exit_code() for each in children):
+                raise CrewError("A worker process failed.")
+        return
+    environment = _environment()
+
+    def connect() -> WorkerRunner | None:
+        with suppress(Exception):  # ZeroMQ has errors of its own for an address that it cannot use.
+            return environment.create_worker_runner(host, port)
+        return None
+
+    connecting = gevent.spawn(connect)
+    wait_until(lambda: give_up() or connecting.ready())
+    if give_up():
+        return
+    if (runner := connecting.get()) is None:
+        raise CrewError(f"No master answered at {host}:{port}.")
+    Worker(environment)
+    wait_until(lambda: give_up() or not runner.greenlet, poll_s=0.2)
+    runner.quit()
+    environment.events.quitting.fire(environment=environment)  # type: ignore[no-untyped-call]
+
+
+class _HiredCrew(RemoteCrew):
+    """Workers that we wait for ourselves."""
+
+    def __init__(self, environment: Environment, placement: Placement, children: list[Child]) -> None:
+        super().__init__(environment)
+        self._placement = placement
+        self._children = children
+
+    @property
+    def size(self) -> int:
+        return max(super().size, self._placement.children + self._placement.remote_workers)
+
+    def _gather(self, give_up: Callable[[], bool]) -> None:
+        def exit_codes() -> list[int]:
+            return [code for child in self._children if (code := child.exit_code()) is not None]
+
+        def are_all_here() -> bool:
+            return len(self.runner.clients.ready) >= self.size
+
+        if self._placement.remote_workers and not are_all_here():
+            address = f"{self._placement.bind_host}:{self._placement.bind_port}"
+            _log.info("Waiting for %s on %s", figures.counted(self.size, "worker"), address)
+        timeout_s = self._placement.max_wait_s if self._placement.remote_workers else _OWN_WORKERS_TIMEOUT_S
+        wait_until(lambda: are_all_here() or bool(exit_codes()) or give_up(), timeout_s)
+        if codes := exit_codes():
+            raise CrewError(f"A worker process {describe_exit(codes[0])} before the run began.")
+        if not are_all_here() and not give_up():
+            here = len(self.runner.clients.ready)
+            raise CrewError(f"Only {here} of {self.size} workers connected within {timeout_s:g} s.")
+
+
+def _environment() -> Environment:
+    # Locust warns of spawn rates and CPU use that we measure and judge ourselves.
+    logging.getLogger("locust").setLevel(logging.ERROR)
+    logging.getLogger().addFilter(lambda record: not str(record.msg).startswith("CPU usage above"))
+    _log.setLevel(logging.INFO)
+    _log.addHandler(logging.StreamHandler())
+    _log.propagate = False
+    return Environment(user_classes=[RobotUser], events=locust.events)
+
+
+def _listen(environment: Environment, placement: Placement) -> int:
+    try:
+        runner = environment.create_master_runner(placement.bind_host, placement.bind_port)
+    except (RPCError, SystemExit):  # Locust exits when the port is taken.
+        address = f"{placement.bind_host}:{placement.bind_port}"
+        raise InputError.at(Location("--master"), f"cannot listen for workers on {address}.") from None
+    return int(runner.server.port)
+
+
+@contextmanager
+def _worker_processes(count: int, master_host: str, master_port: int) -> Iterator[list[Child]]:
+    """Fresh interpreters rather than forks, which Windows lacks and gevent survives badly."""
+    # -P: a `robots` folder in the user's working directory must not stand in for this package.
+    command = [sys.executable, "-P", "-m", "robots", "run", "--worker"]
+    command += ["--master-host", master_host, "--master-port", str(master_port)]
+    with ExitStack() as cleanup:
+        children = []
+        for _ in range(count):
+            children.append(Child(command))
+            cleanup.callback(children[-1].stop, _WORKER_EXIT_S)
+        yield children

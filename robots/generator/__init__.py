@@ -1,0 +1,1 @@
+"""The robots of one load process, and that process's own health."""

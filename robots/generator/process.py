@@ -1,0 +1,267 @@
+"""The robots of one load process during one run."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+import gevent
+import msgspec
+from gevent.event import Event
+from gevent.pool import Group
+from locust.env import Environment
+
+from robots.behaviour.definitions import Playbook
+from robots.behaviour.overdue import StuckFinder
+from robots.generator.garbage import Collector
+from robots.generator.health import VitalsMeter
+from robots.generator.pool import Arena, Census
+from robots.generator.watchdog import Watchdog
+from robots.locust_adapter.stats import request_listener
+from robots.metrics.health import Vitals
+from robots.metrics.recorder import Recorder
+from robots.metrics.run import Stuck
+from robots.metrics.signs import Sign
+from robots.metrics.slice import Slice
+from robots.system.limits import raise_descriptor_limit
+
+# Kept from the robots, so that a run at the limit can still write its results.
+_RESERVED_DESCRIPTORS = 32
+_YOUNG_COLLECTIONS_PER_S = 10
+# The precision of a storm's recovery time.
+_RECOVERY_POLL_S = 0.005
+# Examples for the report; a server that strands everyone must not flood the master.
+_MAX_STUCK_REPORTED = 1000
+# The master's time reaches a worker late, never early, so the best of the last few tellings is used.
+_CLOCK_TELLINGS = 10
+
+
+class Orders(msgspec.Struct, frozen=True):
+    """What every load process must know about a run, beyond its scenario."""
+
+    url: str
+    ports: dict[str, int]
+    seed: int
+    grace_s: float
+    stuck_after_s: float | None = None
+    judged_names: tuple[str, ...] = ()
+
+
+class Recovery(msgspec.Struct, frozen=True):
+    """One process's part in a reconnect storm. `took_s` is None if its robots never all got back."""
+
+    storm: int
+    dropped: int
+    took_s: float | None
+    paused_s: float
+
+
+class Report(msgspec.Struct, frozen=True):
+    """What happened in one load process since its last report."""
+
+    until_s: float
+    """When it was made, on the run's clock."""
+    measured: Slice
+    signs: list[Sign]
+    blocked_by_second: dict[int, float]
+    alive: int
+    online: int
+    dropped_out: int
+    vitals: Vitals
+    recoveries: list[Recovery]
+    stuck: list[Stuck] | None
+    fault: str | None
+    """An exception in our own code, which is neither the server's fault nor the scenario's."""
+    stopped_plugin: str | None
+    """Why a plug-in was stopped, which ends the run."""
+
+
+class Troop:
+    def __init__(
+        self,
+        environment: Environment,
+        playbook: Playbook,
+        orders: Orders,
+        *,
+        tell_desk: Callable[[Any], None],
+        tell_idle: Callable[[int | None], None],
+    ) -> None:
+        """`tell_idle` hears None while any robot plays, and otherwise how many have finished."""
+        self._environment = environment
+        self._orders = orders
+        self._tell_idle = tell_idle
+        self._recorder = Recorder(orders.judged_names)
+        self._arena = Arena(
+            playbook,
+            self._recorder,
+            url=orders.url,
+            ports=orders.ports,
+            seed=orders.seed,
+            tell_desk=tell_desk,
+        )
+        self.hear = self._arena.hear
+        self._descriptor_limit = raise_descriptor_limit()
+        self._playing = 0
+        self._parked = 0
+        self._start_gap_s = 0.0
+        self._next_start = 0.0
+        self._stopping = False
+        self._over = Event()
+        self._recoveries: list[Recovery] = []
+        self._run_began_at = deque([time.perf_counter()], maxlen=_CLOCK_TELLINGS)
+        self._knows_clock = False
+        self._stopped_plugin: str | None = None
+        self._stuck_finder = StuckFinder(orders.stuck_after_s or 0.0)
+        self._stuck_checked = 0.0
+        self._fault: str | None = None
+        self._collector = Collector()
+        self._is_collection_due = False
+        self._meter = VitalsMeter(self._recorder.pauses)
+        self._watchdog = Watchdog(self._recorder.pauses, playbook.plugin_files, self._on_plugin_stopped)
+        self._helpers = Group()
+        self._storms = Group()
+        self._help(self._helpers, self._meter.probe_forever)
+        self._help(self._helpers, self._keep_house)
+
+    def set_spawn_rate(self, robots_per_s: float) -> None:
+        self._start_gap_s, self._next_start = 1 / robots_per_s, 0.0
+
+    def play(self) -> None:
+        """One Locust user's whole life."""
+        if self._has_descriptor_to_spare():
+            self._count(playing=+1)
+            try:
+                self._wait_for_turn()
+                if not self._stopping:
+                    self._arena.play()
+            except Exception as error:
+                self._own_fault(error)
+                raise
+            finally:
+                self._count(playing=-1)
+        # Locust would start a new user in place of one that left during the ramp.
+        self._count(parked=+1)
+        try:
+            self._over.wait()
+        finally:
+            self._count(parked=-1)
+
+    def storm(self, number: int, share: float) -> None:
+        self._help(self._storms, lambda: self._time_recovery(number, share))
+
+    def set_clock(self, run_s: float) -> None:
+        """The run has been going for this long."""
+        if not self._knows_clock:
+            self._run_began_at.clear()
+        self._knows_clock = True
+        self._run_began_at.append(time.perf_counter() - run_s)
+
+    def report(self) -> Report:
+        census = self._arena.census()
+        return self._report(census, self._meter.read(self._watchdog.take_held_s()), self._stuck())
+
+    def finish(self, is_hurried: Callable[[], bool]) -> Report:
+        """See requests in flight to their end, log everyone out, and make the last report."""
+        self._stopping = True
+        self._storms.kill()
+        # Closing thousands of sockets is a burst of work that says nothing about the run.
+        last = self._arena.census(), self._meter.read(self._watchdog.take_held_s()), self._stuck()
+        try:
+            self._arena.stop(self._orders.grace_s, is_hurried)
+        finally:
+            self._watchdog.close()
+        report = self._report(*last)
+        self._helpers.kill()
+        self._meter.close()
+        self._collector.close()
+        self._over.set()
+        return report
+
+    def _report(self, census: Census, vitals: Vitals, stuck: list[Stuck] | None) -> Report:
+        now, began_at = time.perf_counter(), min(self._run_began_at)
+        recoveries, self._recoveries = self._recoveries, []
+        measured = self._recorder.drain(now)
+        # Asked now, while the heap holds no second's worth of raw latencies.
+        self._is_collection_due = self._collector.is_full_collection_due(self._playing)
+        return Report(
+            until_s=now - began_at,
+            measured=measured,
+            signs=self._recorder.take_signs(began_at),
+            blocked_by_second=self._recorder.players.take_blocked_by_second(began_at),
+            alive=census.alive,
+            online=census.online,
+            dropped_out=self._arena.dropped_out,
+            vitals=vitals,
+            recoveries=recoveries,
+            stuck=stuck,
+            fault=self._fault,
+            stopped_plugin=self._stopped_plugin,
+        )
+
+    def _on_plugin_stopped(self, reason: str) -> None:
+        self._stopped_plugin, self._stopping = reason, True
+        self._arena.abort()
+
+    def _has_descriptor_to_spare(self) -> bool:
+        limit = self._descriptor_limit
+        if limit is None or self._playing < limit - _RESERVED_DESCRIPTORS:
+            return True
+        self._recorder.invalid(
+            f"The generator's limit of {limit:,} open descriptors allows only {self._playing:,} robots "
+            "in a process. Raise it with `ulimit -n`, or use more --processes."
+        )
+        return False
+
+    def _count(self, *, playing: int = 0, parked: int = 0) -> None:
+        was_playing = self._playing > 0
+        self._playing += playing
+        self._parked += parked
+        if not self._stopping and not (was_playing and self._playing):
+            self._tell_idle(None if self._playing else self._parked)
+
+    def _wait_for_turn(self) -> None:
+        """Locust starts a whole second's users at once; real players do not arrive in step."""
+        now = time.perf_counter()
+        start = max(now, self._next_start)
+        self._next_start = start + self._start_gap_s
+        if start > now:
+            gevent.sleep(start - now)
+
+    def _time_recovery(self, number: int, share: float) -> None:
+        began, took_s = time.perf_counter(), None
+        dropped = self._arena.drop_connections(share)
+        try:
+            while self._arena.census().recovering:
+                gevent.sleep(_RECOVERY_POLL_S)
+            took_s = time.perf_counter() - began
+        finally:
+            self._recoveries.append(
+                Recovery(number, dropped, took_s, self._recorder.pauses.within_s(began, time.perf_counter()))
+            )
+
+    def _stuck(self) -> list[Stuck] | None:
+        """None when it is not time to look: looking visits every robot."""
+        after_s, now = self._orders.stuck_after_s, time.perf_counter()
+        if after_s is None or (now - self._stuck_checked < after_s / 10 and not self._stopping):
+            return None
+        self._stuck_checked = now
+        lives, finder = self._arena.lives(), self._stuck_finder
+        endless = finder.in_endless_paths(lives, now) if self._stopping else []
+        return [*endless, *finder.on_one_row(lives, now)][:_MAX_STUCK_REPORTED]
+
+    def _keep_house(self) -> None:
+        while True:
+            # A locustfile may add a listener at any time.
+            self._recorder.listener = request_listener(self._environment)
+            for _ in range(_YOUNG_COLLECTIONS_PER_S):
+                gevent.sleep(1 / _YOUNG_COLLECTIONS_PER_S)
+                self._collector.collect_young()
+            if self._is_collection_due and not self._stopping:
+                self._arena.when_quiet(self._collector.collect_all)
+                self._is_collection_due = False
+
+    def _help(self, group: Group, work: Callable[[], None]) -> None:
+        group.spawn(work).link_exception(lambda helper: self._own_fault(helper.exception))
+
+    def _own_fault(self, error: BaseException | None) -> None:
+        self._fault = self._fault or repr(error)

@@ -1,0 +1,167 @@
+"""Living inside the `locust` command, which owns the process and decides when a test starts and stops."""
+
+from robots.locust_adapter.internals import locust  # isort: skip (Before anything imports `ssl`.)
+
+import logging
+import time
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from typing import Any, Protocol
+
+import gevent
+from gevent.event import Event
+from locust.argument_parser import LocustArgumentParser
+from locust.env import Environment
+from locust.runners import MasterRunner, WorkerRunner
+
+from robots.cluster.base import Crew, LocalCrew
+from robots.cluster.master import RemoteCrew
+from robots.cluster.worker import Worker
+from robots.locust_adapter import stats as locust_stats
+from robots.locust_adapter.shape import StageShape
+from robots.locust_adapter.user import RobotUser
+from robots.metrics.slice import Slice
+from robots.scenario.load_spec import Stage
+from robots.system.ports import LOOPBACK
+from robots.system.signals import on_stop_signal
+
+
+class Guest(Protocol):
+    """What conducts a run for each of Locust's tests."""
+
+    def conduct(self, started: Callable[[], None]) -> None:
+        """Conduct one run to its verdict. Locust spawns nobody until `started` is called."""
+
+    def end(self) -> None:
+        """Locust is stopping the test: make `conduct` return soon."""
+
+    def interrupt(self, signal_name: str) -> None: ...
+
+    def exit_code(self) -> int | None:
+        """The process's exit code, or None to leave it to Locust."""
+
+    def say_farewell(self) -> None:
+        """Locust has printed its tables, and is about to exit."""
+
+
+def install(invite: Callable[["Host"], Guest]) -> None:
+    """Hook into Locust's start-up. Workers need no guest: their master sends them all they need."""
+
+    def on_init(environment: Environment, **_: object) -> None:
+        # Locust logs at INFO, where `transitions` writes two lines for every change of state.
+        logging.getLogger("transitions").setLevel(logging.WARNING)
+        if isinstance(environment.runner, WorkerRunner):
+            _leave_tables_to_master(environment)
+            Worker(environment)
+        elif any(issubclass(user_class, RobotUser) for user_class in environment.user_classes):
+            Host(environment, invite)
+
+    locust.events.init_command_line_parser.add_listener(_add_options)  # type: ignore[no-untyped-call]
+    locust.events.init.add_listener(on_init)  # type: ignore[no-untyped-call]
+
+
+def _leave_tables_to_master(environment: Environment) -> None:
+    """A forked worker shares its master's output, and would put an empty table into or over its JSON."""
+    assert environment.parsed_options is not None
+    environment.parsed_options.json = False
+    environment.parsed_options.json_file = None
+
+
+def _add_options(parser: LocustArgumentParser, **_: object) -> None:
+    def add(flag: str, help_text: str, **details: Any) -> None:
+        parser.add_argument(flag, help=help_text, include_in_web_ui=False, **details)
+
+    add("--scenario", "The scenario that robots play. Default: the starter.", metavar="<file>")
+    add("--seed", "Repeat the robots' choices of an earlier run.", type=int, metavar="<int>")
+    add("--set", "Give one of the scenario's vars another value.", action="append", metavar="<key=value>")
+    add("--out", "The folder for the run's results.", metavar="<folder>")
+    # Whoever reaches these ports can start load, and a worker is sent the scenario with its accounts.
+    parser.set_defaults(master_bind_host=LOOPBACK, web_host=LOOPBACK)
+
+
+class Host:
+    """Locust's master or only process, as the guest sees it."""
+
+    def __init__(self, environment: Environment, invite: Callable[["Host"], Guest]) -> None:
+        assert environment.parsed_options is not None
+        self.options: Namespace = environment.parsed_options
+        self._environment = environment
+        is_master = isinstance(environment.runner, MasterRunner)
+        self.crew: Crew = RemoteCrew(environment) if is_master else LocalCrew(environment)
+        self.has_own_shape = environment.shape_class is not None
+        self._conducting: gevent.Greenlet[..., None] | None = None
+        self._is_stopping = False
+        self._is_quitting = False
+        self._main = gevent.getcurrent()
+        self._guest = invite(self)
+        self._signals = ExitStack()
+        self._signals.enter_context(on_stop_signal(self._on_signal))
+        events: Any = environment.events
+        events.test_start.add_listener(self._on_test_start)
+        events.test_stopping.add_listener(self._on_test_stopping)
+        events.quitting.add_listener(self._on_quitting)
+        events.quit.add_listener(lambda **_: self._guest.say_farewell())
+
+    @property
+    def address(self) -> str | None:
+        """From --host or the web UI."""
+        return self._environment.host or None
+
+    @property
+    def has_other_users(self) -> bool:
+        return not all(issubclass(user_class, RobotUser) for user_class in self._environment.user_classes)
+
+    def others_failed(self) -> int:
+        return locust_stats.others_failed(self._environment.stats) + len(self.crew.runner.exceptions)
+
+    def follow(self, stages: Sequence[Stage], elapsed_s: Callable[[], float]) -> None:
+        self._environment.shape_class = shape = StageShape(stages, elapsed_s)
+        shape.runner = self.crew.runner
+
+    def show(self, measured: Slice) -> None:
+        """Add to Locust's own tables and charts."""
+        now = time.time()
+        locust_stats.add_slice(self._environment.stats, measured, now)
+        locust_stats.trim(self._environment.stats, now)
+
+    def _on_test_start(self, **_: object) -> None:
+        self._on_test_stopping()
+        self._is_stopping = False
+        started = Event()
+        self._conducting = gevent.spawn(self._conduct, started)
+        started.wait()
+        # Launching the server is no part of the time over which Locust works out its rates.
+        self._environment.stats.reset_all()
+
+    def _conduct(self, started: Event) -> None:
+        try:
+            self._guest.conduct(started.set)
+        finally:
+            self._conducting = None
+            started.set()
+            if not self._is_stopping:
+                runner = self.crew.runner
+                # A moment later, since a master that has not begun to spawn ignores `stop`.
+                gevent.spawn_later(0.01, runner.quit if self.options.headless else runner.stop)
+
+    def _on_test_stopping(self, **_: object) -> None:
+        if self._conducting is not None:
+            self._is_stopping = True
+            self._guest.end()
+            self._conducting.join()
+
+    def _on_signal(self, name: str) -> None:
+        """Locust would take a KeyboardInterrupt anywhere, even halfway through a robot's bookkeeping."""
+        self._guest.interrupt(name)
+        if not self._is_quitting:
+            self._is_quitting = self._is_stopping = True
+            gevent.get_hub().loop.run_callback_threadsafe(self._main.throw, KeyboardInterrupt)
+
+    def _on_quitting(self, **_: object) -> None:
+        self._is_quitting = True
+        if self._conducting is not None:
+            self._guest.interrupt("SIGTERM")  # Locust handles this signal itself, and comes straight here.
+            self._on_test_stopping()
+        if (code := self._guest.exit_code()) is not None:
+            self._environment.process_exit_code = code

@@ -1,0 +1,33 @@
+"""The one Locust user class. A robot's index, not its class, decides what type it is."""
+
+from typing import cast
+
+import gevent
+from gevent.event import AsyncResult
+from locust import User, task
+from locust.exception import StopUser
+
+from robots.generator.process import Troop
+
+# Otherwise every greenlet keeps a copy of the stack that spawned it.
+gevent.config.track_greenlet_tree = False
+
+_current: "AsyncResult[Troop]" = AsyncResult()
+
+
+def field_troop(troop: Troop | None) -> None:
+    """Name the troop that this process's users join. With None they wait for the next one."""
+    global _current
+    if _current.ready():
+        _current = AsyncResult()
+    if troop is not None:
+        _current.set(troop)
+
+
+class RobotUser(User):
+    """A robot that plays the scenario given by --scenario."""
+
+    @task
+    def play(self) -> None:
+        cast(Troop, _current.get()).play()
+        raise StopUser

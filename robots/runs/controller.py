@@ -1,0 +1,262 @@
+"""One run, from launching the server to the verdict. Every command, and Locust itself, conducts by this."""
+
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import psutil
+
+from robots.behaviour.definitions import MAIN
+from robots.cluster.base import Crew, CrewError, Reports
+from robots.generator.process import Orders, Report
+from robots.metrics.journal import Journal
+from robots.metrics.plan import RunPlan
+from robots.metrics.run import Result
+from robots.metrics.run import Run as StoredRun
+from robots.metrics.slice import Slice
+from robots.runs.conclusion import conclude
+from robots.runs.progress import Progress
+from robots.runs.sampling import Sampling
+from robots.runs.schedule import Schedule
+from robots.runs.storms import Storms
+from robots.scenario import Scenario
+from robots.system.limits import raise_descriptor_limit
+from robots.target.launch import LaunchError
+from robots.target.server import Server
+from robots.verdict.compare import TOLERANCE
+
+_TICK_S = 1.0
+# How soon a signal, a storm or the server's exit is noticed.
+_GLANCE_S = 0.025
+# Outside a soak, server samples only feed the report's charts.
+_CHART_SAMPLE_EVERY_S = 2.0
+# A last window shorter than this would show a rate that means nothing.
+_SHORTEST_LAST_TICK_S = 0.1
+# A dying server's sockets close a moment before its exit can be seen.
+_EXIT_PATIENCE_S = 0.5
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What a run is to do."""
+
+    scenario: Scenario
+    schedule: Schedule
+    seed: int
+    folder: Path
+    kind: Literal["run", "soak", "capacity"] = "run"
+    server_process: psutil.Process | None = None
+    baseline: StoredRun | None = None
+    tolerance: float = TOLERANCE
+    outlasts_robots: bool = False
+    """Other Locust users share the test, so it goes on when the robots have finished."""
+
+
+class Run:
+    def __init__(self, brief: Brief, crew: Crew, observer: Callable[[Slice], None] | None = None) -> None:
+        """`observer` is given each tick's measurements, and then no progress line is shown."""
+        scenario, schedule = brief.scenario, brief.schedule
+        self._brief = brief
+        self._crew = crew
+        self._observer = observer
+        self._server = Server(scenario, brief.folder, brief.server_process)
+        gauges = scenario.metrics.gauges if scenario.metrics else ()
+        self._soak = scenario.soak.limits(schedule.duration_s, gauges) if brief.kind == "soak" else None
+        self._journal = Journal(brief.folder, self._plan())
+        self._sampling = Sampling(
+            self._server,
+            self._journal,
+            every_s=self._soak.sample_every_s if self._soak else _CHART_SAMPLE_EVERY_S,
+            gauges=gauges,
+            sessions_gauge=scenario.metrics.sessions if self._soak and scenario.metrics else None,
+        )
+        self._storms = Storms(schedule.storms, crew, self._journal)
+        self._progress = Progress(schedule.duration_s)
+        self._latest: dict[str, Report] = {}
+        self._began: float | None = None
+        self._duration_s = 0.0
+        self._replaced_at_s: float | None = None
+        self._signal: str | None = None
+        self._fault: str | None = None
+        self._is_hurried = False
+        self._is_asked_to_end = False
+
+    def elapsed_s(self) -> float:
+        """Since the first robot could start."""
+        return 0.0 if self._began is None else time.monotonic() - self._began
+
+    def end(self) -> None:
+        """Finish soon, as if the time were up."""
+        self._is_asked_to_end = True
+
+    def interrupt(self, signal_name: str) -> None:
+        """Finish soon, as an incomplete run. Safe in a signal handler."""
+        self._signal, self._is_hurried = self._signal or signal_name, True
+        self.end()
+
+    def conduct(self, spawn_robots: Callable[[], None]) -> Result:
+        try:
+            self._play(spawn_robots)
+        except KeyboardInterrupt:  # A second Ctrl-C skips the orderly end, but not the results.
+            self.interrupt("SIGINT")
+        if self._signal:
+            self._journal.interrupted("Ctrl-C" if self._signal == "SIGINT" else self._signal)
+        result = conclude(self._journal, self._duration_s, self._brief.baseline, self._brief.tolerance)
+        if self._fault:
+            raise RuntimeError(self._fault)
+        return result
+
+    def _play(self, spawn_robots: Callable[[], None]) -> None:
+        with ExitStack() as cleanup:
+            cleanup.callback(self._server.stop)
+            cleanup.callback(lambda: self._crew.finish(self.elapsed_s(), lambda: True))
+            cleanup.callback(self._progress.close)
+            if self._get_ready():
+                self._began = time.monotonic()
+                spawn_robots()
+                self._wind_down(self._watch())
+
+    def _plan(self) -> RunPlan:
+        scenario, schedule = self._brief.scenario, self._brief.schedule
+        return RunPlan(
+            scenario=scenario.name,
+            host=self._server.url,
+            seed=self._brief.seed,
+            users=schedule.users,
+            duration_s=schedule.duration_s,
+            kind=self._brief.kind,
+            processes=self._crew.size,
+            thresholds=scenario.thresholds,
+            fingerprint=scenario.fingerprint,
+            load=schedule.describe(),
+            outline=scenario.outline,
+            soak=self._soak,
+            stall_s=scenario.soak.stall,
+            ignore=scenario.soak.ignore,
+            restarts=scenario.load.restarts,
+        )
+
+    def _get_ready(self) -> bool:
+        brief = self._brief
+        orders = Orders(
+            url=self._server.url,
+            ports=self._server.ports,
+            seed=brief.seed,
+            grace_s=brief.scenario.load.grace,
+            stuck_after_s=self._soak.stuck_after_s if self._soak else None,
+            judged_names=tuple(threshold.name for threshold in brief.scenario.thresholds),
+        )
+        raise_descriptor_limit()  # A server that we launch inherits it.
+        try:
+            self._server.start(lambda: self._is_asked_to_end)
+            self._sampling.before_play()
+            self._crew.begin(brief.scenario, orders, lambda: self._is_asked_to_end)
+        except (LaunchError, CrewError) as error:
+            self._journal.invalid(str(error))
+            return False
+        return not self._is_asked_to_end
+
+    def _watch(self) -> float:
+        """Follow the run until it is over, and return how long it took."""
+        limit_s = self._brief.schedule.duration_s or float("inf")
+        next_tick_s = _TICK_S
+        while (now_s := self.elapsed_s()) < limit_s and not self._is_over(now_s):
+            self._storms.start_due(now_s)
+            if now_s < next_tick_s or limit_s - now_s < _SHORTEST_LAST_TICK_S:
+                time.sleep(min(_GLANCE_S, limit_s - now_s))
+                continue
+            next_tick_s = (now_s // _TICK_S + 1) * _TICK_S
+            self._sampling.tick(now_s)
+            self._tick(now_s, self._crew.collect(self.elapsed_s()))
+            if self._observer is None:
+                self._progress.show(now_s, self._journal.progress())
+        return now_s
+
+    def _is_over(self, now_s: float) -> bool:
+        brief, outage_s = self._brief, self._journal.watch.refusing_since_s
+        return (
+            self._is_asked_to_end
+            or self._server.how_it_ended() is not None
+            or (outage_s is not None and now_s - outage_s >= brief.scenario.load.give_up_after)
+            or not self._crew.is_playing()
+            or (self._crew.all_done() and self._has_spawned_all(now_s) and not brief.outlasts_robots)
+        )
+
+    def _has_spawned_all(self, now_s: float) -> bool:
+        rise_s = self._brief.schedule.last_rise_s
+        # Locust looks at a shape once a second.
+        return rise_s == 0 or now_s > rise_s + 2 * _TICK_S
+
+    def _tick(self, at_s: float, reports: Reports) -> None:
+        self._duration_s = at_s
+        if self._replaced_at_s is None and self._server.has_lost_listeners():
+            self._replaced_at_s = at_s
+        journal, measured = self._journal, Slice()
+        for process, report in reports:
+            measured.merge(report.measured)
+            self._latest[process] = report
+            journal.generator(process, report.vitals)
+            journal.watch.add(report.signs)
+            journal.blocked(report.blocked_by_second)
+            for recovery in report.recoveries:
+                self._storms.note(recovery)
+            if report.stuck is not None:
+                journal.stuck(report.stuck)
+            if report.fault:
+                self._fault = f"A fault in Sparring itself stopped part of the generator: {report.fault}"
+                journal.invalid(self._fault)
+                self.end()
+            if report.stopped_plugin:
+                journal.invalid(report.stopped_plugin)
+                self._is_hurried = self._is_asked_to_end = True
+        for process, reason in self._crew.take_lost():
+            self._latest.pop(process, None)
+            journal.invalid(f"Lost {process} after {at_s:.0f} s: {reason}")
+        latest = self._latest.values()
+        players, online = sum(report.alive for report in latest), sum(report.online for report in latest)
+        journal.add(measured)
+        journal.tick(at_s, players=players, online=online)
+        reported_s = min((report.until_s for report in latest), default=at_s)
+        journal.watch.advance(reported_s, players=players, online=online)
+        if self._observer is not None:
+            self._observer(measured)
+
+    def _wind_down(self, duration_s: float) -> None:
+        ended_by_themselves = self._crew.all_done()
+        self._journal.watch.end(duration_s)
+        self._tick(duration_s, self._crew.finish(self.elapsed_s(), lambda: self._is_hurried))
+        self._journal.watch.close()
+        self._storms.close()
+        schedule = self._brief.schedule
+        if not ended_by_themselves and (started := schedule.users_by(duration_s)) < schedule.users:
+            self._journal.ended_in_ramp(started)
+        if how := self._how_server_went(ended_by_themselves):
+            self._journal.server_exited(duration_s, how, self._server.log_tail())
+            return
+        if self._replaced_at_s is not None:
+            how = "restarted: the process that listened has exited"
+            self._journal.server_exited(self._replaced_at_s, how, self._server.log_tail(), came_back=True)
+        if metrics := self._brief.scenario.metrics:
+            self._sampling.after_play(metrics.sessions_wait, lambda: self._signal is not None)
+
+    def _how_server_went(self, ended_by_themselves: bool) -> str | None:
+        """What the robots' own signs cannot tell: its process, and whether it is there when nobody tries."""
+        watch = self._journal.watch
+        if how := self._server.how_it_ended(_EXIT_PATIENCE_S if watch.has_lost_players else 0):
+            return how
+        if not self._journal.run.reached:
+            return None
+        reconnects = self._brief.scenario.playbook.endpoints[MAIN].reconnect.limit
+        dropped_out = sum(report.dropped_out for report in self._latest.values())
+        if (
+            reconnects is not None
+            and ended_by_themselves
+            and dropped_out >= self._crew.runner.target_user_count
+        ):
+            return "dropped every robot, and none had a reconnect left"
+        if reconnects != 0 and watch.is_in_doubt and self._server.refuses_connections():
+            return "no longer accepts connections"
+        return None

@@ -1,0 +1,155 @@
+"""Plays one robot and tells every state, row and message as it happens."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from time import perf_counter
+from typing import Any
+
+import gevent
+
+from robots.behaviour.definitions import MAIN, Playbook, Row
+from robots.behaviour.flow import Jump
+from robots.behaviour.ports import Connection
+from robots.behaviour.robot import Robot
+from robots.behaviour.runtime import describe_message
+from robots.cluster.assignment import Casting, Role
+from robots.cluster.coordinator import Desk
+from robots.generator.pool import Arena
+from robots.generator.robot_greenlet import GreenletHost
+from robots.metrics.recorder import Recorder
+from robots.metrics.slice import Slice
+from robots.system.secrets import redact, redact_bytes
+from robots.wire import Channel
+
+# Enough to show a reconnect, without repeating one fault until the time is up.
+MAX_RECONNECTS = 2
+_GRACE_S = 2.0
+_POLL_S = 0.05
+_HEX_BYTES_A_LINE = 16
+_MAX_HEX_BYTES = 1024
+_STATE, _ROW, _DETAIL = range(3)
+
+
+class Tracer(Recorder):
+    def __init__(self, show: Callable[[str], None], with_hex: bool) -> None:
+        super().__init__()
+        self._show = show
+        self._with_hex = with_hex
+        self._began_at = perf_counter()
+        self._connections: Mapping[str, Connection] = {}
+
+    def follow(
+        self,
+        playbook: Playbook,
+        *,
+        index: int,
+        seed: int,
+        rounds: int | None,
+        url: str,
+        ports: Mapping[str, int],
+        is_over: Callable[[], bool],
+    ) -> Slice:
+        """Play robot `index` as a run with this seed would. In a party it plays alone, as the leader."""
+        role = Casting(playbook.roster).seat(index).role
+        desk = Desk([Role(role, 1)], first_index=index)
+
+        def tell_desk(request: list[Any]) -> None:
+            for _, notice in desk.handle("", request):
+                arena.hear(notice)
+
+        arena = Arena(
+            self._traced(playbook, role, rounds), self, seed=seed, url=url, ports=ports, tell_desk=tell_desk
+        )
+        arena.prepare = self._prepare
+        arena.world.wanted = None
+        arena.world.say = lambda index, text: self.tell(_DETAIL, f"says {text}")  # type: ignore[method-assign]
+        self._show(f"Robot {index} is a {role}; seed {seed}.")
+        playing = gevent.spawn(arena.play)
+        while not playing.ready() and not is_over():
+            playing.join(_POLL_S)
+        for connection in self._connections.values():
+            if waiting := connection.describe_waiting():
+                self.tell(_STATE, f"the trace ends while {redact(waiting)}")
+        arena.stop(_GRACE_S, is_hurried=lambda: True)
+        playing.get()
+        return self.drain()
+
+    def tell(self, depth: int, text: str) -> None:
+        self._show(f"{perf_counter() - self._began_at:8.3f}  {'  ' * depth}{text}")
+
+    def state(self, robot_type: str, state: str) -> None:
+        super().state(robot_type, state)
+        self.tell(_STATE, f"state {state}")
+
+    def connected(self, latency_s: float) -> None:
+        super().connected(latency_s)
+        self.tell(_STATE, f"connected in {latency_s * 1000:.2f} ms")
+
+    def request(self, name: str, latency_s: float) -> None:
+        super().request(name, latency_s)
+        self.tell(_DETAIL, f"{self._shown(name)} took {latency_s * 1000:.2f} ms")
+
+    def heartbeat(self, name: str, latency_s: float | None) -> None:
+        super().heartbeat(name, latency_s)
+        self.tell(_DETAIL, f"heartbeat {self._shown(name)}")
+
+    def unknown(self, label: str) -> None:
+        super().unknown(label)
+        self.tell(_DETAIL, f"ignored: {self._shown(label)}")
+
+    def failure(self, kind: str, name: str, message: str, **details: Any) -> None:
+        super().failure(kind, name, message, **details)
+        self.tell(_DETAIL, f"FAILED {kind} {self._shown(name)}: {message}")
+
+    def _traced(self, playbook: Playbook, role: str, rounds: int | None) -> Playbook:
+        kind, target = playbook.types[role], playbook.endpoints[MAIN]
+        limit = (
+            MAX_RECONNECTS if target.reconnect.limit is None else min(target.reconnect.limit, MAX_RECONNECTS)
+        )
+        return replace(
+            playbook,
+            rows={id: self._traced_row(row) for id, row in playbook.rows.items()},
+            types={role: replace(kind, rounds=rounds or kind.rounds)},
+            endpoints={
+                **playbook.endpoints,
+                MAIN: replace(target, reconnect=replace(target.reconnect, limit=limit)),
+            },
+        )
+
+    def _traced_row(self, row: Row) -> Row:
+        def run(robot: Robot) -> Jump | None:
+            self.tell(_ROW, f"row {row.id}: {row.op}  ({row.where})")
+            return row.run(robot)
+
+        return replace(row, run=run)
+
+    def _prepare(self, robot: Robot, host: GreenletHost) -> None:
+        self._connections = robot.runtime.connections
+        robot.runtime.recent = _ToldMessages(self)
+        if self._with_hex:
+            host.prepare = self._tap
+
+    def _tap(self, channel: Channel) -> None:
+        channel.tap = self._tell_bytes
+
+    def _tell_bytes(self, direction: str, frame: bytes) -> None:
+        self.tell(_DETAIL, f"{direction} {len(frame)} bytes")
+        shown = redact_bytes(frame)[:_MAX_HEX_BYTES]
+        for offset in range(0, len(shown), _HEX_BYTES_A_LINE):
+            piece = shown[offset : offset + _HEX_BYTES_A_LINE]
+            letters = "".join(chr(byte) if 32 <= byte < 127 else "." for byte in piece)
+            self._show(f"{'':16}{offset:04x}  {piece.hex(' '):{3 * _HEX_BYTES_A_LINE}} {letters}")
+
+
+class _ToldMessages(deque[tuple[str, str, Any]]):
+    """Takes the place of a robot's recent messages, so that a run pays nothing for tracing."""
+
+    def __init__(self, tracer: Tracer) -> None:
+        super().__init__()
+        self._tracer = tracer
+
+    def append(self, message: tuple[str, str, Any]) -> None:
+        self._tracer.tell(_DETAIL, describe_message(*message))

@@ -1,1 +1,0 @@
-"""Robots on Locust and gevent. Nothing else in the package imports either."""

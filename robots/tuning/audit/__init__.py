@@ -1,0 +1,1 @@
+"""Checks the win rates in a live game's match log."""

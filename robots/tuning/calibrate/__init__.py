@@ -1,0 +1,1 @@
+"""Finds the value of a game's knob for each level."""
