@@ -1,6 +1,6 @@
 """Plays a case from its scenario file to its verdict. Connecting, sampling and collecting are stand-ins."""
 
-from robots.runs.command import Podium  # isort: skip (Locust patches the process first.)
+from robots.runs.command import RunSequence  # isort: skip (Locust patches the process first.)
 
 import io
 import json
@@ -14,9 +14,9 @@ from pathlib import Path
 from unittest.mock import patch
 
 from benchmarks.simulation.server import Server
-from robots.cluster.start import Placement, hire_crew
+from robots.cluster.start import Placement, start_cluster
 from robots.metrics.run import Result
-from robots.runs.controller import Brief
+from robots.runs.controller import RunConfig
 from robots.runs.schedule import make_schedule
 from robots.scenario import load_scenario
 from robots.target.processes import Reading
@@ -110,7 +110,7 @@ def stage() -> Iterator[Callable[[Case], Result]]:
         stand_ins = {
             "robots.client.connect._resolve": lambda address: [],
             "robots.client.connect._connect": lambda routes, deadline: server.accept(),
-            "robots.generator.process.Collector": _NoCollector,
+            "robots.generator.process.GarbageCollector": _NoCollector,
             "robots.generator.watchdog.dead_mans_switch": lambda last_words: nullcontext(lambda: None),
             "robots.runs.sampling.in_background": _at_once,
             "robots.target.server.Server.refuses_connections": lambda self: not server.is_listening,
@@ -123,8 +123,8 @@ def stage() -> Iterator[Callable[[Case], Result]]:
                 stack.enter_context(patch(name, stand_in))
             scenario = load_scenario(case.write(Path(stack.enter_context(tempfile.TemporaryDirectory()))))
             seed = case.random.randrange(2**31)
-            return podium.conduct(Brief(scenario, make_schedule(scenario), seed, None, case.kind))
+            return runs.conduct(RunConfig(scenario, make_schedule(scenario), seed, None, case.kind))
 
-    with hire_crew(Placement()) as crew:
-        podium = Podium(crew)
+    with start_cluster(Placement()) as cluster:
+        runs = RunSequence(cluster)
         yield play

@@ -36,12 +36,12 @@ def tree_graph(path: Path | str) -> graph.Graph:
 
 @dataclass
 class _Drawing:
-    nodes: list[graph.Node] = field(default_factory=list)
+    nodes: list[graph.GraphNode] = field(default_factory=list)
     edges: list[graph.Edge] = field(default_factory=list)
     heads: dict[str, str] = field(default_factory=dict)
 
     def add(self, label: str, shape: Literal["box", "round"]) -> str:
-        self.nodes.append(graph.Node(f"n{len(self.nodes)}", label, shape=shape))
+        self.nodes.append(graph.GraphNode(f"n{len(self.nodes)}", label, shape=shape))
         return self.nodes[-1].id
 
     def hang(self, parent: str, node: Node, role: str) -> None:

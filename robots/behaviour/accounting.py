@@ -59,7 +59,7 @@ class Request(msgspec.Struct):
 
 def begin(runtime: Runtime, call: Call, timeout_s: float, wait: Wait = _REQUEST) -> Request:
     """A request that is about to leave, which a garbage collection may first hold back."""
-    if runtime.world.holding:
+    if runtime.context.holding:
         runtime.sit_out_pause()
     return Request(call, perf_counter(), timeout_s, runtime.late_s if wait is _REQUEST else 0.0, wait)
 
@@ -90,7 +90,7 @@ def account(
         runtime.player.streak = 0
     if call.waiting:
         recorder.untimed(call.name)
-        runtime.world.note_wait(call.name, waited_s)
+        runtime.context.note_wait(call.name, waited_s)
         runtime.waited(call.name, waited_s)
         return
     recorder.request(call.name, waited_s + request.late_s)
@@ -122,7 +122,7 @@ def _note_arrival(runtime: Runtime, request: Request, now: float) -> None:
         runtime.note_pause_in(name, waited_s, now)
     else:
         recorder.passed(name)
-        runtime.world.note_wait(name, waited_s)
+        runtime.context.note_wait(name, waited_s)
         recorder.signs.note(SignKind.PUSH_TAKEN, max(now, request.sent_at), int(runtime.online))
         if runtime.online:
             runtime.player.streak = 0
@@ -137,7 +137,7 @@ def _fail(runtime: Runtime, request: Request, now: float, error: RowError) -> Ro
         recorder.heartbeat(call.name, None)
         return runtime.fail(error, HEARTBEAT, since=request.sent_at)
     if isinstance(error, Dropped):
-        if runtime.world.is_out_of_time and not call.waiting:
+        if runtime.context.is_out_of_time and not call.waiting:
             recorder.unanswered()
             runtime.player.left_waiting(awaited_at, now)
         return error
@@ -156,13 +156,13 @@ def _fail(runtime: Runtime, request: Request, now: float, error: RowError) -> Ro
 
 def _note_slow_wait(runtime: Runtime, request: Request, now: float, error: RowError | None) -> None:
     """Evidence of a silence, unless the wait was for other players or was a storm's own reconnect."""
-    world, recorder, call = runtime.world, runtime.recorder, request.call
+    context, recorder, call = runtime.context, runtime.recorder, request.call
     if call.waiting or request.wait is Wait.CONNECT:
         return
-    if error is None and runtime.robot.index in world.recovering:
+    if error is None and runtime.robot.index in context.recovering:
         return
     if error is not None and (
-        not error.about_server or (isinstance(error, Dropped) and not world.is_out_of_time)
+        not error.about_server or (isinstance(error, Dropped) and not context.is_out_of_time)
     ):
         return
     waited_s, paused_s = now - request.sent_at, recorder.pauses.within_s(request.sent_at, now)

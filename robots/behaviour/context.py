@@ -26,7 +26,7 @@ class PathTimes:
     longest_s: float = 0.0
 
 
-class World:
+class RunContext:
     def __init__(
         self, playbook: Playbook, recorder: Recorder, seed: int, url: str | None, ports: Mapping[str, int]
     ) -> None:

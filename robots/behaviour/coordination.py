@@ -1,4 +1,4 @@
-"""What robots and the desk say to each other, as plain lists that can cross to another process.
+"""What robots and the coordinator say to each other, as plain lists that can cross to another process.
 
 A request is `[ticket, question, verb, *details]`; a notice is `[ticket, question, answer]`. The ticket
 names a robot within its worker. The question's number tells a late answer from the one awaited.
@@ -8,8 +8,8 @@ from enum import StrEnum
 
 
 class Verb(StrEnum):
-    SEAT = "seat"
-    # Its seat will be free once it has logged out.
+    JOIN = "assignment"
+    # Its assignment will be free once it has logged out.
     LEAVING = "leaving"
     LEAVE = "leave"
     READY = "ready"

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from robots.cluster.assignment import Role
+from robots.cluster.assignment import TypeShare
 
 if TYPE_CHECKING:
     from robots.behaviour.flow import Jump
@@ -179,9 +179,10 @@ class Playbook:
     plugin_files: frozenset[str] = frozenset()
 
     @property
-    def roster(self) -> list[Role]:
+    def roster(self) -> list[TypeShare]:
         return [
-            Role(kind.name, kind.weight, kind.party.size if kind.party else 1) for kind in self.types.values()
+            TypeShare(kind.name, kind.weight, kind.party.size if kind.party else 1)
+            for kind in self.types.values()
         ]
 
     @property

@@ -37,7 +37,7 @@ def await_push(
     since = since or ("call" if is_answer else "path")
     after = runtime.path_mark if since == "path" else runtime.call_mark if since == "call" else 0
     if timeout_s is None:
-        timeout_s = runtime.world.playbook.endpoints[MAIN].timeout_s
+        timeout_s = runtime.context.playbook.endpoints[MAIN].timeout_s
     call, began_at = Call(measure or " or ".join(names), None, None, allow, waiting), perf_counter()
     if is_answer:
         # The request left with the last send. That is read now, since a push handler may send again.
@@ -91,25 +91,28 @@ def _wait(runtime: Runtime, request: Request, names: Sequence[str], where: Any) 
 
 
 def _is_overdue(runtime: Runtime, request: Request) -> bool:
-    longest_s = runtime.world.longest_waits_s.get(request.call.name)
+    longest_s = runtime.context.longest_waits_s.get(request.call.name)
     if longest_s is None or runtime.leaving:
         return False
     waited_s = runtime.recorder.pauses.awake_s(
-        max(request.sent_at, request.awaited_at), runtime.world.ended_at
+        max(request.sent_at, request.awaited_at), runtime.context.ended_at
     )
     return waited_s >= max(_LEAST_OVERDUE_S, _OVERDUE_RATIO * longest_s)
 
 
 def note_open_wait(runtime: Runtime, request: Request) -> None:
     """The run's end cut short a wait that may depend on other robots. Keep what is suspect about it."""
-    world, name = runtime.world, request.call.name
-    if not world.ending or runtime.recorder.pauses.awake_s(request.sent_at, world.ended_at) < _LONG_OPEN_S:
+    context, name = runtime.context, request.call.name
+    if (
+        not context.ending
+        or runtime.recorder.pauses.awake_s(request.sent_at, context.ended_at) < _LONG_OPEN_S
+    ):
         return
     time = runtime.recorder.players.time
-    if name in world.longest_waits_s:
+    if name in context.longest_waits_s:
         add_counts(time.overdue, {name: 1} if _is_overdue(runtime, request) else {})
         return
-    is_unheard = runtime.recorder.signs.due_at[SignKind.HEARD] < world.ended_at - _LONG_OPEN_S
+    is_unheard = runtime.recorder.signs.due_at[SignKind.HEARD] < context.ended_at - _LONG_OPEN_S
     add_counts(time.overdue if is_unheard and not request.call.waiting else time.never_came, {name: 1})
 
 

@@ -22,7 +22,7 @@ from robots.system.secrets import redact
 RETRY_GUARDS_S = 0.1
 
 
-class Life:
+class Lifecycle:
     __slots__ = (
         "_after", "_beat_at", "_failed_tries", "_kind", "_login_began", "_machine", "_path_began_at",
         "_path_times", "_reconnects", "_robot", "_runtime", "_session_ends_at",
@@ -32,7 +32,7 @@ class Life:
         self._robot = robot
         self._runtime = robot.runtime
         self._kind = robot.runtime.kind
-        self._machine = robot.runtime.world.machines[robot.type]
+        self._machine = robot.runtime.context.machines[robot.type]
         self._reconnects = 0
         self._failed_tries = 0
         self._after: str | None = None
@@ -102,7 +102,7 @@ class Life:
                 with suppress(RowError):
                     connection.settle_to_leave()
             runtime.leaving = True
-            if runtime.online and self._kind.logout is not None and not runtime.world.is_past_grace:
+            if runtime.online and self._kind.logout is not None and not runtime.context.is_past_grace:
                 self._play(self._kind.logout)
         finally:
             session.disconnect_all(self._robot)
@@ -122,7 +122,7 @@ class Life:
 
     def _get_online(self) -> bool:
         runtime = self._runtime
-        policy = runtime.world.playbook.endpoints[MAIN].reconnect
+        policy = runtime.context.playbook.endpoints[MAIN].reconnect
         fault = runtime.interruption
         # A login is not due on any beat.
         late_s, runtime.late_s = runtime.late_s, 0.0
@@ -137,7 +137,7 @@ class Life:
                 pause_s = min(first_s * 2 ** min(self._failed_tries, 32), longest_s)
                 self._failed_tries += 1
                 # Jitter, or robots that were dropped together would all come back together.
-                deadline = perf_counter() + pause_s * runtime.world.jitter.uniform(0.5, 1.0)
+                deadline = perf_counter() + pause_s * runtime.context.jitter.uniform(0.5, 1.0)
                 while runtime.wait(deadline):
                     pass
             self._login_began = perf_counter(), runtime.idle_s
@@ -152,7 +152,7 @@ class Life:
     def _note_login(self, fault: RowError | None) -> None:
         runtime, now = self._runtime, perf_counter()
         if fault is None:
-            runtime.world.longest_login_s = max(runtime.world.longest_login_s, self.login_s(now))
+            runtime.context.longest_login_s = max(runtime.context.longest_login_s, self.login_s(now))
         elif fault.about_server and fault.counted_as:
             runtime.player.turned_away(now, fault.counted_as)
             # A timeout tells of a silent server instead.
@@ -194,7 +194,7 @@ class Life:
         runtime.resume = self._resume
         routine = self._routine_of(state)
         key = robot.type, state.name, routine if state.paths else None
-        times = runtime.world.path_times.get(key) or runtime.world.path_times.setdefault(key, PathTimes())
+        times = runtime.context.path_times.get(key) or runtime.context.path_times.setdefault(key, PathTimes())
         self._path_times, self._path_began_at = times, perf_counter()
         try:
             fault = self._play(routine, state.max_steps)
@@ -221,9 +221,9 @@ class Life:
     ) -> RowError | None:
         """Run one whole path, from a clean slate to clearing its values. Returns what ended it early."""
         runtime = self._runtime
-        inbox, world = runtime.inbox, runtime.world
+        inbox, context = runtime.inbox, runtime.context
         if inbox:
-            inbox.forget(but=world.lasting, newest=KEPT_FOR_PYTHON if world.open_ended else 0)
+            inbox.forget(but=context.lasting, newest=KEPT_FOR_PYTHON if context.open_ended else 0)
         runtime.path_mark = inbox.serial
         try:
             run_routine(self._robot, routine, max_steps)
@@ -259,7 +259,7 @@ class Life:
             self._runtime.late_s -= forgiven_s
 
     def _until_next_beat(self, cadence_s: float) -> float:
-        now = self._runtime.world.beat_clock(perf_counter())
+        now = self._runtime.context.beat_clock(perf_counter())
         if self._runtime.idle_s >= cadence_s:
             # No server could have kept this beat, so the beat starts afresh.
             self._beat_at = now

@@ -1,4 +1,4 @@
-"""A robot's side of its party. The desk, which may be in another process, keeps the members in step."""
+"""A robot's side of its party. The coordinator, maybe in another process, keeps the members in step."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ class Membership:
         try:
             answer = self._ask("party", self._rule.timeout_s, Verb.READY, proposal)
             if answer is None:
-                runtime.host.tell_desk(Verb.IMPATIENT)
+                runtime.host.tell_coordinator(Verb.IMPATIENT)
                 answer = self._await_answer(perf_counter(), inf)
         finally:
             runtime.resting = False
@@ -42,19 +42,19 @@ class Membership:
         return None if state is None else str(state)
 
     def end_turn(self, failed: bool) -> None:
-        self._runtime.host.tell_desk(Verb.DONE, failed)
+        self._runtime.host.tell_coordinator(Verb.DONE, failed)
 
     def was_let_down(self) -> bool:
         """Whether a partner's failure is why a push did not come. Partners get time to meet their own."""
         runtime = self._runtime
-        if runtime.world.ending:
+        if runtime.context.ending:
             return True
-        runtime.host.ask_desk(Verb.MISSED)
-        began_at, patience_s = perf_counter(), runtime.world.playbook.endpoints[MAIN].timeout_s
-        while runtime.desk_answer is None and not (runtime.stopping or runtime.interruption):
+        runtime.host.ask_coordinator(Verb.MISSED)
+        began_at, patience_s = perf_counter(), runtime.context.playbook.endpoints[MAIN].timeout_s
+        while runtime.coordinator_answer is None and not (runtime.stopping or runtime.interruption):
             if not runtime.wait_within(began_at, patience_s):
                 break
-        return runtime.desk_answer is not None and runtime.desk_answer[0] == Outcome.BROKEN
+        return runtime.coordinator_answer is not None and runtime.coordinator_answer[0] == Outcome.BROKEN
 
     def barrier(self, name: str, timeout_s: float | None) -> None:
         self._meet(f"barrier {name}", timeout_s, Verb.ARRIVE, name)
@@ -63,7 +63,7 @@ class Membership:
         party = self._runtime.robot.party
         if party["is_leader"]:
             # Packed here, so that a value behaves the same in one process as across workers.
-            self._runtime.host.tell_desk(Verb.GIVE, name, msgspec.msgpack.encode(value))
+            self._runtime.host.tell_coordinator(Verb.GIVE, name, msgspec.msgpack.encode(value))
         else:
             value = msgspec.msgpack.decode(self._meet(f"share {name}", timeout_s, Verb.TAKE, name)[1])
         party[name] = value
@@ -74,7 +74,7 @@ class Membership:
         answer = self._ask(title, timeout_s, verb, name)
         if answer is not None and answer[0] == Outcome.OK:
             return answer
-        if self._runtime.world.ending:
+        if self._runtime.context.ending:
             raise Retire
         if answer is None:
             raise self._runtime.fail(PartnerLate(f"the party did not come within {timeout_s:g} s"), title)
@@ -86,12 +86,12 @@ class Membership:
 
     def _ask(self, title: str, timeout_s: float, verb: Verb, detail: Any) -> list[Any] | None:
         began_at = perf_counter()
-        self._runtime.host.ask_desk(verb, detail)
+        self._runtime.host.ask_coordinator(verb, detail)
         answer = self._await_answer(began_at, timeout_s)
         self._runtime.waited(title, perf_counter() - began_at)
         return answer
 
     def _await_answer(self, began_at: float, timeout_s: float) -> list[Any] | None:
-        while self._runtime.desk_answer is None and self._runtime.wait_within(began_at, timeout_s):
+        while self._runtime.coordinator_answer is None and self._runtime.wait_within(began_at, timeout_s):
             pass
-        return self._runtime.desk_answer
+        return self._runtime.coordinator_answer

@@ -46,7 +46,7 @@ def _name_of(routine: Routine, robot: Robot) -> str:
 
 def _run_rows(robot: Robot, first: str, max_steps: int) -> None:
     runtime = robot.runtime
-    rows, edges = runtime.world.playbook.rows, runtime.recorder.edges
+    rows, edges = runtime.context.playbook.rows, runtime.recorder.edges
     callers: list[Row] = []
     next_id = _existing(robot, first)
     steps = 0
@@ -83,7 +83,7 @@ def _run_rows(robot: Robot, first: str, max_steps: int) -> None:
 
 
 def _existing(robot: Robot, row: str) -> str:
-    rows = robot.runtime.world.playbook.rows
+    rows = robot.runtime.context.playbook.rows
     if row not in rows and row != END_ID:
         raise ScriptError(f'there is no row "{row}".{suggest(row, rows)}')
     return row

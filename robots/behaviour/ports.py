@@ -1,4 +1,4 @@
-"""What a robot needs from the process it lives in. The swarm provides it on gevent."""
+"""What a robot needs from the process that it lives in."""
 
 from __future__ import annotations
 
@@ -89,7 +89,7 @@ class Host(Protocol):
 
     def close_http(self) -> None: ...
 
-    def tell_desk(self, verb: str, *details: Any) -> None: ...
+    def tell_coordinator(self, verb: str, *details: Any) -> None: ...
 
-    def ask_desk(self, verb: str, *details: Any) -> None:
-        """Put a question whose answer will appear as the runtime's `desk_answer`."""
+    def ask_coordinator(self, verb: str, *details: Any) -> None:
+        """Put a question whose answer will appear as the runtime's `coordinator_answer`."""

@@ -23,7 +23,7 @@ from robots.system.chance import stream
 from robots.system.secrets import redact
 
 if TYPE_CHECKING:
-    from robots.behaviour.context import World
+    from robots.behaviour.context import RunContext
     from robots.behaviour.party import Membership
 
 Time = float | str
@@ -35,22 +35,22 @@ class Robot:
         "type", "vars",
     )  # fmt: skip
 
-    def __init__(self, index: int, type: str, world: World, host: Host) -> None:
-        playbook = world.playbook
+    def __init__(self, index: int, type: str, context: RunContext, host: Host) -> None:
+        playbook = context.playbook
         self.index = index
         self.type = type
-        self.state = world.machines[type].idle
+        self.state = context.machines[type].idle
         self.previous_state = IDLE
         # How many states the robot has played.
         self.round = 0
         self.account: Mapping[str, Any] = {} if playbook.accounts is None else playbook.accounts[index]
         self.vars: Mapping[str, Any] = playbook.vars
-        self.random = stream(world.seed, "robot", index)
+        self.random = stream(context.seed, "robot", index)
         # Until the path ends, and for the robot's life.
         self.saved: dict[str, Any] = {}
         self.kept: dict[str, Any] = {}
         self.party: dict[str, Any] = {}
-        self.runtime: Runtime = Runtime(self, playbook.types[type], world, host)
+        self.runtime: Runtime = Runtime(self, playbook.types[type], context, host)
 
     def call(
         self,
@@ -122,7 +122,7 @@ class Robot:
             name or f"{method.upper()} {urlsplit(url).path}", _seconds(timeout), None, allowed_codes(allow)
         )
         if url.startswith("/"):
-            target = urlsplit(runtime.world.url or runtime.world.playbook.endpoints[MAIN].url)
+            target = urlsplit(runtime.context.url or runtime.context.playbook.endpoints[MAIN].url)
             url = urljoin(f"{'https' if target.scheme in ('wss', 'tls') else 'http'}://{target.netloc}", url)
         text_headers = {key: as_text(value) for key, value in (headers or {}).items()}
         if isinstance(form, Mapping):
@@ -173,7 +173,7 @@ class Robot:
 
     def say(self, text: object) -> None:
         """Write a line to the trace or to the run's log."""
-        self.runtime.world.say(self.index, redact(str(text)))
+        self.runtime.context.say(self.index, redact(str(text)))
 
     def _in_turn(self) -> Runtime:
         if self.runtime.reading:

@@ -15,14 +15,14 @@ from robots.behaviour.inbox import Inbox
 from robots.behaviour.pushes import apply_rule
 from robots.behaviour.values import as_text
 from robots.files.problems import suggest
-from robots.metrics.players import Player
+from robots.metrics.players import PlayerRecord
 from robots.metrics.signs import SignKind
 from robots.metrics.slice import PUSH_HANDLER
 from robots.system.secrets import redact
 
 if TYPE_CHECKING:
     from robots.behaviour.accounting import Request
-    from robots.behaviour.context import World
+    from robots.behaviour.context import RunContext
     from robots.behaviour.party import Membership
     from robots.behaviour.ports import Connection, Host
     from robots.behaviour.robot import Robot
@@ -41,19 +41,46 @@ class Runtime:
     """Internal. Plug-ins use the Robot."""
 
     __slots__ = (
-        "call_mark", "calls_without_waiting", "connections", "desk_answer", "host", "idle_s", "in_flight",
-        "inbox", "interruption", "kind", "late_s", "leaving", "longest_rest_s", "membership", "named_state",
-        "online", "path_depth", "path_mark", "player", "progress", "reading", "recent", "recorder", "resting",
-        "resume", "robot", "row", "sent_at", "stopping", "timers", "world",
+        "call_mark",
+        "calls_without_waiting",
+        "connections",
+        "context",
+        "coordinator_answer",
+        "host",
+        "idle_s",
+        "in_flight",
+        "inbox",
+        "interruption",
+        "kind",
+        "late_s",
+        "leaving",
+        "longest_rest_s",
+        "membership",
+        "named_state",
+        "online",
+        "path_depth",
+        "path_mark",
+        "player",
+        "progress",
+        "reading",
+        "recent",
+        "recorder",
+        "resting",
+        "resume",
+        "robot",
+        "row",
+        "sent_at",
+        "stopping",
+        "timers",
     )  # fmt: skip
 
-    def __init__(self, robot: Robot, kind: RobotType, world: World, host: Host) -> None:
+    def __init__(self, robot: Robot, kind: RobotType, context: RunContext, host: Host) -> None:
         self.robot = robot
         self.kind = kind
-        self.world: World = world
-        self.recorder = world.recorder
+        self.context: RunContext = context
+        self.recorder = context.recorder
         self.host = host
-        self.player = Player(world.recorder.players)
+        self.player = PlayerRecord(context.recorder.players)
         # What it waits for besides its sockets' own calls. The end of the run waits for it too.
         self.in_flight: Request | None = None
         self.connections: dict[str, Connection] = {}
@@ -69,7 +96,7 @@ class Runtime:
         self.path_depth = 0
         self.named_state: str | None = None
         self.membership: Membership | None = None
-        self.desk_answer: list[Any] | None = None
+        self.coordinator_answer: list[Any] | None = None
         # How far behind its cadence this state began.
         self.late_s = 0.0
         # How much of this state went on thinking and on waiting for other players.
@@ -93,17 +120,17 @@ class Runtime:
     def connection(self, name: str) -> Connection:
         if name in self.connections:
             return self.connections[name]
-        endpoints = self.world.playbook.endpoints
+        endpoints = self.context.playbook.endpoints
         if name not in endpoints:
             raise ScriptError(f'there is no connection "{name}".{suggest(name, endpoints)}')
         hint = "`locate` runs before it is made" if name == MAIN else "use the `connect` op first"
         raise ScriptError(f'connection "{name}" is not open: {hint}.')
 
     def set_online(self, online: bool) -> None:
-        self.world.online += online - self.online
+        self.context.online += online - self.online
         self.online = online
         if online:
-            self.world.recovering.discard(self.robot.index)
+            self.context.recovering.discard(self.robot.index)
             self.player.admitted(now := perf_counter())
             self.recorder.signs.note(SignKind.ADMITTED, now)
 
@@ -122,7 +149,7 @@ class Runtime:
 
     def is_at_last_request(self) -> bool:
         """Whether no later row of this path sends anything, as far as its `next` rows show."""
-        rows, row, seen = self.world.playbook.rows, self.row, set()
+        rows, row, seen = self.context.playbook.rows, self.row, set()
         while row is not None and row.id not in seen:
             seen.add(row.id)
             if (row := rows.get(row.next)) and row.facts.messages:
@@ -172,10 +199,10 @@ class Runtime:
 
     def sit_out_pause(self) -> None:
         """Hold a request back while the generator pauses, then spread the held ones over as long again."""
-        world = self.world
-        while world.holding:
+        context = self.context
+        while context.holding:
             self.host.wait(perf_counter() + _HOLD_POLL_S)
-        deadline = perf_counter() + world.jitter.uniform(0, world.last_pause_s)
+        deadline = perf_counter() + context.jitter.uniform(0, context.last_pause_s)
         while self.host.wait(deadline):
             pass
 
@@ -205,11 +232,11 @@ class Runtime:
 
     def receive(self, name: str, body: Any, read_at: float, size: int, code: Any = None) -> None:
         """Take in a push: rules and handlers first, so that a waiting row wakes to fresh values."""
-        world = self.world
+        context = self.context
         self.recorder.push(name)
         self.recent.append(("push", name, body))
-        rule = world.playbook.push_rules.get(name)
-        handlers = world.playbook.push_handlers.get(name, ())
+        rule = context.playbook.push_rules.get(name)
+        handlers = context.playbook.push_handlers.get(name, ())
         if rule or handlers:
             self.reading = True
             try:
@@ -225,7 +252,7 @@ class Runtime:
                     self.recorder.path_ended("script")
             finally:
                 self.reading = False
-        if world.open_ended or name in world.awaited:
+        if context.open_ended or name in context.awaited:
             self.inbox.add(name, body, read_at, size, code)
 
     def blame(self, error: BaseException, name: str) -> RowError:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def connect(robot: Robot, name: str, login: bool) -> None:
     runtime = robot.runtime
-    endpoints = runtime.world.playbook.endpoints
+    endpoints = runtime.context.playbook.endpoints
     if name not in endpoints:
         runtime.connection(name)
     endpoint = endpoints[name]
@@ -30,7 +30,7 @@ def connect(robot: Robot, name: str, login: bool) -> None:
         finally:
             # An idle HTTP connection would double the descriptors of a run.
             runtime.host.close_http()
-    url = (runtime.world.url if name == MAIN else None) or endpoint.url
+    url = (runtime.context.url if name == MAIN else None) or endpoint.url
     connection = runtime.connections[name] = runtime.host.connect(endpoint, str(_url_getter(url)(robot)))
     try:
         if endpoint.handshake is not None:

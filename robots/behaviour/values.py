@@ -168,7 +168,7 @@ _ROOTS: dict[str, Getter] = {
     "env": lambda robot: os.environ,
     "vars": lambda robot: robot.vars,
     "party": lambda robot: robot.party,
-    "run": lambda robot: robot.runtime.world.run_values(),
+    "run": lambda robot: robot.runtime.context.run_values(),
 }
 
 
@@ -183,8 +183,8 @@ def _lookup(reference: Reference) -> Getter:
             value = robot.saved[root]
         elif root in robot.kept:
             value = robot.kept[root]
-        elif root in robot.runtime.world.ports:
-            value = robot.runtime.world.ports[root]
+        elif root in robot.runtime.context.ports:
+            value = robot.runtime.context.ports[root]
         else:
             hint = suggest(root, [*robot.saved, *robot.kept])
             raise MissingValue(f'${".".join(reference)}: nothing is saved or kept as "{root}".{hint}')

@@ -33,11 +33,11 @@ def command(
     Each step is a whole run that holds its load for -t. The search starts at -u robots, doubles until a
     step does not pass, and then narrows the gap. The exit code is 3 if the generator gave out first.
     """
-    from robots.runs.command import Request  # isort: skip (Locust must patch the process first.)
+    from robots.runs.command import RunOptions  # isort: skip (Locust must patch the process first.)
     from robots.runs.capacity import find_capacity
 
     placement = options.placement(
         processes, master, expect_workers, expect_workers_max_wait, master_bind_host, master_bind_port
     )
-    request = Request(scenario, host, users, spawn_rate, run_time, seed, settings or (), out, placement)
+    request = RunOptions(scenario, host, users, spawn_rate, run_time, seed, settings or (), out, placement)
     raise typer.Exit(find_capacity(request, max_users))

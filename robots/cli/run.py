@@ -38,7 +38,7 @@ def command(
 
     The exit code is 0 for pass, 1 for fail, 2 for bad input and 3 for a run that proves nothing.
     """
-    from robots.runs.command import Request, run_once, work
+    from robots.runs.command import RunOptions, run_once, work
 
     if worker:
         if master or scenario:
@@ -49,5 +49,5 @@ def command(
     placement = options.placement(
         processes, master, expect_workers, expect_workers_max_wait, master_bind_host, master_bind_port
     )
-    request = Request(scenario, host, users, spawn_rate, run_time, seed, settings or (), out, placement)
+    request = RunOptions(scenario, host, users, spawn_rate, run_time, seed, settings or (), out, placement)
     raise typer.Exit(run_once(request, "run", baseline=baseline, tolerance=options.tolerance(tolerance)))

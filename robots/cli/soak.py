@@ -35,12 +35,12 @@ def command(
     The server is sampled through the process that the scenario launches, through --pid, or through the
     scenario's Prometheus endpoint. A check that has too little data is skipped, and the verdict says so.
     """
-    from robots.runs.command import Request, run_once
+    from robots.runs.command import RunOptions, run_once
 
     placement = options.placement(
         processes, master, expect_workers, expect_workers_max_wait, master_bind_host, master_bind_port
     )
-    request = Request(scenario, host, users, spawn_rate, run_time, seed, settings or (), out, placement)
+    request = RunOptions(scenario, host, users, spawn_rate, run_time, seed, settings or (), out, placement)
     raise typer.Exit(
         run_once(request, "soak", pid=pid, baseline=baseline, tolerance=options.tolerance(tolerance))
     )

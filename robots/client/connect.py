@@ -41,12 +41,12 @@ _OUR_SHORTAGES = {
 }
 
 
-def dial(host: GreenletHost, endpoint: Endpoint, url: str) -> SocketConnection:
+def open_connection(host: GreenletHost, endpoint: Endpoint, url: str) -> SocketConnection:
     runtime, protocol = host.runtime, endpoint.protocol
     address = _address(endpoint, url)
     filled = getter(dict(protocol.websocket.headers))(runtime.robot)
     headers = {name: as_text(value) for name, value in filled.items()}
-    channel = protocol.open(url, runtime.robot, runtime.world.wanted, headers)
+    channel = protocol.open(url, runtime.robot, runtime.context.wanted, headers)
     if host.prepare:
         host.prepare(channel)
     opening = runtime.in_flight = begin(runtime, _CONNECT, endpoint.timeout_s, Wait.CONNECT)

@@ -30,7 +30,7 @@ from robots.behaviour.expecting import note_open_wait, time_out
 from robots.behaviour.ports import Call
 from robots.client.heartbeat import Pulse
 from robots.client.pending import Pending
-from robots.client.tcp import Line
+from robots.client.tcp import TcpTransport
 from robots.client.timers import Alarm
 from robots.metrics.signs import SignKind
 from robots.metrics.slice import CONNECTION, HEARTBEAT
@@ -77,7 +77,7 @@ class SocketConnection:
         self._is_ready = channel.ready
         self._close_is_expected = False
         self.is_open = True
-        self._line = Line(bare, self._take_in, self._closed_by_server)
+        self._line = TcpTransport(bare, self._take_in, self._closed_by_server)
 
     @property
     def codec(self) -> Any:
@@ -132,7 +132,7 @@ class SocketConnection:
     def settle_to_leave(self) -> None:
         self._awaited = None
         pulse, self._pulse = self._pulse, None
-        has_sent_last = self._runtime.world.ending and self._runtime.sent_at > self._heard_at
+        has_sent_last = self._runtime.context.ending and self._runtime.sent_at > self._heard_at
         if pulse and pulse.rule.send and self._answers_heartbeats and has_sent_last:
             # Only a reply can show that the server outlived the last one-way messages.
             self._send_heartbeat(pulse.call, pulse)
@@ -146,7 +146,7 @@ class SocketConnection:
     def send(self, name: str, body: Any) -> None:
         runtime = self._runtime
         # It may be the start of a request that a measured push answers.
-        if runtime.world.holding and not runtime.reading:
+        if runtime.context.holding and not runtime.reading:
             runtime.sit_out_pause()
         if not self.is_open or (runtime.stopping and not runtime.reading):
             self._refuse()
@@ -250,7 +250,7 @@ class SocketConnection:
         """Whether it is a failure if this has no reply, whatever other robots do."""
         if request.wait is Wait.HEARTBEAT:
             return self._answers_heartbeats
-        return not (request.call.waiting and self._runtime.world.ending)
+        return not (request.call.waiting and self._runtime.context.ending)
 
     def _deadline(self, request: Request) -> float:
         return self._runtime.deadline(request.sent_at, request.timeout_s)
@@ -266,7 +266,7 @@ class SocketConnection:
         return self._next_number() if self._endpoint.protocol.always_sends_seq else 0
 
     def _refuse(self) -> None:
-        if self._runtime.stopping or (self._runtime.world.ending and not self.is_open):
+        if self._runtime.stopping or (self._runtime.context.ending and not self.is_open):
             raise Retire
         self.raise_if_lost()
         raise ScriptError(f'connection "{self._endpoint.name}" is closed: use the `connect` op first.')
@@ -425,7 +425,7 @@ class SocketConnection:
         if not self.is_open:
             return
         runtime, now = self._runtime, perf_counter()
-        was_online, online = runtime.online, runtime.world.online
+        was_online, online = runtime.online, runtime.context.online
         self._shut()
         cut_off = self._pending.take_all()
         if not self._is_ready:
@@ -441,7 +441,7 @@ class SocketConnection:
                 account(runtime, request, now, Disconnected(reason) if is_own_doing else kind(reason))
                 cause = cause or request.error
         if cause is None:
-            cause = Dropped() if runtime.world.ending else runtime.fail(kind(reason), name)
+            cause = Dropped() if runtime.context.ending else runtime.fail(kind(reason), name)
         self._note_loss(cause)
         if was_online and not isinstance(cause, Dropped):
             if self._endpoint.name == MAIN:

@@ -31,9 +31,9 @@ class Timed(Protocol):
 class _Turn:
     def __init__(self) -> None:
         # Text in place of bytes is the reason why a line ended.
-        self.reads: list[tuple[Line, bytes | str, float]] = []
+        self.reads: list[tuple[TcpTransport, bytes | str, float]] = []
         # A list only while robots act.
-        self.writers: list[Line] | None = None
+        self.writers: list[TcpTransport] | None = None
 
     def finish(self) -> None:
         """Hand over what has been read. Only the loop's own callbacks may call this."""
@@ -59,7 +59,7 @@ class _Turn:
 turn = _Turn()
 
 
-class Line:
+class TcpTransport:
     __slots__ = (
         "_backlog", "_held", "_held_for", "_reader", "_socket", "_writer", "is_open", "on_data", "on_end",
     )  # fmt: skip

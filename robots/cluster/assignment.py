@@ -4,34 +4,34 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 
-class Role(NamedTuple):
+class TypeShare(NamedTuple):
     name: str
     weight: float
     party_size: int = 1
 
 
-class Seat(NamedTuple):
+class Assignment(NamedTuple):
     index: int  # type: ignore[assignment]
     role: str
     party: int
     slot: int
 
 
-class Casting:
+class Assigner:
     """Keeps the mix as near to the weights as whole parties allow, at every number of robots."""
 
-    def __init__(self, roles: Sequence[Role]) -> None:
+    def __init__(self, roles: Sequence[TypeShare]) -> None:
         self._roles = [role for role in roles if role.weight > 0]
         self._counts = dict.fromkeys(self._roles, 0)
-        self._seats: list[Seat] = []
+        self._assignments: list[Assignment] = []
         self._parties = 0
 
-    def seat(self, index: int) -> Seat:
-        while index >= len(self._seats):
+    def assignment(self, index: int) -> Assignment:
+        while index >= len(self._assignments):
             # Sainte-Laguë: the next seats go to the role whose share they disturb least.
             role = min(self._roles, key=lambda role: (self._counts[role] + role.party_size / 2) / role.weight)
             self._counts[role] += role.party_size
             for slot in range(role.party_size):
-                self._seats.append(Seat(len(self._seats), role.name, self._parties, slot))
+                self._assignments.append(Assignment(len(self._assignments), role.name, self._parties, slot))
             self._parties += 1
-        return self._seats[index]
+        return self._assignments[index]

@@ -1,4 +1,4 @@
-"""All the load processes of a run, as its conductor sees them, and the crew of just this process."""
+"""All the load processes of a run, as its conductor sees them, and the cluster of just this process."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -9,20 +9,20 @@ from locust.dispatch import UsersDispatcher
 from locust.env import Environment
 from locust.runners import Runner
 
-from robots.cluster.coordinator import Desk
-from robots.generator.process import Orders, Report, Troop
-from robots.locust_adapter.user import field_troop
+from robots.cluster.coordinator import Coordinator
+from robots.generator.process import LoadProcess, ProcessReport, ProcessSettings
+from robots.locust_adapter.user import set_current_process
 from robots.scenario import Scenario
 
 # A load process's name and its report.
-Reports = list[tuple[str, Report]]
+Reports = list[tuple[str, ProcessReport]]
 
 
-class CrewError(Exception):
+class ClusterError(Exception):
     """The load processes cannot be made ready. The message says why."""
 
 
-class Crew(ABC):
+class Cluster(ABC):
     """Serves one run after another: `begin`, then `collect` as often as wanted, then `finish`."""
 
     def __init__(self, environment: Environment) -> None:
@@ -39,8 +39,8 @@ class Crew(ABC):
         """How many load processes there are now."""
 
     @abstractmethod
-    def begin(self, scenario: Scenario, orders: Orders, give_up: Callable[[], bool]) -> None:
-        """Make every process ready for Locust to spawn robots in it. Raises CrewError."""
+    def begin(self, scenario: Scenario, settings: ProcessSettings, give_up: Callable[[], bool]) -> None:
+        """Make every process ready for Locust to spawn robots in it. Raises ClusterError."""
 
     @abstractmethod
     def collect(self, run_s: float) -> Reports:
@@ -71,52 +71,54 @@ class Crew(ABC):
     def _set_spawn_rate(self, robots_per_s: float) -> None: ...
 
 
-class LocalCrew(Crew):
+class LocalCluster(Cluster):
     _NAME = "local"
-    _troop: Troop | None = None
+    _process: LoadProcess | None = None
 
     @property
     def size(self) -> int:
         return 1
 
-    def begin(self, scenario: Scenario, orders: Orders, give_up: Callable[[], bool]) -> None:
+    def begin(self, scenario: Scenario, settings: ProcessSettings, give_up: Callable[[], bool]) -> None:
         playbook = scenario.playbook
-        desk = Desk(playbook.roster, accounts=playbook.accounts)
+        coordinator = Coordinator(playbook.roster, accounts=playbook.accounts)
 
-        def tell_desk(request: Any) -> None:
-            for _, notice in desk.handle(self._NAME, request):
-                troop.hear(notice)
+        def tell_coordinator(request: Any) -> None:
+            for _, notice in coordinator.handle(self._NAME, request):
+                process.hear(notice)
 
         def tell_idle(finished: int | None) -> None:
             self._idle[self._NAME] = finished
 
         self._idle = {}
-        troop = Troop(self.environment, playbook, orders, tell_desk=tell_desk, tell_idle=tell_idle)
-        self._troop = troop
-        field_troop(troop)
+        process = LoadProcess(
+            self.environment, playbook, settings, tell_coordinator=tell_coordinator, tell_idle=tell_idle
+        )
+        self._process = process
+        set_current_process(process)
 
     def collect(self, run_s: float) -> Reports:
-        if self._troop is None:
+        if self._process is None:
             return []
-        self._troop.set_clock(run_s)
-        return [(self._NAME, self._troop.report())]
+        self._process.set_clock(run_s)
+        return [(self._NAME, self._process.report())]
 
     def storm(self, number: int, share: float) -> int:
-        if self._troop:
-            self._troop.storm(number, share)
+        if self._process:
+            self._process.storm(number, share)
         return self.size
 
     def finish(self, run_s: float, is_hurried: Callable[[], bool]) -> Reports:
-        troop, self._troop = self._troop, None
-        field_troop(None)
-        if troop is None:
+        process, self._process = self._process, None
+        set_current_process(None)
+        if process is None:
             return []
-        troop.set_clock(run_s)
-        return [(self._NAME, troop.finish(is_hurried))]
+        process.set_clock(run_s)
+        return [(self._NAME, process.finish(is_hurried))]
 
     def _set_spawn_rate(self, robots_per_s: float) -> None:
-        if self._troop:
-            self._troop.set_spawn_rate(robots_per_s)
+        if self._process:
+            self._process.set_spawn_rate(robots_per_s)
 
 
 def _announcing(base: type[UsersDispatcher], announce: Callable[[float], None]) -> type[UsersDispatcher]:

@@ -6,65 +6,67 @@ from dataclasses import dataclass
 from typing import Any
 
 from robots.behaviour.coordination import Outcome, Verb
-from robots.cluster.assignment import Casting, Role, Seat
+from robots.cluster.assignment import Assigner, Assignment, TypeShare
 from robots.cluster.party import Party
 
 Notices = list[tuple[str, list[Any]]]
 
 
 @dataclass(slots=True)
-class _Guest:
+class _Entry:
     worker: str
     ticket: int
-    seat: Seat
+    assignment: Assignment
     question: int = 0
 
 
-class Desk:
-    def __init__(self, roles: Sequence[Role], first_index: int = 0, accounts: Sized | None = None) -> None:
-        self._casting = Casting(roles)
+class Coordinator:
+    def __init__(
+        self, roles: Sequence[TypeShare], first_index: int = 0, accounts: Sized | None = None
+    ) -> None:
+        self._assigner = Assigner(roles)
         self._party_sizes = {role.name: role.party_size for role in roles}
         self._issued = first_index
-        self._seats = None if accounts is None else len(accounts)
+        self._assignments = None if accounts is None else len(accounts)
         self._freed: list[int] = []
         self._leaving: set[int] = set()
         # Newcomers, as worker and ticket, that wait for the account of a robot that is logging out.
         self._queue: dict[tuple[str, int], int] = {}
-        self._by_ticket: dict[tuple[str, int], _Guest] = {}
-        self._by_index: dict[int, _Guest] = {}
+        self._by_ticket: dict[tuple[str, int], _Entry] = {}
+        self._by_index: dict[int, _Entry] = {}
         self._parties: dict[int, Party] = {}
         self._notices: Notices = []
 
     def handle(self, worker: str, request: Sequence[Any]) -> Notices:
         ticket, question, verb, *details = request
-        if verb == Verb.SEAT:
+        if verb == Verb.JOIN:
             self._queue[worker, ticket] = question
         elif (worker, ticket) in self._queue:
-            del self._queue[worker, ticket]  # All that a robot with no seat can say is that it leaves.
+            del self._queue[worker, ticket]  # All that a robot with no assignment can say is that it leaves.
         # A worker that was given up for lost may still be heard from.
-        elif guest := self._by_ticket.get((worker, ticket)):
-            guest.question = question
+        elif entry := self._by_ticket.get((worker, ticket)):
+            entry.question = question
             if verb == Verb.LEAVE:
-                self._dismiss(guest, *details)
+                self._dismiss(entry, *details)
             elif verb == Verb.LEAVING:
-                self._leaving.add(guest.seat.index)
+                self._leaving.add(entry.assignment.index)
             else:
-                self._tell_party(guest, verb, details)
+                self._tell_party(entry, verb, details)
         if self._queue:
-            self._seat_newcomers()
+            self._admit_newcomers()
         return self._take_notices()
 
     def worker_lost(self, worker: str) -> Notices:
-        for guest in [guest for guest in self._by_index.values() if guest.worker == worker]:
-            self._dismiss(guest, free_seat=True)
+        for entry in [entry for entry in self._by_index.values() if entry.worker == worker]:
+            self._dismiss(entry, free_index=True)
         self._queue = {who: question for who, question in self._queue.items() if who[0] != worker}
-        self._seat_newcomers()
+        self._admit_newcomers()
         return [notice for notice in self._take_notices() if notice[0] != worker]
 
-    def _seat_newcomers(self) -> None:
+    def _admit_newcomers(self) -> None:
         """More newcomers than leavers get seats with no account, which is how a short pool is found out."""
         while self._queue:
-            is_full = not self._freed and self._seats is not None and self._issued >= self._seats
+            is_full = not self._freed and self._assignments is not None and self._issued >= self._assignments
             if is_full and len(self._queue) <= len(self._leaving):
                 return
             who = next(iter(self._queue))
@@ -76,26 +78,26 @@ class Desk:
         else:
             index = self._issued
             self._issued += 1
-        seat = self._casting.seat(index)
-        self._by_ticket[worker, ticket] = self._by_index[index] = _Guest(worker, ticket, seat, question)
-        if self._party_sizes[seat.role] > 1:
-            self._party_of(seat).members.add(index)
-        self._answer(index, [Outcome.OK.value, *seat])
+        assignment = self._assigner.assignment(index)
+        self._by_ticket[worker, ticket] = self._by_index[index] = _Entry(worker, ticket, assignment, question)
+        if self._party_sizes[assignment.role] > 1:
+            self._party_of(assignment).members.add(index)
+        self._answer(index, [Outcome.OK.value, *assignment])
 
-    def _dismiss(self, guest: _Guest, free_seat: bool) -> None:
-        """A robot that played all its rounds keeps its seat, or the next robot would repeat it."""
-        seat = guest.seat
-        if party := self._parties.get(seat.party):
-            party.leave(seat.index)
+    def _dismiss(self, entry: _Entry, free_index: bool) -> None:
+        """A robot that played all its rounds keeps its assignment, or the next robot would repeat it."""
+        assignment = entry.assignment
+        if party := self._parties.get(assignment.party):
+            party.leave(assignment.index)
             if not party.members:
-                del self._parties[seat.party]
-        del self._by_ticket[guest.worker, guest.ticket], self._by_index[seat.index]
-        self._leaving.discard(seat.index)
-        if free_seat:
-            heapq.heappush(self._freed, seat.index)
+                del self._parties[assignment.party]
+        del self._by_ticket[entry.worker, entry.ticket], self._by_index[assignment.index]
+        self._leaving.discard(assignment.index)
+        if free_index:
+            heapq.heappush(self._freed, assignment.index)
 
-    def _tell_party(self, guest: _Guest, verb: str, details: list[Any]) -> None:
-        member, party = guest.seat.index, self._party_of(guest.seat)
+    def _tell_party(self, entry: _Entry, verb: str, details: list[Any]) -> None:
+        member, party = entry.assignment.index, self._party_of(entry.assignment)
         party.members.add(member)
         turn = party.turns.get(member)
         if verb == Verb.READY:
@@ -117,14 +119,14 @@ class Desk:
         elif verb == Verb.TAKE:
             turn.take(member, *details)
 
-    def _party_of(self, seat: Seat) -> Party:
-        if seat.party not in self._parties:
-            self._parties[seat.party] = Party(self._party_sizes[seat.role], self._answer)
-        return self._parties[seat.party]
+    def _party_of(self, assignment: Assignment) -> Party:
+        if assignment.party not in self._parties:
+            self._parties[assignment.party] = Party(self._party_sizes[assignment.role], self._answer)
+        return self._parties[assignment.party]
 
     def _answer(self, index: int, answer: list[Any]) -> None:
-        guest = self._by_index[index]
-        self._notices.append((guest.worker, [guest.ticket, guest.question, answer]))
+        entry = self._by_index[index]
+        self._notices.append((entry.worker, [entry.ticket, entry.question, answer]))
 
     def _take_notices(self) -> Notices:
         notices, self._notices = self._notices, []

@@ -1,4 +1,4 @@
-"""A crew of Locust workers, seen from their master."""
+"""A cluster of Locust workers, seen from their master."""
 
 import math
 import time
@@ -13,11 +13,11 @@ from locust.rpc import Message
 from locust.runners import STATE_MISSING, MasterRunner
 
 from robots.cluster import messages
-from robots.cluster.base import Crew, CrewError, Reports
+from robots.cluster.base import Cluster, ClusterError, Reports
 from robots.cluster.bundle import pack
-from robots.cluster.coordinator import Desk
+from robots.cluster.coordinator import Coordinator
 from robots.generator.pool import MAX_END_WAIT_S
-from robots.generator.process import Orders
+from robots.generator.process import ProcessSettings
 from robots.scenario import Scenario
 
 # Loading a scenario may mean compiling protobuf files and reading workbooks on a busy machine.
@@ -40,13 +40,13 @@ class _Member:
     has_finished: bool = False
 
 
-class RemoteCrew(Crew):
+class Master(Cluster):
     runner: MasterRunner
-    _desk: Desk
+    _coordinator: Coordinator
 
     def __init__(self, environment: Environment) -> None:
         super().__init__(environment)
-        self._link = messages.Link(self.runner, self._receive)
+        self._mailbox = messages.Mailbox(self.runner, self._receive)
         self._versions: dict[str, str] = {}
         self._begin: messages.Begin | None = None
         self._members: dict[str, _Member] = {}
@@ -59,11 +59,11 @@ class RemoteCrew(Crew):
     def size(self) -> int:
         return len(self._present())
 
-    def begin(self, scenario: Scenario, orders: Orders, give_up: Callable[[], bool]) -> None:
-        begin = messages.Begin(pack(scenario), orders)
+    def begin(self, scenario: Scenario, settings: ProcessSettings, give_up: Callable[[], bool]) -> None:
+        begin = messages.Begin(pack(scenario), settings)
         self._gather(give_up)
         self._begin, self._spawn_rate = begin, None
-        self._desk = Desk(scenario.playbook.roster, accounts=scenario.playbook.accounts)
+        self._coordinator = Coordinator(scenario.playbook.roster, accounts=scenario.playbook.accounts)
         self._members, self._idle, self._reports, self._lost = {}, {}, [], []
         for worker in self._versions.keys() & self._present():
             self._enlist(worker, begin)
@@ -76,22 +76,24 @@ class RemoteCrew(Crew):
 
         wait_until(lambda: not unready() or bool(self._problems()) or give_up(), _READY_TIMEOUT_S)
         if problems := self._problems():
-            raise CrewError(problems[0])
+            raise ClusterError(problems[0])
         if unready() and not give_up():
-            raise CrewError(f"No answer from {', '.join(unready())}. Does its locustfile import RobotUser?")
+            raise ClusterError(
+                f"No answer from {', '.join(unready())}. Does its locustfile import RobotUser?"
+            )
 
     def collect(self, run_s: float) -> Reports:
         asked = self._playing()
         for worker, member in asked.items():
             member.reports_owed += 1
-            self._link.post(worker, messages.Collect(run_s))
+            self._mailbox.post(worker, messages.Collect(run_s))
         wait_until(lambda: not any(member.reports_owed for member in asked.values()), _COLLECT_TIMEOUT_S)
         reports, self._reports = self._reports, []
         return reports
 
     def storm(self, number: int, share: float) -> int:
         for worker in self._playing():
-            self._link.post(worker, messages.Storm(number, share))
+            self._mailbox.post(worker, messages.StartStorm(number, share))
         return len(self._playing())
 
     def is_playing(self) -> bool:
@@ -101,16 +103,16 @@ class RemoteCrew(Crew):
         if self._begin is None:
             return []
         self._drop_the_missing()
-        grace_s, self._begin = self._begin.orders.grace_s, None
+        grace_s, self._begin = self._begin.settings.grace_s, None
         for worker in self._members:
-            self._link.post(worker, messages.Finish(run_s))
+            self._mailbox.post(worker, messages.Finish(run_s))
 
         def have_all_finished() -> bool:
             return not self._playing().keys() & self._present()
 
         wait_until(lambda: have_all_finished() or is_hurried(), MAX_END_WAIT_S)
         for worker in self._playing():
-            self._link.post(worker, messages.Hurry())
+            self._mailbox.post(worker, messages.Hurry())
         wait_until(have_all_finished, grace_s + _FINISH_TIMEOUT_S)
         self._lost += [(member.name, "it sent no last report.") for member in self._playing().values()]
         self._members = {}
@@ -128,8 +130,8 @@ class RemoteCrew(Crew):
     def _set_spawn_rate(self, robots_per_s: float) -> None:
         self._spawn_rate = robots_per_s / max(self.size, 1)
         for worker in self._members:
-            self._link.post(worker, messages.SpawnRate(self._spawn_rate))
-        self._link.flush()  # Ahead of Locust's order to spawn.
+            self._mailbox.post(worker, messages.SpawnRate(self._spawn_rate))
+        self._mailbox.flush()  # Ahead of Locust's order to spawn.
 
     def _present(self) -> set[str]:
         return {node.id for node in self.runner.clients.all if node.state != STATE_MISSING}
@@ -156,16 +158,16 @@ class RemoteCrew(Crew):
         if (theirs := self._versions[worker]) != (ours := version("sparring")):
             member.problem = f"it has Sparring {theirs}, and the master has {ours}."
             return
-        self._link.post(worker, begin)
+        self._mailbox.post(worker, begin)
         if self._spawn_rate is not None:
-            self._link.post(worker, messages.SpawnRate(self._spawn_rate))
+            self._mailbox.post(worker, messages.SpawnRate(self._spawn_rate))
 
-    def _receive(self, worker: str, letter: messages.Letter) -> None:
+    def _receive(self, worker: str, message: messages.ClusterMessage) -> None:
         if (member := self._members.get(worker)) is None:
             return
-        match letter:
-            case messages.DeskNote(request):
-                self._relay(self._desk.handle(worker, request))
+        match message:
+            case messages.Coordination(request):
+                self._relay(self._coordinator.handle(worker, request))
             case messages.Ready(problem):
                 member.is_ready, member.problem = problem is None, problem
             case messages.Idle(finished):
@@ -177,7 +179,7 @@ class RemoteCrew(Crew):
 
     def _relay(self, notices: list[tuple[str, Any]]) -> None:
         for worker, notice in notices:
-            self._link.post(worker, messages.DeskNote(notice))
+            self._mailbox.post(worker, messages.Coordination(notice))
 
     def _drop_the_missing(self) -> None:
         present = self._present()
@@ -188,9 +190,9 @@ class RemoteCrew(Crew):
                 how = "it was stopped." if member.has_finished else "it stopped answering."
                 self._lost.append((member.name, member.problem or how))
                 # If it comes back, it must not play on with accounts that others now hold.
-                self._link.post(worker, messages.Hurry())
-                self._link.post(worker, messages.Finish(0.0))
-                self._relay(self._desk.worker_lost(worker))
+                self._mailbox.post(worker, messages.Hurry())
+                self._mailbox.post(worker, messages.Finish(0.0))
+                self._relay(self._coordinator.worker_lost(worker))
 
 
 def wait_until(is_over: Callable[[], bool], timeout_s: float = math.inf, poll_s: float = _POLL_S) -> None:

@@ -1,4 +1,4 @@
-"""One party, as the desk sees it.
+"""One party, as the coordinator sees it.
 
 Members play in turns of one state. A turn starts when every member is ready, or one has waited too long; the
 ready member with the lowest index leads it. Barriers and shared values belong to a turn and end with it.

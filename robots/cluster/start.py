@@ -14,8 +14,8 @@ from locust.env import Environment
 from locust.exception import RPCError
 from locust.runners import WorkerRunner
 
-from robots.cluster.base import Crew, CrewError, LocalCrew
-from robots.cluster.master import RemoteCrew, wait_until
+from robots.cluster.base import Cluster, ClusterError, LocalCluster
+from robots.cluster.master import Master, wait_until
 from robots.cluster.worker import Worker
 from robots.files import InputError, Location
 from robots.locust_adapter.shape import StageShape
@@ -52,38 +52,38 @@ class Placement:
 
 
 @contextmanager
-def hire_crew(placement: Placement) -> Iterator[Crew]:
-    """A crew for one or more runs. No worker outlives the block."""
+def start_cluster(placement: Placement) -> Iterator[Cluster]:
+    """A cluster for one or more runs. No worker outlives the block."""
     environment = _environment()
     with ExitStack() as cleanup:
-        crew: Crew
+        cluster: Cluster
         if placement.children or placement.remote_workers:
             port = _listen(environment, placement)
             host = LOOPBACK if placement.bind_host in _ANY_INTERFACE else placement.bind_host
             children = cleanup.enter_context(_worker_processes(placement.children, host, port))
-            crew = _HiredCrew(environment, placement, children)
+            cluster = _WaitingMaster(environment, placement, children)
         else:
             environment.create_local_runner()
-            crew = LocalCrew(environment)
-        cleanup.callback(crew.runner.quit)
-        yield crew
+            cluster = LocalCluster(environment)
+        cleanup.callback(cluster.runner.quit)
+        yield cluster
 
 
-def spawn_robots(crew: Crew, stages: Sequence[Stage], elapsed_s: Callable[[], float]) -> None:
-    """Have Locust follow the stages until `crew.runner` is stopped."""
-    crew.environment.shape_class = StageShape(stages, elapsed_s)
-    crew.runner.start_shape()
+def spawn_robots(cluster: Cluster, stages: Sequence[Stage], elapsed_s: Callable[[], float]) -> None:
+    """Have Locust follow the stages until `cluster.runner` is stopped."""
+    cluster.environment.shape_class = StageShape(stages, elapsed_s)
+    cluster.runner.start_shape()
 
 
 def work_for_master(host: str, port: int, processes: int, give_up: Callable[[], bool]) -> None:
-    """Be a worker, or keep several, until the master quits. Raises CrewError if it cannot be reached."""
+    """Be a worker, or keep several, until the master quits. Raises ClusterError if it cannot be reached."""
     if processes > 1:
         with _worker_processes(processes, host, port) as children:
             wait_until(
                 lambda: give_up() or all(each.exit_code() is not None for each in children), poll_s=0.2
             )
             if any(each.exit_code() for each in children):
-                raise CrewError("A worker process failed.")
+                raise ClusterError("A worker process failed.")
         return
     environment = _environment()
 
@@ -97,14 +97,14 @@ def work_for_master(host: str, port: int, processes: int, give_up: Callable[[], 
     if give_up():
         return
     if (runner := connecting.get()) is None:
-        raise CrewError(f"No master answered at {host}:{port}.")
+        raise ClusterError(f"No master answered at {host}:{port}.")
     Worker(environment)
     wait_until(lambda: give_up() or not runner.greenlet, poll_s=0.2)
     runner.quit()
     environment.events.quitting.fire(environment=environment)  # type: ignore[no-untyped-call]
 
 
-class _HiredCrew(RemoteCrew):
+class _WaitingMaster(Master):
     """Workers that we wait for ourselves."""
 
     def __init__(self, environment: Environment, placement: Placement, children: list[Child]) -> None:
@@ -129,10 +129,10 @@ class _HiredCrew(RemoteCrew):
         timeout_s = self._placement.max_wait_s if self._placement.remote_workers else _OWN_WORKERS_TIMEOUT_S
         wait_until(lambda: are_all_here() or bool(exit_codes()) or give_up(), timeout_s)
         if codes := exit_codes():
-            raise CrewError(f"A worker process {describe_exit(codes[0])} before the run began.")
+            raise ClusterError(f"A worker process {describe_exit(codes[0])} before the run began.")
         if not are_all_here() and not give_up():
             here = len(self.runner.clients.ready)
-            raise CrewError(f"Only {here} of {self.size} workers connected within {timeout_s:g} s.")
+            raise ClusterError(f"Only {here} of {self.size} workers connected within {timeout_s:g} s.")
 
 
 def _environment() -> Environment:

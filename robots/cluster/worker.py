@@ -10,8 +10,8 @@ from locust.env import Environment
 from robots.cluster import messages
 from robots.cluster.bundle import Bundle, unpack
 from robots.files import InputError
-from robots.generator.process import Troop
-from robots.locust_adapter.user import field_troop
+from robots.generator.process import LoadProcess
+from robots.locust_adapter.user import set_current_process
 from robots.scenario import Scenario
 
 
@@ -19,52 +19,52 @@ class Worker:
     def __init__(self, environment: Environment) -> None:
         assert environment.runner is not None
         self._environment = environment
-        self._link = messages.Link(environment.runner, self._receive)
+        self._mailbox = messages.Mailbox(environment.runner, self._receive)
         self._folder = TemporaryDirectory(prefix="sparring-worker-")
         self._loaded: tuple[Bundle, Scenario] | None = None
-        self._troop: Troop | None = None
+        self._process: LoadProcess | None = None
         self._is_hurried = False
         # Locust stops a worker unasked when it is interrupted or its master has gone.
         environment.events.test_stopping.add_listener(self._finish_unasked)  # type: ignore[no-untyped-call]
         environment.runner.send_message(messages.GREETING, version("sparring"))
 
-    def _receive(self, _master: str, letter: messages.Letter) -> None:
-        if isinstance(letter, messages.Begin):
-            self._begin(letter)
-        if isinstance(letter, messages.Hurry):
+    def _receive(self, _master: str, message: messages.ClusterMessage) -> None:
+        if isinstance(message, messages.Begin):
+            self._begin(message)
+        if isinstance(message, messages.Hurry):
             self._is_hurried = True
-        if self._troop is None:
+        if self._process is None:
             return
-        match letter:
-            case messages.DeskNote(notice):
-                self._troop.hear(notice)
+        match message:
+            case messages.Coordination(notice):
+                self._process.hear(notice)
             case messages.SpawnRate(robots_per_s):
-                self._troop.set_spawn_rate(robots_per_s)
+                self._process.set_spawn_rate(robots_per_s)
             case messages.Collect(run_s):
-                self._troop.set_clock(run_s)
-                self._post(messages.Reported(self._troop.report()))
-            case messages.Storm(number, share):
-                self._troop.storm(number, share)
+                self._process.set_clock(run_s)
+                self._post(messages.Reported(self._process.report()))
+            case messages.StartStorm(number, share):
+                self._process.storm(number, share)
             case messages.Finish(run_s):
-                self._troop.set_clock(run_s)
+                self._process.set_clock(run_s)
                 gevent.spawn(self._finish)  # It waits, and heartbeats must still be read.
 
-    def _begin(self, letter: messages.Begin) -> None:
+    def _begin(self, message: messages.Begin) -> None:
         try:
-            if self._loaded is None or self._loaded[0] != letter.bundle:
-                self._loaded = letter.bundle, unpack(letter.bundle, Path(self._folder.name))
+            if self._loaded is None or self._loaded[0] != message.bundle:
+                self._loaded = message.bundle, unpack(message.bundle, Path(self._folder.name))
         except (InputError, OSError) as error:
             self._post(messages.Ready(problem=str(error)))
             return
         self._is_hurried = False
-        self._troop = Troop(
+        self._process = LoadProcess(
             self._environment,
             self._loaded[1].playbook,
-            letter.orders,
-            tell_desk=lambda request: self._post(messages.DeskNote(request)),
+            message.settings,
+            tell_coordinator=lambda request: self._post(messages.Coordination(request)),
             tell_idle=lambda finished: self._post(messages.Idle(finished)),
         )
-        field_troop(self._troop)
+        set_current_process(self._process)
         self._post(messages.Ready())
 
     def _finish_unasked(self, **_: object) -> None:
@@ -72,11 +72,11 @@ class Worker:
         self._finish()
 
     def _finish(self) -> None:
-        troop, self._troop = self._troop, None
-        if troop is not None:
-            field_troop(None)
-            self._post(messages.Reported(troop.finish(lambda: self._is_hurried), is_last=True))
-            self._link.flush()
+        process, self._process = self._process, None
+        if process is not None:
+            set_current_process(None)
+            self._post(messages.Reported(process.finish(lambda: self._is_hurried), is_last=True))
+            self._mailbox.flush()
 
-    def _post(self, letter: messages.Letter) -> None:
-        self._link.post(messages.MASTER, letter)
+    def _post(self, message: messages.ClusterMessage) -> None:
+        self._mailbox.post(messages.MASTER, message)

@@ -22,7 +22,7 @@ _BLOCKS_PER_CHECK = 2_500
 _FEWEST_CHECKS = 30
 
 
-class Collector:
+class GarbageCollector:
     """Takes over this process's garbage collection until it is closed."""
 
     def __init__(self) -> None:

@@ -7,14 +7,14 @@ from typing import Any
 import gevent
 import psutil
 
-from robots.metrics.health import Vitals
+from robots.metrics.health import HealthSample
 from robots.metrics.pauses import BEAT_S, Pauses
 
 # An idle loop's timers are up to a millisecond late.
 _LATE_S = 0.002
 
 
-class VitalsMeter:
+class HealthMeter:
     def __init__(self, pauses: Pauses) -> None:
         self._pauses = pauses
         self._process = psutil.Process()
@@ -42,15 +42,15 @@ class VitalsMeter:
             gevent.sleep(BEAT_S)
             self._lags_s.append(self._overdue_s())
 
-    def read(self, held_s: dict[str, float]) -> Vitals:
-        """The vitals since the last reading."""
+    def read(self, held_s: dict[str, float]) -> HealthSample:
+        """The health since the last reading."""
         now, cpu = time.perf_counter(), time.process_time()
         period_s = max(now - self._since, BEAT_S)
         # A loop so late that the probe never ran must not look healthy.
         lags_s = self._lags_s or [self._overdue_s()]
         with suppress(OSError):  # Reading it takes a descriptor, and robots may hold them all.
             self._rss_bytes = self._process.memory_info().rss
-        vitals = Vitals(
+        health = HealthSample(
             period_s=period_s,
             lag_mean_s=sum(lags_s) / len(lags_s),
             lag_max_s=max(*lags_s, self._overdue_s()),
@@ -62,7 +62,7 @@ class VitalsMeter:
             late_share=sum(lag_s >= _LATE_S for lag_s in lags_s) / len(lags_s),
         )
         self._since, self._cpu_since, self._lags_s, self._idle_s = now, cpu, [], 0.0
-        return vitals
+        return health
 
     def _on_sleep(self) -> None:
         self._idle_since = time.perf_counter()

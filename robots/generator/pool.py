@@ -11,17 +11,17 @@ from typing import Any, NamedTuple
 import gevent
 from gevent.event import AsyncResult, Event
 
-from robots.behaviour.context import World
+from robots.behaviour.context import RunContext
 from robots.behaviour.coordination import Verb
 from robots.behaviour.definitions import MAIN, Playbook
 from robots.behaviour.errors import ConnectFailed, Disconnected, Retire
-from robots.behaviour.lifecycle import Life
+from robots.behaviour.lifecycle import Lifecycle
 from robots.behaviour.overdue import shut_out_late_logins
 from robots.behaviour.party import Membership
 from robots.behaviour.robot import Robot
 from robots.behaviour.runtime import Runtime
 from robots.behaviour.session import disconnect_all
-from robots.cluster.assignment import Seat
+from robots.cluster.assignment import Assignment
 from robots.generator.robot_greenlet import GreenletHost
 from robots.metrics.recorder import Recorder
 
@@ -36,14 +36,14 @@ _END_POLL_S = 0.05
 MAX_END_WAIT_S = 30.0
 
 
-class Census(NamedTuple):
+class RobotCounts(NamedTuple):
     alive: int
     online: int
     # Cut by `drop_connections`, and not logged in again yet.
     recovering: int
 
 
-class Arena:
+class RobotPool:
     """Serves one run."""
 
     def __init__(
@@ -52,59 +52,59 @@ class Arena:
         recorder: Recorder,
         *,
         seed: int,
-        tell_desk: Callable[[list[Any]], None],
+        tell_coordinator: Callable[[list[Any]], None],
         url: str | None = None,
         ports: Mapping[str, int] | None = None,
     ) -> None:
-        self.world = World(playbook, recorder, seed, url, ports or {})
+        self.context = RunContext(playbook, recorder, seed, url, ports or {})
         # Robots that came to their own end: their rounds, reconnects or accounts were used up.
         self.finished = 0
         # Those of them that ended cut off by the server.
         self.dropped_out = 0
         # Sees each robot before it plays.
         self.prepare: Callable[[Robot, GreenletHost], None] | None = None
-        self._tell_desk = tell_desk
+        self._tell_coordinator = tell_coordinator
         self._tickets = count()
-        self._seating: dict[int, AsyncResult[Seat | None]] = {}
+        self._joining: dict[int, AsyncResult[Assignment | None]] = {}
         self._hosts: dict[int, GreenletHost] = {}
-        self._lives: dict[int, Life] = {}
+        self._lifecycles: dict[int, Lifecycle] = {}
         self._greenlets: dict[int, Any] = {}
         self._emptied = Event()
         self._began_at = perf_counter()
 
     def play(self) -> None:
         """One robot's whole life, in the caller's greenlet. Killing that greenlet logs the robot out."""
-        if self.world.ending:
+        if self.context.ending:
             return
-        host = GreenletHost(next(self._tickets), self._tell_desk)
-        robot = self._seat(host)
+        host = GreenletHost(next(self._tickets), self._tell_coordinator)
+        robot = self._join(host)
         if robot is None:
             return
-        life = self._lives[host.ticket] = Life(robot)
+        lifecycle = self._lifecycles[host.ticket] = Lifecycle(robot)
         self._hosts[host.ticket], self._greenlets[host.ticket] = host, gevent.getcurrent()
         try:
-            self._note_end(robot.runtime, has_played=life.run())
+            self._note_end(robot.runtime, has_played=lifecycle.run())
         except Retire:
             pass
         except gevent.GreenletExit:
-            if not self.world.ending:
-                host.tell_desk(Verb.LEAVING)
+            if not self.context.ending:
+                host.tell_coordinator(Verb.LEAVING)
                 # Locust waits for each user that it kills, so the farewell goes on without this greenlet.
-                self._greenlets[host.ticket] = gevent.spawn(self._leave, life, host, free_seat=True)
+                self._greenlets[host.ticket] = gevent.spawn(self._leave, lifecycle, host, free_index=True)
             else:
-                self._remove(host, free_seat=True)
+                self._remove(host, free_index=True)
             raise
         except BaseException:
-            self._remove(host, free_seat=True)
+            self._remove(host, free_index=True)
             raise
-        self._leave(life, host, free_seat=False)
+        self._leave(lifecycle, host, free_index=False)
 
     def hear(self, notice: list[Any]) -> None:
         ticket, question, answer = notice
-        if ticket in self._seating:
-            self._seating[ticket].set(Seat(*answer[1:]))
+        if ticket in self._joining:
+            self._joining[ticket].set(Assignment(*answer[1:]))
         elif (host := self._hosts.get(ticket)) and host.question == question:
-            host.runtime.desk_answer = answer
+            host.runtime.coordinator_answer = answer
             host.wake_soon()
 
     def stop(self, grace_s: float, is_hurried: Callable[[], bool] = lambda: False) -> None:
@@ -112,8 +112,8 @@ class Arena:
 
         A request in flight is then still given its reply or its timeout, unless the end is hurried.
         """
-        world, began_at = self.world, perf_counter()
-        shut_out_late_logins(self.lives(), began_at, run_s=began_at - self._began_at)
+        context, began_at = self.context, perf_counter()
+        shut_out_late_logins(self.lifecycles(), began_at, run_s=began_at - self._began_at)
         self.halt()
         hosts = list(self._hosts.values())
         # Logouts in one burst would queue in the generator, and that wait would pass for latency.
@@ -125,8 +125,8 @@ class Arena:
         self._emptied.clear()
         if self._hosts:
             self._emptied.wait(max(began_at + grace_s - perf_counter(), 0))
-        world.is_past_grace = True
-        awake_s = world.recorder.pauses.awake_s
+        context.is_past_grace = True
+        awake_s = context.recorder.pauses.awake_s
         while self._hosts and awake_s(began_at, perf_counter()) < MAX_END_WAIT_S and not is_hurried():
             for ticket, host in self._hosts.items():
                 host.runtime.stopping = True
@@ -138,30 +138,30 @@ class Arena:
         if self._hosts:
             self._emptied.wait(_UNWINDING_S)
         for host in list(self._hosts.values()):
-            self._remove(host, free_seat=False)
+            self._remove(host, free_index=False)
 
     def halt(self) -> None:
         """The run's time is over."""
-        world = self.world
-        if not world.ending:
-            world.ending, world.ended_at = True, perf_counter()
-            world.recorder.players.end(world.ended_at)
-        for seating in self._seating.values():
-            seating.set(None)
+        context = self.context
+        if not context.ending:
+            context.ending, context.ended_at = True, perf_counter()
+            context.recorder.players.end(context.ended_at)
+        for joining in self._joining.values():
+            joining.set(None)
         for host in self._hosts.values():
             host.runtime.stopping = not host.runtime.leaving
 
     def abort(self) -> None:
         """End every robot at its next wait, whatever it has in flight."""
         self.halt()
-        self.world.is_past_grace = self.world.is_out_of_time = True
+        self.context.is_past_grace = self.context.is_out_of_time = True
         for ticket in self._greenlets:
             gevent.get_hub().loop.run_callback(self._interrupt, ticket)
 
     def when_quiet(self, pause: Callable[[], object]) -> None:
         """Run something that blocks the process, at a moment when it lands in no measured latency."""
-        world, began_at = self.world, perf_counter()
-        world.holding = True
+        context, began_at = self.context, perf_counter()
+        context.holding = True
         try:
             busy = [host.runtime for host in self._hosts.values()]
             while busy and perf_counter() - began_at < _DRAIN_S:
@@ -171,88 +171,88 @@ class Arena:
             # Robots whose timers ran out meanwhile join those that are held.
             gevent.sleep(_DRAIN_POLL_S)
         finally:
-            world.holding = False
-            world.last_pause_s = perf_counter() - began_at
-            world.held_s += 2 * world.last_pause_s
+            context.holding = False
+            context.last_pause_s = perf_counter() - began_at
+            context.held_s += 2 * context.last_pause_s
 
-    def census(self) -> Census:
-        return Census(len(self._hosts), self.world.online, len(self.world.recovering))
+    def counts(self) -> RobotCounts:
+        return RobotCounts(len(self._hosts), self.context.online, len(self.context.recovering))
 
     def drop_connections(self, share: float) -> int:
         """Cut this share of the robots that are online. They reconnect at once."""
         online = [host.runtime for host in self._hosts.values() if host.runtime.online]
-        victims = self.world.jitter.sample(online, round(len(online) * share))
+        victims = self.context.jitter.sample(online, round(len(online) * share))
         for runtime in victims:
-            self.world.recovering.add(runtime.robot.index)
+            self.context.recovering.add(runtime.robot.index)
             for name in sorted(runtime.connections, key=lambda name: name != MAIN):
                 runtime.connections[name].drop()
         return len(victims)
 
-    def lives(self) -> Collection[Life]:
-        return self._lives.values()
+    def lifecycles(self) -> Collection[Lifecycle]:
+        return self._lifecycles.values()
 
     def _note_end(self, runtime: Runtime, has_played: bool) -> None:
         self.finished += 1
         self.dropped_out += type(runtime.interruption) in (Disconnected, ConnectFailed)
-        players = self.world.recorder.players
+        players = self.context.recorder.players
         if has_played:
             players.finished(runtime.player, perf_counter())
-        elif not self.world.ending:
+        elif not self.context.ending:
             players.lose(runtime.player, has_rounds=runtime.kind.rounds is not None)
 
-    def _seat(self, host: GreenletHost) -> Robot | None:
-        seating = self._seating[host.ticket] = AsyncResult()
+    def _join(self, host: GreenletHost) -> Robot | None:
+        joining = self._joining[host.ticket] = AsyncResult()
         try:
-            host.tell_desk(Verb.SEAT)
-            seat = seating.get()
+            host.tell_coordinator(Verb.JOIN)
+            assignment = joining.get()
         except gevent.GreenletExit:
-            host.tell_desk(Verb.LEAVE, True)
+            host.tell_coordinator(Verb.LEAVE, True)
             raise
         finally:
-            del self._seating[host.ticket]
-        if seat is None or self.world.ending:
+            del self._joining[host.ticket]
+        if assignment is None or self.context.ending:
             return None
-        accounts = self.world.playbook.accounts
-        if accounts is not None and seat.index >= len(accounts):
-            self.world.recorder.invalid(
+        accounts = self.context.playbook.accounts
+        if accounts is not None and assignment.index >= len(accounts):
+            self.context.recorder.invalid(
                 f"The accounts ran out: there are {len(accounts):,}, and no two robots may share one. "
                 "Add accounts, or run fewer robots."
             )
-            host.tell_desk(Verb.LEAVE, True)
+            host.tell_coordinator(Verb.LEAVE, True)
             self.finished += 1
             return None
-        robot = Robot(seat.index, seat.role, self.world, host)
+        robot = Robot(assignment.index, assignment.role, self.context, host)
         runtime = host.runtime = robot.runtime
         if runtime.kind.party:
-            runtime.membership = Membership(runtime, runtime.kind.party, seat.party, seat.slot)
+            runtime.membership = Membership(runtime, runtime.kind.party, assignment.party, assignment.slot)
         if self.prepare:
             self.prepare(robot, host)
         return robot
 
     def _interrupt(self, ticket: int) -> None:
         if ticket in self._greenlets and (
-            self.world.is_out_of_time or not self._hosts[ticket].runtime.has_requests_in_flight()
+            self.context.is_out_of_time or not self._hosts[ticket].runtime.has_requests_in_flight()
         ):
             self._greenlets[ticket].throw(Retire)
 
-    def _leave(self, life: Life, host: GreenletHost, free_seat: bool) -> None:
+    def _leave(self, lifecycle: Lifecycle, host: GreenletHost, free_index: bool) -> None:
         try:
-            if not self.world.is_out_of_time:
+            if not self.context.is_out_of_time:
                 with suppress(Retire):
-                    life.log_out()
+                    lifecycle.log_out()
         finally:
-            self._remove(host, free_seat)
+            self._remove(host, free_index)
 
-    def _remove(self, host: GreenletHost, free_seat: bool) -> None:
+    def _remove(self, host: GreenletHost, free_index: bool) -> None:
         if self._hosts.pop(host.ticket, None) is None:
             return
-        del self._greenlets[host.ticket], self._lives[host.ticket]
-        self.world.recovering.discard(host.runtime.robot.index)
+        del self._greenlets[host.ticket], self._lifecycles[host.ticket]
+        self.context.recovering.discard(host.runtime.robot.index)
         disconnect_all(host.runtime.robot)
-        if not self.world.recorder.players.has_lost(host.runtime.player):
+        if not self.context.recorder.players.has_lost(host.runtime.player):
             host.runtime.player.leave(perf_counter())
         host.close()
-        if not self.world.ending:
-            host.tell_desk(Verb.LEAVE, free_seat)
+        if not self.context.ending:
+            host.tell_coordinator(Verb.LEAVE, free_index)
         if not self._hosts:
             self._emptied.set()

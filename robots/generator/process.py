@@ -13,12 +13,12 @@ from locust.env import Environment
 
 from robots.behaviour.definitions import Playbook
 from robots.behaviour.overdue import StuckFinder
-from robots.generator.garbage import Collector
-from robots.generator.health import VitalsMeter
-from robots.generator.pool import Arena, Census
+from robots.generator.garbage import GarbageCollector
+from robots.generator.health import HealthMeter
+from robots.generator.pool import RobotCounts, RobotPool
 from robots.generator.watchdog import Watchdog
 from robots.locust_adapter.stats import request_listener
-from robots.metrics.health import Vitals
+from robots.metrics.health import HealthSample
 from robots.metrics.recorder import Recorder
 from robots.metrics.run import Stuck
 from robots.metrics.signs import Sign
@@ -36,7 +36,7 @@ _MAX_STUCK_REPORTED = 1000
 _CLOCK_TELLINGS = 10
 
 
-class Orders(msgspec.Struct, frozen=True):
+class ProcessSettings(msgspec.Struct, frozen=True):
     """What every load process must know about a run, beyond its scenario."""
 
     url: str
@@ -47,7 +47,7 @@ class Orders(msgspec.Struct, frozen=True):
     judged_names: tuple[str, ...] = ()
 
 
-class Recovery(msgspec.Struct, frozen=True):
+class ProcessRecovery(msgspec.Struct, frozen=True):
     """One process's part in a reconnect storm. `took_s` is None if its robots never all got back."""
 
     storm: int
@@ -56,7 +56,7 @@ class Recovery(msgspec.Struct, frozen=True):
     paused_s: float
 
 
-class Report(msgspec.Struct, frozen=True):
+class ProcessReport(msgspec.Struct, frozen=True):
     """What happened in one load process since its last report."""
 
     until_s: float
@@ -67,8 +67,8 @@ class Report(msgspec.Struct, frozen=True):
     alive: int
     online: int
     dropped_out: int
-    vitals: Vitals
-    recoveries: list[Recovery]
+    health: HealthSample
+    recoveries: list[ProcessRecovery]
     stuck: list[Stuck] | None
     fault: str | None
     """An exception in our own code, which is neither the server's fault nor the scenario's."""
@@ -76,30 +76,30 @@ class Report(msgspec.Struct, frozen=True):
     """Why a plug-in was stopped, which ends the run."""
 
 
-class Troop:
+class LoadProcess:
     def __init__(
         self,
         environment: Environment,
         playbook: Playbook,
-        orders: Orders,
+        settings: ProcessSettings,
         *,
-        tell_desk: Callable[[Any], None],
+        tell_coordinator: Callable[[Any], None],
         tell_idle: Callable[[int | None], None],
     ) -> None:
         """`tell_idle` hears None while any robot plays, and otherwise how many have finished."""
         self._environment = environment
-        self._orders = orders
+        self._settings = settings
         self._tell_idle = tell_idle
-        self._recorder = Recorder(orders.judged_names)
-        self._arena = Arena(
+        self._recorder = Recorder(settings.judged_names)
+        self._pool = RobotPool(
             playbook,
             self._recorder,
-            url=orders.url,
-            ports=orders.ports,
-            seed=orders.seed,
-            tell_desk=tell_desk,
+            url=settings.url,
+            ports=settings.ports,
+            seed=settings.seed,
+            tell_coordinator=tell_coordinator,
         )
-        self.hear = self._arena.hear
+        self.hear = self._pool.hear
         self._descriptor_limit = raise_descriptor_limit()
         self._playing = 0
         self._parked = 0
@@ -107,16 +107,16 @@ class Troop:
         self._next_start = 0.0
         self._stopping = False
         self._over = Event()
-        self._recoveries: list[Recovery] = []
+        self._recoveries: list[ProcessRecovery] = []
         self._run_began_at = deque([time.perf_counter()], maxlen=_CLOCK_TELLINGS)
         self._knows_clock = False
         self._stopped_plugin: str | None = None
-        self._stuck_finder = StuckFinder(orders.stuck_after_s or 0.0)
+        self._stuck_finder = StuckFinder(settings.stuck_after_s or 0.0)
         self._stuck_checked = 0.0
         self._fault: str | None = None
-        self._collector = Collector()
+        self._collector = GarbageCollector()
         self._is_collection_due = False
-        self._meter = VitalsMeter(self._recorder.pauses)
+        self._meter = HealthMeter(self._recorder.pauses)
         self._watchdog = Watchdog(self._recorder.pauses, playbook.plugin_files, self._on_plugin_stopped)
         self._helpers = Group()
         self._storms = Group()
@@ -133,7 +133,7 @@ class Troop:
             try:
                 self._wait_for_turn()
                 if not self._stopping:
-                    self._arena.play()
+                    self._pool.play()
             except Exception as error:
                 self._own_fault(error)
                 raise
@@ -156,18 +156,18 @@ class Troop:
         self._knows_clock = True
         self._run_began_at.append(time.perf_counter() - run_s)
 
-    def report(self) -> Report:
-        census = self._arena.census()
-        return self._report(census, self._meter.read(self._watchdog.take_held_s()), self._stuck())
+    def report(self) -> ProcessReport:
+        counts = self._pool.counts()
+        return self._report(counts, self._meter.read(self._watchdog.take_held_s()), self._stuck())
 
-    def finish(self, is_hurried: Callable[[], bool]) -> Report:
+    def finish(self, is_hurried: Callable[[], bool]) -> ProcessReport:
         """See requests in flight to their end, log everyone out, and make the last report."""
         self._stopping = True
         self._storms.kill()
         # Closing thousands of sockets is a burst of work that says nothing about the run.
-        last = self._arena.census(), self._meter.read(self._watchdog.take_held_s()), self._stuck()
+        last = self._pool.counts(), self._meter.read(self._watchdog.take_held_s()), self._stuck()
         try:
-            self._arena.stop(self._orders.grace_s, is_hurried)
+            self._pool.stop(self._settings.grace_s, is_hurried)
         finally:
             self._watchdog.close()
         report = self._report(*last)
@@ -177,21 +177,21 @@ class Troop:
         self._over.set()
         return report
 
-    def _report(self, census: Census, vitals: Vitals, stuck: list[Stuck] | None) -> Report:
+    def _report(self, counts: RobotCounts, health: HealthSample, stuck: list[Stuck] | None) -> ProcessReport:
         now, began_at = time.perf_counter(), min(self._run_began_at)
         recoveries, self._recoveries = self._recoveries, []
         measured = self._recorder.drain(now)
         # Asked now, while the heap holds no second's worth of raw latencies.
         self._is_collection_due = self._collector.is_full_collection_due(self._playing)
-        return Report(
+        return ProcessReport(
             until_s=now - began_at,
             measured=measured,
             signs=self._recorder.take_signs(began_at),
             blocked_by_second=self._recorder.players.take_blocked_by_second(began_at),
-            alive=census.alive,
-            online=census.online,
-            dropped_out=self._arena.dropped_out,
-            vitals=vitals,
+            alive=counts.alive,
+            online=counts.online,
+            dropped_out=self._pool.dropped_out,
+            health=health,
             recoveries=recoveries,
             stuck=stuck,
             fault=self._fault,
@@ -200,7 +200,7 @@ class Troop:
 
     def _on_plugin_stopped(self, reason: str) -> None:
         self._stopped_plugin, self._stopping = reason, True
-        self._arena.abort()
+        self._pool.abort()
 
     def _has_descriptor_to_spare(self) -> bool:
         limit = self._descriptor_limit
@@ -229,25 +229,27 @@ class Troop:
 
     def _time_recovery(self, number: int, share: float) -> None:
         began, took_s = time.perf_counter(), None
-        dropped = self._arena.drop_connections(share)
+        dropped = self._pool.drop_connections(share)
         try:
-            while self._arena.census().recovering:
+            while self._pool.counts().recovering:
                 gevent.sleep(_RECOVERY_POLL_S)
             took_s = time.perf_counter() - began
         finally:
             self._recoveries.append(
-                Recovery(number, dropped, took_s, self._recorder.pauses.within_s(began, time.perf_counter()))
+                ProcessRecovery(
+                    number, dropped, took_s, self._recorder.pauses.within_s(began, time.perf_counter())
+                )
             )
 
     def _stuck(self) -> list[Stuck] | None:
         """None when it is not time to look: looking visits every robot."""
-        after_s, now = self._orders.stuck_after_s, time.perf_counter()
+        after_s, now = self._settings.stuck_after_s, time.perf_counter()
         if after_s is None or (now - self._stuck_checked < after_s / 10 and not self._stopping):
             return None
         self._stuck_checked = now
-        lives, finder = self._arena.lives(), self._stuck_finder
-        endless = finder.in_endless_paths(lives, now) if self._stopping else []
-        return [*endless, *finder.on_one_row(lives, now)][:_MAX_STUCK_REPORTED]
+        lifecycles, finder = self._pool.lifecycles(), self._stuck_finder
+        endless = finder.in_endless_paths(lifecycles, now) if self._stopping else []
+        return [*endless, *finder.on_one_row(lifecycles, now)][:_MAX_STUCK_REPORTED]
 
     def _keep_house(self) -> None:
         while True:
@@ -257,7 +259,7 @@ class Troop:
                 gevent.sleep(1 / _YOUNG_COLLECTIONS_PER_S)
                 self._collector.collect_young()
             if self._is_collection_due and not self._stopping:
-                self._arena.when_quiet(self._collector.collect_all)
+                self._pool.when_quiet(self._collector.collect_all)
                 self._is_collection_due = False
 
     def _help(self, group: Group, work: Callable[[], None]) -> None:

@@ -12,7 +12,7 @@ from greenlet import greenlet
 
 from robots.behaviour.definitions import MAIN, Endpoint
 from robots.behaviour.ports import Call
-from robots.client.connect import dial
+from robots.client.connect import open_connection
 from robots.client.connection import SocketConnection
 from robots.client.timers import Alarm
 
@@ -26,16 +26,17 @@ class GreenletHost:
     """Waits may end early for no reason, so every caller waits in a loop on its own condition."""
 
     __slots__ = (
-        "_alarm", "_deadline", "_http", "_hub", "_tell_desk", "has_waited", "parked", "prepare", "question",
+        "_alarm", "_deadline", "_http", "_hub", "_tell_coordinator", "has_waited", "parked", "prepare",
+        "question",
         "runtime", "ticket",
     )  # fmt: skip
 
     runtime: Runtime
 
-    def __init__(self, ticket: int, tell_desk: Callable[[list[Any]], None]) -> None:
+    def __init__(self, ticket: int, tell_coordinator: Callable[[list[Any]], None]) -> None:
         self.ticket = ticket
         self.question = 0
-        self._tell_desk = tell_desk
+        self._tell_coordinator = tell_coordinator
         self._hub = get_hub()
         self._alarm = Alarm(self._ring)
         self._deadline = inf
@@ -63,27 +64,27 @@ class GreenletHost:
         self._hub.loop.run_callback(self._wake)
 
     def connect(self, endpoint: Endpoint, url: str) -> SocketConnection:
-        return dial(self, endpoint, url)
+        return open_connection(self, endpoint, url)
 
     def http(self, call: Call, method: str, url: str, parts: dict[str, Any]) -> Any:
         if self._http is None:
             # Here, so that the socket client can be used without Locust patching the process.
             from robots.client.http import HttpClient
 
-            self._http = HttpClient(self.runtime.world.playbook.endpoints[MAIN])
+            self._http = HttpClient(self.runtime.context.playbook.endpoints[MAIN])
         return self._http.request(self.runtime, call, method, url, parts)
 
     def close_http(self) -> None:
         if self._http is not None:
             self._http.close()
 
-    def tell_desk(self, verb: str, *details: Any) -> None:
-        self._tell_desk([self.ticket, self.question, str(verb), *details])
+    def tell_coordinator(self, verb: str, *details: Any) -> None:
+        self._tell_coordinator([self.ticket, self.question, str(verb), *details])
 
-    def ask_desk(self, verb: str, *details: Any) -> None:
+    def ask_coordinator(self, verb: str, *details: Any) -> None:
         self.question += 1
-        self.runtime.desk_answer = None
-        self.tell_desk(verb, *details)
+        self.runtime.coordinator_answer = None
+        self.tell_coordinator(verb, *details)
 
     def close(self) -> None:
         self._alarm.close()

@@ -15,8 +15,8 @@ from locust.argument_parser import LocustArgumentParser
 from locust.env import Environment
 from locust.runners import MasterRunner, WorkerRunner
 
-from robots.cluster.base import Crew, LocalCrew
-from robots.cluster.master import RemoteCrew
+from robots.cluster.base import Cluster, LocalCluster
+from robots.cluster.master import Master
 from robots.cluster.worker import Worker
 from robots.locust_adapter import stats as locust_stats
 from robots.locust_adapter.shape import StageShape
@@ -27,7 +27,7 @@ from robots.system.ports import LOOPBACK
 from robots.system.signals import on_stop_signal
 
 
-class Guest(Protocol):
+class RunHooks(Protocol):
     """What conducts a run for each of Locust's tests."""
 
     def conduct(self, started: Callable[[], None]) -> None:
@@ -45,8 +45,8 @@ class Guest(Protocol):
         """Locust has printed its tables, and is about to exit."""
 
 
-def install(invite: Callable[["Host"], Guest]) -> None:
-    """Hook into Locust's start-up. Workers need no guest: their master sends them all they need."""
+def install(make_hooks: Callable[["LocustCommand"], RunHooks]) -> None:
+    """Hook into Locust's start-up. Workers need no hooks: their master sends them all they need."""
 
     def on_init(environment: Environment, **_: object) -> None:
         # Locust logs at INFO, where `transitions` writes two lines for every change of state.
@@ -55,7 +55,7 @@ def install(invite: Callable[["Host"], Guest]) -> None:
             _leave_tables_to_master(environment)
             Worker(environment)
         elif any(issubclass(user_class, RobotUser) for user_class in environment.user_classes):
-            Host(environment, invite)
+            LocustCommand(environment, make_hooks)
 
     locust.events.init_command_line_parser.add_listener(_add_options)  # type: ignore[no-untyped-call]
     locust.events.init.add_listener(on_init)  # type: ignore[no-untyped-call]
@@ -80,28 +80,28 @@ def _add_options(parser: LocustArgumentParser, **_: object) -> None:
     parser.set_defaults(master_bind_host=LOOPBACK, web_host=LOOPBACK)
 
 
-class Host:
-    """Locust's master or only process, as the guest sees it."""
+class LocustCommand:
+    """Locust's master or only process, as a run sees it."""
 
-    def __init__(self, environment: Environment, invite: Callable[["Host"], Guest]) -> None:
+    def __init__(self, environment: Environment, make_hooks: Callable[["LocustCommand"], RunHooks]) -> None:
         assert environment.parsed_options is not None
         self.options: Namespace = environment.parsed_options
         self._environment = environment
         is_master = isinstance(environment.runner, MasterRunner)
-        self.crew: Crew = RemoteCrew(environment) if is_master else LocalCrew(environment)
+        self.cluster: Cluster = Master(environment) if is_master else LocalCluster(environment)
         self.has_own_shape = environment.shape_class is not None
         self._conducting: gevent.Greenlet[..., None] | None = None
         self._is_stopping = False
         self._is_quitting = False
         self._main = gevent.getcurrent()
-        self._guest = invite(self)
+        self._hooks = make_hooks(self)
         self._signals = ExitStack()
         self._signals.enter_context(on_stop_signal(self._on_signal))
         events: Any = environment.events
         events.test_start.add_listener(self._on_test_start)
         events.test_stopping.add_listener(self._on_test_stopping)
         events.quitting.add_listener(self._on_quitting)
-        events.quit.add_listener(lambda **_: self._guest.say_farewell())
+        events.quit.add_listener(lambda **_: self._hooks.say_farewell())
 
     @property
     def address(self) -> str | None:
@@ -113,11 +113,11 @@ class Host:
         return not all(issubclass(user_class, RobotUser) for user_class in self._environment.user_classes)
 
     def others_failed(self) -> int:
-        return locust_stats.others_failed(self._environment.stats) + len(self.crew.runner.exceptions)
+        return locust_stats.others_failed(self._environment.stats) + len(self.cluster.runner.exceptions)
 
     def follow(self, stages: Sequence[Stage], elapsed_s: Callable[[], float]) -> None:
         self._environment.shape_class = shape = StageShape(stages, elapsed_s)
-        shape.runner = self.crew.runner
+        shape.runner = self.cluster.runner
 
     def show(self, measured: Slice) -> None:
         """Add to Locust's own tables and charts."""
@@ -136,24 +136,24 @@ class Host:
 
     def _conduct(self, started: Event) -> None:
         try:
-            self._guest.conduct(started.set)
+            self._hooks.conduct(started.set)
         finally:
             self._conducting = None
             started.set()
             if not self._is_stopping:
-                runner = self.crew.runner
+                runner = self.cluster.runner
                 # A moment later, since a master that has not begun to spawn ignores `stop`.
                 gevent.spawn_later(0.01, runner.quit if self.options.headless else runner.stop)
 
     def _on_test_stopping(self, **_: object) -> None:
         if self._conducting is not None:
             self._is_stopping = True
-            self._guest.end()
+            self._hooks.end()
             self._conducting.join()
 
     def _on_signal(self, name: str) -> None:
         """Locust would take a KeyboardInterrupt anywhere, even halfway through a robot's bookkeeping."""
-        self._guest.interrupt(name)
+        self._hooks.interrupt(name)
         if not self._is_quitting:
             self._is_quitting = self._is_stopping = True
             gevent.get_hub().loop.run_callback_threadsafe(self._main.throw, KeyboardInterrupt)
@@ -161,7 +161,7 @@ class Host:
     def _on_quitting(self, **_: object) -> None:
         self._is_quitting = True
         if self._conducting is not None:
-            self._guest.interrupt("SIGTERM")  # Locust handles this signal itself, and comes straight here.
+            self._hooks.interrupt("SIGTERM")  # Locust handles this signal itself, and comes straight here.
             self._on_test_stopping()
-        if (code := self._guest.exit_code()) is not None:
+        if (code := self._hooks.exit_code()) is not None:
             self._environment.process_exit_code = code

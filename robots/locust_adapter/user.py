@@ -7,21 +7,21 @@ from gevent.event import AsyncResult
 from locust import User, task
 from locust.exception import StopUser
 
-from robots.generator.process import Troop
+from robots.generator.process import LoadProcess
 
 # Otherwise every greenlet keeps a copy of the stack that spawned it.
 gevent.config.track_greenlet_tree = False
 
-_current: "AsyncResult[Troop]" = AsyncResult()
+_current: "AsyncResult[LoadProcess]" = AsyncResult()
 
 
-def field_troop(troop: Troop | None) -> None:
-    """Name the troop that this process's users join. With None they wait for the next one."""
+def set_current_process(process: LoadProcess | None) -> None:
+    """Name what this process's users play in. With None they wait for the next one."""
     global _current
     if _current.ready():
         _current = AsyncResult()
-    if troop is not None:
-        _current.set(troop)
+    if process is not None:
+        _current.set(process)
 
 
 class RobotUser(User):
@@ -29,5 +29,5 @@ class RobotUser(User):
 
     @task
     def play(self) -> None:
-        cast(Troop, _current.get()).play()
+        cast(LoadProcess, _current.get()).play()
         raise StopUser

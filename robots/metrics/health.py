@@ -18,7 +18,7 @@ STARVED_SHARE = 0.6
 MAX_PLUGINS_NAMED = 20
 
 
-class Vitals(msgspec.Struct, frozen=True):
+class HealthSample(msgspec.Struct, frozen=True):
     """How one load process fared over a period."""
 
     period_s: float
@@ -49,23 +49,23 @@ class GeneratorHealth(msgspec.Struct):
     late_s: float = 0.0
     held_s: dict[str, float] = {}
 
-    def add(self, vitals: Vitals) -> None:
-        period_s = vitals.period_s
+    def add(self, health: HealthSample) -> None:
+        period_s = health.period_s
         self.measured_s += period_s
-        self.cpu_s += vitals.cpu_share * period_s
-        self.lag_max_s = max(self.lag_max_s, vitals.lag_max_s)
-        self.rss_bytes = vitals.rss_bytes
-        self.rss_peak_bytes = max(self.rss_peak_bytes, vitals.rss_bytes)
-        self.paused_s += vitals.paused_s
-        self.late_s += vitals.late_share * period_s
-        add_counts(self.held_s, vitals.held_s, MAX_PLUGINS_NAMED)
+        self.cpu_s += health.cpu_share * period_s
+        self.lag_max_s = max(self.lag_max_s, health.lag_max_s)
+        self.rss_bytes = health.rss_bytes
+        self.rss_peak_bytes = max(self.rss_peak_bytes, health.rss_bytes)
+        self.paused_s += health.paused_s
+        self.late_s += health.late_share * period_s
+        add_counts(self.held_s, health.held_s, MAX_PLUGINS_NAMED)
         # On a shared machine, a loop that never rests may still get only part of a core.
-        busy_share = max(vitals.cpu_share, vitals.busy_share)
-        if any(busy_share >= share and vitals.lag_mean_s >= lag_s for share, lag_s in OVERLOADS):
+        busy_share = max(health.cpu_share, health.busy_share)
+        if any(busy_share >= share and health.lag_mean_s >= lag_s for share, lag_s in OVERLOADS):
             self.overloaded_s += period_s
             self.overloaded_periods += 1
-            self.overloaded_lag_s += vitals.lag_mean_s
-            if vitals.cpu_share < STARVED_SHARE * max(busy_share, vitals.paused_s / period_s):
+            self.overloaded_lag_s += health.lag_mean_s
+            if health.cpu_share < STARVED_SHARE * max(busy_share, health.paused_s / period_s):
                 self.starved_s += period_s
 
     @property

@@ -9,7 +9,7 @@ from typing import Any
 from robots.files import InputError, Location
 from robots.metrics import figures, timeline
 from robots.metrics.folder import save_run
-from robots.metrics.health import GeneratorHealth, Vitals
+from robots.metrics.health import GeneratorHealth, HealthSample
 from robots.metrics.histogram import SMALLEST_S
 from robots.metrics.plan import RunPlan
 from robots.metrics.run import Recovery, Run, Sessions, Stuck
@@ -68,12 +68,12 @@ class Journal:
         for second, blocked_s in by_second.items():
             (self.run.timeline.window_at(second + 0.5) or self._window).blocked_s += blocked_s
 
-    def generator(self, worker: str, vitals: Vitals) -> None:
-        self.run.generators.setdefault(clip(worker, MAX_NAME_CHARS), GeneratorHealth()).add(vitals)
-        self._window.read(timeline.GENERATOR_CPU, vitals.cpu_share)
-        self._window.read(timeline.GENERATOR_LAG, vitals.lag_mean_s)
-        if vitals.lag_max_s >= LONG_WAIT_S:
-            self.watch.paused(self._window.start_s + vitals.period_s)
+    def generator(self, worker: str, health: HealthSample) -> None:
+        self.run.generators.setdefault(clip(worker, MAX_NAME_CHARS), GeneratorHealth()).add(health)
+        self._window.read(timeline.GENERATOR_CPU, health.cpu_share)
+        self._window.read(timeline.GENERATOR_LAG, health.lag_mean_s)
+        if health.lag_max_s >= LONG_WAIT_S:
+            self.watch.paused(self._window.start_s + health.period_s)
 
     def server(
         self,

@@ -85,7 +85,7 @@ class PlayerMeter:
         self._counted_to = 0.0
         self._spans: list[tuple[float, float]] = []
         # Robots that ran out of reconnects, each with whether it would have left after some rounds.
-        self._lost: dict[Player, bool] = {}
+        self._lost: dict[PlayerRecord, bool] = {}
         self._longest_stay_s = 0.0
 
     def take(self, now: float) -> PlayerTime:
@@ -112,15 +112,15 @@ class PlayerMeter:
             player.leave(now)
         self._lost.clear()
 
-    def finished(self, player: "Player", now: float) -> None:
+    def finished(self, player: "PlayerRecord", now: float) -> None:
         """It has played all its rounds."""
         self._longest_stay_s = max(self._longest_stay_s, now - player.entered_at)
 
-    def lose(self, player: "Player", has_rounds: bool) -> None:
+    def lose(self, player: "PlayerRecord", has_rounds: bool) -> None:
         """It has no reconnect left, so it stays blocked for as long as it would have played."""
         self._lost[player] = has_rounds
 
-    def has_lost(self, player: "Player") -> bool:
+    def has_lost(self, player: "PlayerRecord") -> bool:
         return player in self._lost
 
     def span_s(self, began_at: float, now: float) -> float:
@@ -156,7 +156,7 @@ class PlayerMeter:
         self._lost = {player: has_rounds for player, has_rounds in self._lost.items() if player.is_playing}
 
 
-class Player:
+class PlayerRecord:
     """One robot's side of the meter."""
 
     __slots__ = (

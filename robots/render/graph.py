@@ -28,7 +28,7 @@ _STYLE = """
 
 
 @dataclass(frozen=True)
-class Node:
+class GraphNode:
     id: str
     label: str
     detail: str = ""
@@ -61,7 +61,7 @@ def _mermaid_text(text: str) -> str:
 class Graph:
     """Edges to or from an id that is not among the nodes are left out."""
 
-    nodes: Sequence[Node]
+    nodes: Sequence[GraphNode]
     edges: Sequence[Edge]
 
     def mermaid(self) -> str:
@@ -104,7 +104,7 @@ def _text_svg(text: str, x: float, y: float, css_class: str) -> Markup:
     return Markup('<text class="{}" x="{:.0f}" y="{:.0f}">{}</text>').format(css_class, x, y, _short(text))
 
 
-def _node_svg(node: Node, box: Box) -> Markup:
+def _node_svg(node: GraphNode, box: Box) -> Markup:
     top = box.y - box.height / 2
     return Markup(
         '<g class="node {}"><title>{}</title>'

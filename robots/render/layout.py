@@ -36,14 +36,14 @@ class Box:
 
 
 @dataclass(frozen=True)
-class Layout:
+class GraphLayout:
     width: float
     height: float
     boxes: dict[str, Box]
     routes: list[tuple[list[Point], Point]]  # For each link, its points and the place of its label.
 
 
-def lay_out(sizes: Mapping[str, tuple[float, float]], links: Sequence[Link]) -> Layout:
+def lay_out(sizes: Mapping[str, tuple[float, float]], links: Sequence[Link]) -> GraphLayout:
     boxes = {name: Box(*size) for name, size in sizes.items()}
     _assign_layers(boxes, links)
     chains = [_chain(boxes[source], boxes[target], label_width) for source, target, label_width in links]
@@ -57,7 +57,7 @@ def lay_out(sizes: Mapping[str, tuple[float, float]], links: Sequence[Link]) -> 
             box.y += top
         width, height = max(width, left + part_width), max(height, top + part_height)
         left += part_width + PART_GAP
-    return Layout(width + GAP, height + GAP, boxes, [_route(chain) for chain in chains])
+    return GraphLayout(width + GAP, height + GAP, boxes, [_route(chain) for chain in chains])
 
 
 def _assign_layers(boxes: dict[str, Box], links: Sequence[Link]) -> None:

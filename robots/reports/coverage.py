@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from robots.metrics.outline import END, FAILED, Outline, RobotOutline, RowOutline
 from robots.metrics.slice import Slice
-from robots.render.graph import Edge, Graph, Node
+from robots.render.graph import Edge, Graph, GraphNode
 
 IDLE = "idle"
 # Enough for any chain of states to forget where it started.
@@ -91,19 +91,19 @@ def outline_graph(outline: Outline, totals: Slice | None = None, robot_types: bo
     counts = row_counts(outline, totals) if totals else Counter()
     for row in outline.rows:
         parts += _row_parts(row, totals, counts[row.id])
-    return Graph([p for p in parts if isinstance(p, Node)], [p for p in parts if isinstance(p, Edge)])
+    return Graph([p for p in parts if isinstance(p, GraphNode)], [p for p in parts if isinstance(p, Edge)])
 
 
 def _times(count: int) -> str:
     return f"{count:,}×" if count else "never reached"
 
 
-def _robot_parts(robot: RobotOutline, totals: Slice | None, robot_types: bool) -> Iterator[Node | Edge]:
+def _robot_parts(robot: RobotOutline, totals: Slice | None, robot_types: bool) -> Iterator[GraphNode | Edge]:
     root = f"robot\n{robot.name}"
     if robot_types:
-        yield Node(root, robot.name, "robot type", "round")
+        yield GraphNode(root, robot.name, "robot type", "round")
     elif robot.login:
-        yield Node(root, "log in", robot.name, "round")
+        yield GraphNode(root, "log in", robot.name, "round")
     if robot.login:
         yield Edge(root, f"row\n{robot.login}", "login" * robot_types)
     weights = _shares({state.name: state.weight for state in robot.states})
@@ -114,7 +114,9 @@ def _robot_parts(robot: RobotOutline, totals: Slice | None, robot_types: bool) -
         detail += [_times(count)] if totals else ["guarded"] * state.guarded
         if state.next and not robot_types:
             detail.append(f"then {', '.join(state.next)}")
-        yield Node(node, state.name, " · ".join(detail), "round", missed=totals is not None and not count)
+        yield GraphNode(
+            node, state.name, " · ".join(detail), "round", missed=totals is not None and not count
+        )
         yield from (Edge(node, f"row\n{path}") for path in dict.fromkeys(state.paths))
         if not robot_types:
             continue
@@ -127,13 +129,13 @@ def _robot_parts(robot: RobotOutline, totals: Slice | None, robot_types: bool) -
             yield Edge(node, f"{root}\n{target}", "then" if share == 1 else f"then {share:.0%}")
 
 
-def _row_parts(row: RowOutline, totals: Slice | None, count: int) -> Iterator[Node | Edge]:
+def _row_parts(row: RowOutline, totals: Slice | None, count: int) -> Iterator[GraphNode | Edge]:
     node = f"row\n{row.id}"
     taken = totals.edges.get(row.id, {}) if totals else {}
     heading = [row.id, _times(count)] if totals else [row.id]
     if FAILED in taken:
         heading.append(f"{taken[FAILED]:,} failed")
-    yield Node(
+    yield GraphNode(
         node, f"{row.op} {row.label}".strip(), " · ".join(heading), missed=totals is not None and not count
     )
     exits = {target: "" for target in taken if target != FAILED} | row.exits
@@ -145,5 +147,5 @@ def _row_parts(row: RowOutline, totals: Slice | None, count: int) -> Iterator[No
         if target != END:
             yield Edge(node, f"row\n{target}", label, missed)
         elif branches:
-            yield Node(f"end\n{row.id}", "end", missed=missed)
+            yield GraphNode(f"end\n{row.id}", "end", missed=missed)
             yield Edge(node, f"end\n{row.id}", label, missed)

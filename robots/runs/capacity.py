@@ -18,9 +18,9 @@ from robots.metrics.plan import Threshold
 from robots.metrics.run import Result
 from robots.render import terminal
 from robots.render.text import printable
-from robots.runs.command import Request, open_scenario, take_podium
+from robots.runs.command import RunOptions, open_scenario, start_runs
 from robots.runs.conclusion import conclude
-from robots.runs.controller import Brief
+from robots.runs.controller import RunConfig
 from robots.runs.progress import say
 from robots.runs.schedule import Schedule, steady
 from robots.runs.search import Search
@@ -51,23 +51,23 @@ class _Step:
         )
 
 
-def find_capacity(request: Request, max_users: int | None) -> int:
+def find_capacity(options: RunOptions, max_users: int | None) -> int:
     """Search, print the outcome and return the exit code."""
-    scenario = open_scenario(request.scenario, request.host, request.settings)
+    scenario = open_scenario(options.scenario, options.host, options.settings)
     scenario = replace(scenario, thresholds=tuple(filter(_holds_at_any_size, scenario.thresholds)))
     spec = scenario.load.capacity
-    if request.users and max_users and request.users > max_users:
+    if options.users and max_users and options.users > max_users:
         raise InputError.at(Location("--max-users"), "is below -u, where the search starts.")
-    search = Search(request.users or scenario.load.users, max_users or spec.max_users, spec.precision)
-    seed = choose_seed(request.seed)
+    search = Search(options.users or scenario.load.users, max_users or spec.max_users, spec.precision)
+    seed = choose_seed(options.seed)
     steps: list[_Step] = []
-    with take_podium(request.placement) as podium:
-        folder = claim_folder(request.out, scenario.name)
+    with start_runs(options.placement) as runs:
+        folder = claim_folder(options.out, scenario.name)
         while users := search.next_users():
-            schedule = _step_schedule(scenario, request, users)
+            schedule = _step_schedule(scenario, options, users)
             say(f"{scenario.name}: trying {figures.counted(users, 'robot')} for {schedule.duration_s:g} s")
             step_folder = claim_folder(folder / f"users-{users}", scenario.name)
-            result = podium.conduct(Brief(scenario, schedule, seed, step_folder, "capacity"))
+            result = runs.conduct(RunConfig(scenario, schedule, seed, step_folder, "capacity"))
             steps.append(_Step(users, step_folder, result))
             say(" ".join((f"{result.verdict.upper()}.", *result.reasons[:1])))
             if steps[-1].limit == "unknown":
@@ -81,13 +81,13 @@ def _holds_at_any_size(threshold: Threshold) -> bool:
     return not (threshold.metric in ("rps", "count") and threshold.operator in (">", ">=", "=="))
 
 
-def _step_schedule(scenario: Scenario, request: Request, users: int) -> Schedule:
+def _step_schedule(scenario: Scenario, options: RunOptions, users: int) -> Schedule:
     spec = scenario.load.capacity
     hold_s, ramp_s = spec.hold, spec.ramp
-    if request.duration_s is not None:
-        hold_s = request.duration_s
+    if options.duration_s is not None:
+        hold_s = options.duration_s
         ramp_s = min(ramp_s, hold_s * _LONGEST_RAMP_SHARE)
-    spawn_rate = request.spawn_rate or (users / ramp_s if ramp_s else AT_ONCE_PER_S)
+    spawn_rate = options.spawn_rate or (users / ramp_s if ramp_s else AT_ONCE_PER_S)
     return steady(users, spawn_rate, round(users / spawn_rate + hold_s, 3))
 
 

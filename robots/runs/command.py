@@ -1,6 +1,6 @@
 """What `sparring run` and `sparring soak` do, and what `sparring capacity` shares with them."""
 
-from robots.cluster.start import Placement, hire_crew, spawn_robots, work_for_master  # isort: skip (Patches first.)
+from robots.cluster.start import Placement, start_cluster, spawn_robots, work_for_master  # isort: skip (Patches first.)
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -11,13 +11,13 @@ from typing import Literal
 
 import psutil
 
-from robots.cluster.base import Crew, CrewError
+from robots.cluster.base import Cluster, ClusterError
 from robots.files import InputError, Location
 from robots.metrics import figures
 from robots.metrics.folder import claim_folder, load_run
 from robots.metrics.run import EXIT_CODES, Result
 from robots.reports.terminal import print_summary
-from robots.runs.controller import Brief, Run
+from robots.runs.controller import RunConfig, RunController
 from robots.runs.progress import say
 from robots.runs.schedule import make_schedule
 from robots.scenario import Scenario, load_scenario
@@ -28,7 +28,7 @@ EXIT_INVALID = EXIT_CODES["invalid"]
 
 
 @dataclass(frozen=True)
-class Request:
+class RunOptions:
     """The flags that all three commands have."""
 
     scenario: str | None
@@ -42,21 +42,21 @@ class Request:
     placement: Placement
 
 
-class Podium:
-    """Conducts runs on one crew. After a stop signal, the current run and any later one is interrupted."""
+class RunSequence:
+    """Conducts runs on one cluster. After a stop signal, the current run and any later one is interrupted."""
 
-    def __init__(self, crew: Crew) -> None:
-        self._crew = crew
-        self._run: Run | None = None
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        self._run: RunController | None = None
         self._signal: str | None = None
 
-    def conduct(self, brief: Brief) -> Result:
+    def conduct(self, config: RunConfig) -> Result:
         if self._run is not None:
-            self._crew.runner.stop()
-        run = self._run = Run(brief, self._crew)
+            self._cluster.runner.stop()
+        run = self._run = RunController(config, self._cluster)
         if self._signal:
             run.interrupt(self._signal)
-        return run.conduct(lambda: spawn_robots(self._crew, brief.schedule.stages, run.elapsed_s))
+        return run.conduct(lambda: spawn_robots(self._cluster, config.schedule.stages, run.elapsed_s))
 
     def interrupt(self, signal_name: str) -> None:
         self._signal = signal_name
@@ -65,12 +65,12 @@ class Podium:
 
 
 @contextmanager
-def take_podium(placement: Placement) -> Iterator[Podium]:
-    with ExitStack() as signals, hire_crew(placement) as crew:
-        podium = Podium(crew)
+def start_runs(placement: Placement) -> Iterator[RunSequence]:
+    with ExitStack() as signals, start_cluster(placement) as cluster:
+        runs = RunSequence(cluster)
         # Left last, so that a signal cannot cut the workers' dismissal short.
-        signals.enter_context(on_stop_signal(podium.interrupt))
-        yield podium
+        signals.enter_context(on_stop_signal(runs.interrupt))
+        yield runs
 
 
 def open_scenario(path: str | None, host: str | None, settings: Sequence[str]) -> Scenario:
@@ -81,7 +81,7 @@ def open_scenario(path: str | None, host: str | None, settings: Sequence[str]) -
 
 
 def run_once(
-    request: Request,
+    options: RunOptions,
     kind: Literal["run", "soak"],
     *,
     baseline: Path | None,
@@ -89,21 +89,21 @@ def run_once(
     pid: int | None = None,
 ) -> int:
     """Conduct one run, print its verdict and return the exit code."""
-    scenario = open_scenario(request.scenario, request.host, request.settings)
-    schedule = make_schedule(scenario, request.users, request.spawn_rate, request.duration_s)
+    scenario = open_scenario(options.scenario, options.host, options.settings)
+    schedule = make_schedule(scenario, options.users, options.spawn_rate, options.duration_s)
     server_process = None if pid is None else _running_server(pid, scenario)
     earlier = None if baseline is None else load_run(baseline)
-    with take_podium(request.placement) as podium:
-        folder = claim_folder(request.out, scenario.name)
-        seed = choose_seed(request.seed)
-        brief = Brief(scenario, schedule, seed, folder, kind, server_process, earlier, tolerance)
+    with start_runs(options.placement) as runs:
+        folder = claim_folder(options.out, scenario.name)
+        seed = choose_seed(options.seed)
+        config = RunConfig(scenario, schedule, seed, folder, kind, server_process, earlier, tolerance)
         length = (
             f"for {figures.clock(schedule.duration_s)}"
             if schedule.duration_s
             else "until their rounds are done"
         )
-        say(f"{scenario.name}: {figures.counted(schedule.users, 'robot')} {length}, seed {brief.seed}")
-        result = podium.conduct(brief)
+        say(f"{scenario.name}: {figures.counted(schedule.users, 'robot')} {length}, seed {config.seed}")
+        result = runs.conduct(config)
     print_summary(result, folder)
     return result.exit_code
 
@@ -116,7 +116,7 @@ def work(master_host: str, master_port: int, processes: int) -> int:
     try:
         with on_stop_signal(signals.append):
             work_for_master(master_host, master_port, processes, lambda: bool(signals))
-    except CrewError as error:
+    except ClusterError as error:
         say(str(error))
         return EXIT_INVALID
     return 0

@@ -10,12 +10,11 @@ from typing import Literal
 import psutil
 
 from robots.behaviour.definitions import MAIN
-from robots.cluster.base import Crew, CrewError, Reports
-from robots.generator.process import Orders, Report
+from robots.cluster.base import Cluster, ClusterError, Reports
+from robots.generator.process import ProcessReport, ProcessSettings
 from robots.metrics.journal import Journal
 from robots.metrics.plan import RunPlan
-from robots.metrics.run import Result
-from robots.metrics.run import Run as StoredRun
+from robots.metrics.run import Result, Run
 from robots.metrics.slice import Slice
 from robots.runs.conclusion import conclude
 from robots.runs.progress import Progress
@@ -40,7 +39,7 @@ _EXIT_PATIENCE_S = 0.5
 
 
 @dataclass(frozen=True)
-class Brief:
+class RunConfig:
     """What a run is to do."""
 
     scenario: Scenario
@@ -49,23 +48,25 @@ class Brief:
     folder: Path
     kind: Literal["run", "soak", "capacity"] = "run"
     server_process: psutil.Process | None = None
-    baseline: StoredRun | None = None
+    baseline: Run | None = None
     tolerance: float = TOLERANCE
     outlasts_robots: bool = False
     """Other Locust users share the test, so it goes on when the robots have finished."""
 
 
-class Run:
-    def __init__(self, brief: Brief, crew: Crew, observer: Callable[[Slice], None] | None = None) -> None:
+class RunController:
+    def __init__(
+        self, config: RunConfig, cluster: Cluster, observer: Callable[[Slice], None] | None = None
+    ) -> None:
         """`observer` is given each tick's measurements, and then no progress line is shown."""
-        scenario, schedule = brief.scenario, brief.schedule
-        self._brief = brief
-        self._crew = crew
+        scenario, schedule = config.scenario, config.schedule
+        self._config = config
+        self._cluster = cluster
         self._observer = observer
-        self._server = Server(scenario, brief.folder, brief.server_process)
+        self._server = Server(scenario, config.folder, config.server_process)
         gauges = scenario.metrics.gauges if scenario.metrics else ()
-        self._soak = scenario.soak.limits(schedule.duration_s, gauges) if brief.kind == "soak" else None
-        self._journal = Journal(brief.folder, self._plan())
+        self._soak = scenario.soak.limits(schedule.duration_s, gauges) if config.kind == "soak" else None
+        self._journal = Journal(config.folder, self._plan())
         self._sampling = Sampling(
             self._server,
             self._journal,
@@ -73,9 +74,9 @@ class Run:
             gauges=gauges,
             sessions_gauge=scenario.metrics.sessions if self._soak and scenario.metrics else None,
         )
-        self._storms = Storms(schedule.storms, crew, self._journal)
+        self._storms = Storms(schedule.storms, cluster, self._journal)
         self._progress = Progress(schedule.duration_s)
-        self._latest: dict[str, Report] = {}
+        self._latest: dict[str, ProcessReport] = {}
         self._began: float | None = None
         self._duration_s = 0.0
         self._replaced_at_s: float | None = None
@@ -104,7 +105,7 @@ class Run:
             self.interrupt("SIGINT")
         if self._signal:
             self._journal.interrupted("Ctrl-C" if self._signal == "SIGINT" else self._signal)
-        result = conclude(self._journal, self._duration_s, self._brief.baseline, self._brief.tolerance)
+        result = conclude(self._journal, self._duration_s, self._config.baseline, self._config.tolerance)
         if self._fault:
             raise RuntimeError(self._fault)
         return result
@@ -112,7 +113,7 @@ class Run:
     def _play(self, spawn_robots: Callable[[], None]) -> None:
         with ExitStack() as cleanup:
             cleanup.callback(self._server.stop)
-            cleanup.callback(lambda: self._crew.finish(self.elapsed_s(), lambda: True))
+            cleanup.callback(lambda: self._cluster.finish(self.elapsed_s(), lambda: True))
             cleanup.callback(self._progress.close)
             if self._get_ready():
                 self._began = time.monotonic()
@@ -120,15 +121,15 @@ class Run:
                 self._wind_down(self._watch())
 
     def _plan(self) -> RunPlan:
-        scenario, schedule = self._brief.scenario, self._brief.schedule
+        scenario, schedule = self._config.scenario, self._config.schedule
         return RunPlan(
             scenario=scenario.name,
             host=self._server.url,
-            seed=self._brief.seed,
+            seed=self._config.seed,
             users=schedule.users,
             duration_s=schedule.duration_s,
-            kind=self._brief.kind,
-            processes=self._crew.size,
+            kind=self._config.kind,
+            processes=self._cluster.size,
             thresholds=scenario.thresholds,
             fingerprint=scenario.fingerprint,
             load=schedule.describe(),
@@ -140,28 +141,28 @@ class Run:
         )
 
     def _get_ready(self) -> bool:
-        brief = self._brief
-        orders = Orders(
+        config = self._config
+        settings = ProcessSettings(
             url=self._server.url,
             ports=self._server.ports,
-            seed=brief.seed,
-            grace_s=brief.scenario.load.grace,
+            seed=config.seed,
+            grace_s=config.scenario.load.grace,
             stuck_after_s=self._soak.stuck_after_s if self._soak else None,
-            judged_names=tuple(threshold.name for threshold in brief.scenario.thresholds),
+            judged_names=tuple(threshold.name for threshold in config.scenario.thresholds),
         )
         raise_descriptor_limit()  # A server that we launch inherits it.
         try:
             self._server.start(lambda: self._is_asked_to_end)
             self._sampling.before_play()
-            self._crew.begin(brief.scenario, orders, lambda: self._is_asked_to_end)
-        except (LaunchError, CrewError) as error:
+            self._cluster.begin(config.scenario, settings, lambda: self._is_asked_to_end)
+        except (LaunchError, ClusterError) as error:
             self._journal.invalid(str(error))
             return False
         return not self._is_asked_to_end
 
     def _watch(self) -> float:
         """Follow the run until it is over, and return how long it took."""
-        limit_s = self._brief.schedule.duration_s or float("inf")
+        limit_s = self._config.schedule.duration_s or float("inf")
         next_tick_s = _TICK_S
         while (now_s := self.elapsed_s()) < limit_s and not self._is_over(now_s):
             self._storms.start_due(now_s)
@@ -170,23 +171,23 @@ class Run:
                 continue
             next_tick_s = (now_s // _TICK_S + 1) * _TICK_S
             self._sampling.tick(now_s)
-            self._tick(now_s, self._crew.collect(self.elapsed_s()))
+            self._tick(now_s, self._cluster.collect(self.elapsed_s()))
             if self._observer is None:
                 self._progress.show(now_s, self._journal.progress())
         return now_s
 
     def _is_over(self, now_s: float) -> bool:
-        brief, outage_s = self._brief, self._journal.watch.refusing_since_s
+        config, outage_s = self._config, self._journal.watch.refusing_since_s
         return (
             self._is_asked_to_end
             or self._server.how_it_ended() is not None
-            or (outage_s is not None and now_s - outage_s >= brief.scenario.load.give_up_after)
-            or not self._crew.is_playing()
-            or (self._crew.all_done() and self._has_spawned_all(now_s) and not brief.outlasts_robots)
+            or (outage_s is not None and now_s - outage_s >= config.scenario.load.give_up_after)
+            or not self._cluster.is_playing()
+            or (self._cluster.all_done() and self._has_spawned_all(now_s) and not config.outlasts_robots)
         )
 
     def _has_spawned_all(self, now_s: float) -> bool:
-        rise_s = self._brief.schedule.last_rise_s
+        rise_s = self._config.schedule.last_rise_s
         # Locust looks at a shape once a second.
         return rise_s == 0 or now_s > rise_s + 2 * _TICK_S
 
@@ -198,7 +199,7 @@ class Run:
         for process, report in reports:
             measured.merge(report.measured)
             self._latest[process] = report
-            journal.generator(process, report.vitals)
+            journal.generator(process, report.health)
             journal.watch.add(report.signs)
             journal.blocked(report.blocked_by_second)
             for recovery in report.recoveries:
@@ -212,7 +213,7 @@ class Run:
             if report.stopped_plugin:
                 journal.invalid(report.stopped_plugin)
                 self._is_hurried = self._is_asked_to_end = True
-        for process, reason in self._crew.take_lost():
+        for process, reason in self._cluster.take_lost():
             self._latest.pop(process, None)
             journal.invalid(f"Lost {process} after {at_s:.0f} s: {reason}")
         latest = self._latest.values()
@@ -225,12 +226,12 @@ class Run:
             self._observer(measured)
 
     def _wind_down(self, duration_s: float) -> None:
-        ended_by_themselves = self._crew.all_done()
+        ended_by_themselves = self._cluster.all_done()
         self._journal.watch.end(duration_s)
-        self._tick(duration_s, self._crew.finish(self.elapsed_s(), lambda: self._is_hurried))
+        self._tick(duration_s, self._cluster.finish(self.elapsed_s(), lambda: self._is_hurried))
         self._journal.watch.close()
         self._storms.close()
-        schedule = self._brief.schedule
+        schedule = self._config.schedule
         if not ended_by_themselves and (started := schedule.users_by(duration_s)) < schedule.users:
             self._journal.ended_in_ramp(started)
         if how := self._how_server_went(ended_by_themselves):
@@ -239,7 +240,7 @@ class Run:
         if self._replaced_at_s is not None:
             how = "restarted: the process that listened has exited"
             self._journal.server_exited(self._replaced_at_s, how, self._server.log_tail(), came_back=True)
-        if metrics := self._brief.scenario.metrics:
+        if metrics := self._config.scenario.metrics:
             self._sampling.after_play(metrics.sessions_wait, lambda: self._signal is not None)
 
     def _how_server_went(self, ended_by_themselves: bool) -> str | None:
@@ -249,12 +250,12 @@ class Run:
             return how
         if not self._journal.run.reached:
             return None
-        reconnects = self._brief.scenario.playbook.endpoints[MAIN].reconnect.limit
+        reconnects = self._config.scenario.playbook.endpoints[MAIN].reconnect.limit
         dropped_out = sum(report.dropped_out for report in self._latest.values())
         if (
             reconnects is not None
             and ended_by_themselves
-            and dropped_out >= self._crew.runner.target_user_count
+            and dropped_out >= self._cluster.runner.target_user_count
         ):
             return "dropped every robot, and none had a reconnect left"
         if reconnects != 0 and watch.is_in_doubt and self._server.refuses_connections():

@@ -9,12 +9,12 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from robots.files import InputError
-from robots.locust_adapter.command import Host
+from robots.locust_adapter.command import LocustCommand
 from robots.metrics.folder import claim_folder
 from robots.metrics.run import Result
 from robots.reports.terminal import print_summary
 from robots.runs.command import EXIT_INVALID, open_scenario
-from robots.runs.controller import Brief, Run
+from robots.runs.controller import RunConfig, RunController
 from robots.runs.progress import say
 from robots.runs.schedule import DEFAULT_DURATION_S, Schedule, make_schedule
 from robots.scenario import Scenario
@@ -26,11 +26,11 @@ _EXIT_OWN_FAULT = 4
 
 
 class HostedRuns:
-    def __init__(self, host: Host) -> None:
+    def __init__(self, locust: LocustCommand) -> None:
         outlive_readers()
-        self._host = host
-        self._options = host.options
-        self._run: Run | None = None
+        self._locust = locust
+        self._options = locust.options
+        self._run: RunController | None = None
         self._unprinted: tuple[Result, Path] | None = None
         self._exit_code = EXIT_INVALID if self._options.headless else None
         try:
@@ -47,8 +47,8 @@ class HostedRuns:
 
     def conduct(self, started: Callable[[], None]) -> None:
         try:
-            brief = self._next_brief()
-            self._run = Run(brief, self._host.crew, self._host.show)
+            config = self._next_config()
+            self._run = RunController(config, self._locust.cluster, self._locust.show)
             result = self._run.conduct(started)
         except InputError as error:
             _report(error)
@@ -57,7 +57,7 @@ class HostedRuns:
             traceback.print_exc()
             self._exit_code = _EXIT_OWN_FAULT
         else:
-            self._exit_code, self._unprinted = result.exit_code, (result, brief.folder)
+            self._exit_code, self._unprinted = result.exit_code, (result, config.folder)
             if not self._options.headless:
                 self.say_farewell()
         finally:
@@ -72,7 +72,7 @@ class HostedRuns:
             self._run.interrupt(signal_name)
 
     def exit_code(self) -> int | None:
-        if self._exit_code == 0 and self._host.others_failed():
+        if self._exit_code == 0 and self._locust.others_failed():
             return int(self._options.exit_code_on_error)
         return self._exit_code
 
@@ -82,13 +82,13 @@ class HostedRuns:
         with redirect_stdout(sys.stderr if self._options.json else sys.stdout):
             print_summary(*self._unprinted)
         self._unprinted = None
-        if failures := self._host.others_failed():
+        if failures := self._locust.others_failed():
             say(f"The verdict covers only the robots. Other users had {failures:,} failures.")
 
     def _address(self) -> str | None:
         """An http:// host is for the locustfile's other users."""
-        address = self._host.address
-        is_theirs = self._host.has_other_users and urlsplit(address or "").scheme in ("http", "https")
+        address = self._locust.address
+        is_theirs = self._locust.has_other_users and urlsplit(address or "").scheme in ("http", "https")
         return None if is_theirs else address
 
     def _load(self) -> Scenario:
@@ -97,19 +97,19 @@ class HostedRuns:
     def _schedule_from_flags(self) -> Schedule:
         options = self._options
         schedule = make_schedule(self._scenario, options.num_users, options.spawn_rate, options.run_time)
-        if self._host.has_own_shape:
+        if self._locust.has_own_shape:
             return replace(schedule, duration_s=None)
-        if self._host.has_other_users and schedule.duration_s is None:
+        if self._locust.has_other_users and schedule.duration_s is None:
             return replace(schedule, duration_s=DEFAULT_DURATION_S)
         return schedule
 
     def _set_locust_going(self) -> None:
         """Give Locust the scenario's load: as its shape, or as the values of -u, -r and -t."""
         options, schedule = self._options, self._schedule
-        if self._host.has_own_shape:
+        if self._locust.has_own_shape:
             return
         if schedule.spawn_rate is None:
-            self._host.follow(schedule.stages, lambda: self._run.elapsed_s() if self._run else 0.0)
+            self._locust.follow(schedule.stages, lambda: self._run.elapsed_s() if self._run else 0.0)
             options.run_time = None
             return
         options.num_users, options.spawn_rate = schedule.users, schedule.spawn_rate
@@ -117,7 +117,7 @@ class HostedRuns:
         is_timed_by_locust = schedule.duration_s is not None and not options.headless
         options.run_time = max(round(schedule.duration_s or 0), 1) if is_timed_by_locust else None
 
-    def _next_brief(self) -> Brief:
+    def _next_config(self) -> RunConfig:
         """The web UI can start test after test, each with its own host and numbers."""
         options, schedule = self._options, self._schedule
         if self._address() != self._game_address:
@@ -135,8 +135,8 @@ class HostedRuns:
         if out is not None and self._tests > 1:
             out = out.with_name(f"{out.name}-{self._tests}")
         folder = out if out is not None and self._tests == 1 else claim_folder(out, self._scenario.name)
-        outlasts_robots = self._host.has_other_users or self._host.has_own_shape
-        return Brief(
+        outlasts_robots = self._locust.has_other_users or self._locust.has_own_shape
+        return RunConfig(
             self._scenario, schedule, choose_seed(options.seed), folder, outlasts_robots=outlasts_robots
         )
 

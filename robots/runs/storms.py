@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from robots.cluster.base import Crew
-from robots.generator.process import Recovery
+from robots.cluster.base import Cluster
+from robots.generator.process import ProcessRecovery
 from robots.metrics.journal import Journal
-from robots.metrics.run import Recovery as StoredRecovery
+from robots.metrics.run import Recovery
 from robots.scenario.load_spec import Storm
 
 
@@ -14,22 +14,22 @@ from robots.scenario.load_spec import Storm
 class _Raging:
     storm: Storm
     processes: int
-    parts: list[Recovery]
+    parts: list[ProcessRecovery]
 
 
 class Storms:
-    def __init__(self, storms: Iterable[Storm], crew: Crew, journal: Journal) -> None:
+    def __init__(self, storms: Iterable[Storm], cluster: Cluster, journal: Journal) -> None:
         self._coming = list(enumerate(sorted(storms, key=lambda storm: storm.at)))
         self._raging: dict[int, _Raging] = {}
-        self._crew = crew
+        self._cluster = cluster
         self._journal = journal
 
     def start_due(self, elapsed_s: float) -> None:
         while self._coming and self._coming[0][1].at <= elapsed_s:
             number, storm = self._coming.pop(0)
-            self._raging[number] = _Raging(storm, self._crew.storm(number, storm.share), [])
+            self._raging[number] = _Raging(storm, self._cluster.storm(number, storm.share), [])
 
-    def note(self, part: Recovery) -> None:
+    def note(self, part: ProcessRecovery) -> None:
         raging = self._raging[part.storm]
         raging.parts.append(part)
         if len(raging.parts) == raging.processes:
@@ -48,7 +48,7 @@ class Storms:
     def _settle(self, raging: _Raging) -> None:
         times_s = [part.took_s for part in raging.parts if part.took_s is not None]
         self._journal.recovery(
-            StoredRecovery(
+            Recovery(
                 raging.storm.at,
                 dropped=sum(part.dropped for part in raging.parts),
                 recovered_s=max(times_s) if times_s and len(times_s) == raging.processes else None,

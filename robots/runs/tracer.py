@@ -15,9 +15,9 @@ from robots.behaviour.flow import Jump
 from robots.behaviour.ports import Connection
 from robots.behaviour.robot import Robot
 from robots.behaviour.runtime import describe_message
-from robots.cluster.assignment import Casting, Role
-from robots.cluster.coordinator import Desk
-from robots.generator.pool import Arena
+from robots.cluster.assignment import Assigner, TypeShare
+from robots.cluster.coordinator import Coordinator
+from robots.generator.pool import RobotPool
 from robots.generator.robot_greenlet import GreenletHost
 from robots.metrics.recorder import Recorder
 from robots.metrics.slice import Slice
@@ -53,27 +53,32 @@ class Tracer(Recorder):
         is_over: Callable[[], bool],
     ) -> Slice:
         """Play robot `index` as a run with this seed would. In a party it plays alone, as the leader."""
-        role = Casting(playbook.roster).seat(index).role
-        desk = Desk([Role(role, 1)], first_index=index)
+        role = Assigner(playbook.roster).assignment(index).role
+        coordinator = Coordinator([TypeShare(role, 1)], first_index=index)
 
-        def tell_desk(request: list[Any]) -> None:
-            for _, notice in desk.handle("", request):
-                arena.hear(notice)
+        def tell_coordinator(request: list[Any]) -> None:
+            for _, notice in coordinator.handle("", request):
+                pool.hear(notice)
 
-        arena = Arena(
-            self._traced(playbook, role, rounds), self, seed=seed, url=url, ports=ports, tell_desk=tell_desk
+        pool = RobotPool(
+            self._traced(playbook, role, rounds),
+            self,
+            seed=seed,
+            url=url,
+            ports=ports,
+            tell_coordinator=tell_coordinator,
         )
-        arena.prepare = self._prepare
-        arena.world.wanted = None
-        arena.world.say = lambda index, text: self.tell(_DETAIL, f"says {text}")  # type: ignore[method-assign]
+        pool.prepare = self._prepare
+        pool.context.wanted = None
+        pool.context.say = lambda index, text: self.tell(_DETAIL, f"says {text}")  # type: ignore[method-assign]
         self._show(f"Robot {index} is a {role}; seed {seed}.")
-        playing = gevent.spawn(arena.play)
+        playing = gevent.spawn(pool.play)
         while not playing.ready() and not is_over():
             playing.join(_POLL_S)
         for connection in self._connections.values():
             if waiting := connection.describe_waiting():
                 self.tell(_STATE, f"the trace ends while {redact(waiting)}")
-        arena.stop(_GRACE_S, is_hurried=lambda: True)
+        pool.stop(_GRACE_S, is_hurried=lambda: True)
         playing.get()
         return self.drain()
 

@@ -36,7 +36,7 @@ def build_protocol(
     locate: Locate | None = None,
 ) -> Protocol:
     """Raises InputError with every mistake. `locate` takes keys below the target, such as "tls", "ca"."""
-    builder = _Builder(spec, folder, locate or _locate_by_keys)
+    builder = _ProtocolBuilder(spec, folder, locate or _locate_by_keys)
     codec = builder.find_plugin("codec", spec.codec, codecs or {}) if spec.codec else None
     offered = {**BUILT_IN_TRANSFORMS, **(transforms or {})}
     chosen = {name: builder.find_plugin("transforms", name, offered) for name in spec.transforms}
@@ -71,7 +71,7 @@ def _locate_by_keys(*keys: object) -> Location:
     return Location(".".join(map(str, keys)))
 
 
-class _Builder:
+class _ProtocolBuilder:
     def __init__(self, spec: ProtocolSpec, folder: Path, locate: Locate) -> None:
         self.spec = spec
         self.folder = folder

@@ -21,8 +21,8 @@ def start(server, tmp_path_factory):
 
     yield start
     for game in games:
-        for arena in game.arenas:
-            arena.stop(0, lambda: True)
+        for pool in game.pools:
+            pool.stop(0, lambda: True)
 
 
 @pytest.fixture

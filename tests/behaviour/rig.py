@@ -11,8 +11,8 @@ import yaml
 from gevent.server import StreamServer
 
 from robots.behaviour.overdue import StuckFinder
-from robots.cluster.coordinator import Desk
-from robots.generator.pool import Arena
+from robots.cluster.coordinator import Coordinator
+from robots.generator.pool import RobotPool
 from robots.metrics.recorder import Recorder
 from robots.metrics.slice import Slice
 from robots.scenario import load_scenario
@@ -82,23 +82,28 @@ def ignore(client, message):
 
 
 class Game:
-    """A scenario in play. `workers` arenas share one desk, as the workers of a run do."""
+    """A scenario in play. `workers` pools share one coordinator, as the workers of a run do."""
 
     def __init__(self, playbook, seed=1, workers=1):
-        self.desk = Desk(playbook.roster, accounts=playbook.accounts)
+        self.coordinator = Coordinator(playbook.roster, accounts=playbook.accounts)
         self.recorder = Recorder()
-        self.arenas = [
-            Arena(playbook, self.recorder, seed=seed, tell_desk=lambda request, n=n: self._relay(n, request))
+        self.pools = [
+            RobotPool(
+                playbook,
+                self.recorder,
+                seed=seed,
+                tell_coordinator=lambda request, n=n: self._relay(n, request),
+            )
             for n in range(workers)
         ]
-        self.arena = self.arenas[0]
+        self.pool = self.pools[0]
         self.greenlets = []
         self._finders = {}
         self._totals = Slice()
 
     def spawn(self, users=1):
         for _ in range(users):
-            self.greenlets.append(gevent.spawn(self.arenas[len(self.greenlets) % len(self.arenas)].play))
+            self.greenlets.append(gevent.spawn(self.pools[len(self.greenlets) % len(self.pools)].play))
         return self
 
     def finish(self):
@@ -107,13 +112,13 @@ class Game:
         return self
 
     def stop(self, grace_s=5, is_hurried=False):
-        for arena in self.arenas:
-            arena.stop(grace_s, lambda: is_hurried)
+        for pool in self.pools:
+            pool.stop(grace_s, lambda: is_hurried)
         return self.finish()
 
     def stuck(self, after_s):
         finder = self._finders.setdefault(after_s, StuckFinder(after_s))
-        return finder.on_one_row(self.arena.lives(), time.perf_counter())
+        return finder.on_one_row(self.pool.lifecycles(), time.perf_counter())
 
     @property
     def totals(self):
@@ -132,8 +137,8 @@ class Game:
         return next(iter(self.totals.errors.values()))
 
     def _relay(self, worker, request):
-        for name, notice in self.desk.handle(str(worker), request):
-            self.arenas[int(name)].hear(notice)
+        for name, notice in self.coordinator.handle(str(worker), request):
+            self.pools[int(name)].hear(notice)
 
 
 def until(condition):

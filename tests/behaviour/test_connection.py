@@ -187,7 +187,7 @@ MEASURED = """
 
 
 def test_a_measured_push_that_comes_within_the_grace_is_counted(start, server):
-    server.on["work"] = lambda client, request: (until(lambda: game.arena.world.ending), client.push("done"))
+    server.on["work"] = lambda client, request: (until(lambda: game.pool.context.ending), client.push("done"))
     game = start(MEASURED, robot=FOREVER)
     until(lambda: "work" in server.names)
     totals = game.stop().totals
@@ -234,7 +234,7 @@ def test_a_request_in_flight_at_the_end_reaches_its_timeout(start, server, rows,
     game = start(rows, robot=FOREVER, target={"timeout": "1s"})
     until(lambda: "work" in server.names)
     game.stop(grace_s=0)
-    assert (game.errors, game.totals.unanswered, game.arena.census()) == (
+    assert (game.errors, game.totals.unanswered, game.pool.counts()) == (
         {("timeout", name): 1},
         0,
         (0, 0, 0),
@@ -269,7 +269,7 @@ def test_a_garbage_collection_holds_a_request_back(start, server, rows, name):
     server.on["work"] = lambda client, request: (client.reply(request), client.push("done"))
     game = start(rows, users=5, robot={**FOREVER, "interval": 0})
     until(lambda: len(server.received) > 50)
-    game.arena.when_quiet(lambda: time.sleep(1))
+    game.pool.when_quiet(lambda: time.sleep(1))
     assert game.stop().totals.requests[name].latency.max_s < 0.9
 
 
@@ -299,10 +299,10 @@ def test_a_logout_that_times_out_at_the_end_of_the_run_is_a_failure(start, serve
 
 def test_a_storm_drops_its_share_without_errors(start, server):
     game = start(PING, users=10, robot=FOREVER)
-    until(lambda: game.arena.census().online == 10)
-    assert game.arena.drop_connections(0.4) == 4
-    assert game.arena.census() == (10, 6, 4)
-    until(lambda: game.arena.census() == (10, 10, 0))
+    until(lambda: game.pool.counts().online == 10)
+    assert game.pool.drop_connections(0.4) == 4
+    assert game.pool.counts() == (10, 6, 4)
+    until(lambda: game.pool.counts() == (10, 10, 0))
     assert (server.names.count("login"), game.errors) == (14, {})
 
 

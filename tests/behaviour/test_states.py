@@ -158,7 +158,7 @@ def test_a_killed_robot_logs_out_and_its_index_goes_to_the_next(start, server):
     game = start(ROWS, users=2, robot=robot)
     until(lambda: server.names.count("a") == 2)
     game.greenlets[0].kill()
-    until(lambda: game.arena.census().alive == 1)
+    until(lambda: game.pool.counts().alive == 1)
     assert server.names[-1] == "bye"
     game.spawn()
     until(lambda: server.names.count("hello") == 3)

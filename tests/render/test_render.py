@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from robots.render.chart import Line, line_chart
-from robots.render.graph import Edge, Graph, Node
+from robots.render.graph import Edge, Graph, GraphNode
 from robots.render.layout import lay_out
 from robots.render.page import render_page
 from robots.render.sheet import csv_text
@@ -60,7 +60,8 @@ def test_a_chart_without_points_says_so():
 
 def test_graph_labels_stay_text():
     graph = Graph(
-        [Node(MARKUP, MARKUP), Node("end", "b", missed=True)], [Edge(MARKUP, "end", MARKUP), Edge("end", "?")]
+        [GraphNode(MARKUP, MARKUP), GraphNode("end", "b", missed=True)],
+        [Edge(MARKUP, "end", MARKUP), Edge("end", "?")],
     )
     texts = [text.text for text in ElementTree.fromstring(graph.svg()).findall(".//{*}text")]
     assert texts == [printable(MARKUP), printable(MARKUP), "b"]

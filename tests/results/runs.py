@@ -2,7 +2,7 @@
 
 import random
 
-from robots.metrics.health import Vitals
+from robots.metrics.health import HealthSample
 from robots.metrics.journal import Journal
 from robots.metrics.plan import RunPlan
 from robots.metrics.recorder import Recorder
@@ -42,7 +42,7 @@ class Play:
         self.journal.add(self.recorder.drain())
         paused_s = lag_s if lag_s >= 0.05 else 0
         self.journal.generator(
-            "local", Vitals(length_s, lag_s, lag_s, cpu, busy, 80 * MB, paused_s, held_s or {})
+            "local", HealthSample(length_s, lag_s, lag_s, cpu, busy, 80 * MB, paused_s, held_s or {})
         )
         online = players if online is None else online
         self.journal.tick(self.now_s, players=players, online=online)

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from robots.metrics.pauses import Pauses
-from robots.metrics.players import Player, PlayerMeter, PlayerTime
+from robots.metrics.players import PlayerMeter, PlayerRecord, PlayerTime
 from robots.verdict.players import describe_blocked
 
 S = 10**9
@@ -17,7 +17,7 @@ def meter():
 
 
 def entered(meter, at=0):
-    player = Player(meter)
+    player = PlayerRecord(meter)
     player.enter(at)
     return player
 

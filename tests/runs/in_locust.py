@@ -6,7 +6,7 @@ import gc
 import sys
 import weakref
 
-from robots.generator.garbage import Collector
+from robots.generator.garbage import GarbageCollector
 from robots.locust_adapter import stats as locust_stats
 from robots.metrics.recorder import Recorder
 
@@ -40,7 +40,7 @@ class Cycle:
 
 
 def the_whole_heap_is_walked_only_once_garbage_has_piled_up():
-    collector, walks = Collector(), []
+    collector, walks = GarbageCollector(), []
     gc.callbacks.append(lambda _phase, info: walks.append(info["generation"]))
     robots = [Cycle() for _ in range(300_000)]
     young = weakref.ref(Cycle())
@@ -60,7 +60,7 @@ def the_whole_heap_is_walked_only_once_garbage_has_piled_up():
 
 
 def a_few_dead_cycles_do_not_keep_much_memory():
-    collector, dead = Collector(), []
+    collector, dead = GarbageCollector(), []
     for _ in range(600):
         cycle = Cycle()
         cycle.buffer = bytes(1 << 20)

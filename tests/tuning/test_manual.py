@@ -52,9 +52,9 @@ def test_the_ladders_settings_are_listed_with_their_defaults():
 
 def test_the_findings_and_headings_are_those_of_the_code():
     text = page("tuning.md")
-    source = (ROOT / "robots" / "tuning" / "diagnosis.py").read_text(encoding="utf-8")
+    source = (ROOT / "robots" / "tuning" / "calibrate" / "diagnosis.py").read_text(encoding="utf-8")
     listed = re.findall(r"^\| `(\w+)` \| (?:none|unfit|warning) \|", text, re.MULTILINE)
-    assert set(listed) == set(re.findall(r'Finding\(\s*"(\w+)"', source))
+    assert set(listed) == set(re.findall(r'Diagnosis\(\s*"(\w+)"', source))
     for column, known in HEADINGS.items():
         (others,) = re.findall(rf"^\| `{column}` \| (.+?) \|", text, re.MULTILINE)
         assert set(re.findall(r"\w+", others)) <= set(known.split())

@@ -82,7 +82,7 @@ def read_log(
     with reading(path):
         stream = path.is_file() and path.stat().st_size > STREAM_ABOVE_BYTES
     # Beside a match's start, a column headed "time" is often its length.
-    reader = _Reader(keys, results, day_first, prefers_start="time" not in columns)
+    reader = _LogReader(keys, results, day_first, prefers_start="time" not in columns)
     # One wrong spelling may fill a million rows, and is one mistake.
     mistakes: dict[str, Problem] = {}
     for count, row in enumerate(_with_hint(read_table(path, required, optional, aliases, stream=stream))):
@@ -110,7 +110,7 @@ def _with_hint(rows: Iterator[TableRow]) -> Iterator[TableRow]:
         raise InputError.at(problem.location, f"{problem.message} {hint}") from None
 
 
-class _Reader:
+class _LogReader:
     def __init__(
         self, keys: Mapping[str, str], results: Mapping[str, str], day_first: bool | None, prefers_start: bool
     ) -> None:

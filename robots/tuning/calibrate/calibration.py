@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from robots.tuning.calibrate import diagnosis
-from robots.tuning.calibrate.curve import Fit, Tally, fit
+from robots.tuning.calibrate.curve import Fit, Wins, fit
 from robots.tuning.calibrate.games import NamedGame, Play
-from robots.tuning.calibrate.journal import Journal, default_folder
+from robots.tuning.calibrate.journal import BattleLog, default_folder
 from robots.tuning.calibrate.outputs import write_outputs
 from robots.tuning.calibrate.referee import Referee, open_referee
 from robots.tuning.calibrate.rounds import (
@@ -23,7 +23,7 @@ from robots.tuning.calibrate.rounds import (
     multiplier_at,
     span,
 )
-from robots.tuning.calibrate.tuned import Check, Finding, Level, Tuned
+from robots.tuning.calibrate.tuned import Check, Diagnosis, Tuned, TunedLevel
 from robots.tuning.plan import Battle, Plan
 
 DEFAULT_TIMEOUT_S = 30.0
@@ -53,7 +53,7 @@ def tune(
     game = NamedGame(game) if isinstance(game, str) else game
     settings = _settings(game, plan)
     folder = None if out is None else Path(out)
-    journal = Journal(folder, settings, force_resume)
+    journal = BattleLog(folder, settings, force_resume)
     with open_referee(game, executor, workers, timeout_s) as referee:
         if not force_resume:
             journal.confirm(referee.results)
@@ -91,17 +91,17 @@ def _settings(game: Play | Sequence[str], plan: Plan) -> dict[str, object]:
 
 
 class _Search:
-    def __init__(self, plan: Plan, referee: Referee, journal: Journal, progress: Progress) -> None:
+    def __init__(self, plan: Plan, referee: Referee, journal: BattleLog, progress: Progress) -> None:
         self._plan, self._referee, self._journal, self._progress = plan, referee, journal, progress
         self._rounds = Rounds(plan)
         self.results: dict[Battle, str] = {}
         # The battles that the fit has seen, which those of the check never join.
-        self.tally = Tally.of({}, plan)
+        self.tally = Wins.of({}, plan)
         self.fit: Fit | None = None
-        self.levels: tuple[Level, ...] = ()
+        self.levels: tuple[TunedLevel, ...] = ()
         self.checks: tuple[Check, ...] = ()
 
-    def run(self) -> list[Finding]:
+    def run(self) -> list[Diagnosis]:
         plan, rounds = self._plan, self._rounds
         for _ in range(PILOT_ROUNDS):
             self._learn("pilot", rounds.pilot(self.fit.best if self.fit else None))
@@ -131,14 +131,14 @@ class _Search:
         ]
         return [finding for finding in findings if finding]
 
-    def _obstacle(self) -> Finding | None:
+    def _obstacle(self) -> Diagnosis | None:
         """What stands in the way of any table."""
         tried = self._rounds.tried
         return diagnosis.check_effect(self.tally, tried) or (
             diagnosis.check_span(self.fit.best, self._plan, tried) if self.fit else None
         )
 
-    def _is_final(self, obstacle: Finding, pilot: Fit) -> bool:
+    def _is_final(self, obstacle: Diagnosis, pilot: Fit) -> bool:
         """Whether the pilot is sure enough of an obstacle to spare the other battles."""
         if obstacle.kind == "backwards":
             return True
@@ -149,7 +149,7 @@ class _Search:
 
     def _learn(self, stage: str, battles: list[Battle]) -> None:
         self._play(stage, battles)
-        self.tally = Tally.of(self.results, self._plan)
+        self.tally = Wins.of(self.results, self._plan)
         if len(self.tally.games):
             self.fit = fit(self.tally, self._plan)
 
@@ -180,14 +180,14 @@ def _settling_levels(final: Fit, plan: Plan) -> dict[str, float]:
     return {name: round(plan.level_at(at), 2) for name, at in zip(plan.players, difficulties, strict=True)}
 
 
-def _levels(final: Fit, plan: Plan) -> tuple[Level, ...]:
+def _levels(final: Fit, plan: Plan) -> tuple[TunedLevel, ...]:
     difficulties = [plan.difficulty(level) for level in range(1, plan.levels + 1)]
     knobs = final.best.knob(difficulties)
     lows, highs = np.quantile([curve.knob(difficulties) for curve in final.plausible], [0.025, 0.975], axis=0)
     errors = np.std([curve.difficulty(knobs) for curve in final.plausible], axis=0)
     chances = final.best.chances(knobs).round(4).tolist()
     return tuple(
-        Level(
+        TunedLevel(
             level=index + 1,
             multiplier=multiplier_at(knob),
             low=multiplier_at(min(lows[index], knob)),

@@ -37,7 +37,7 @@ REACH = 50.0
 
 
 @dataclass(frozen=True)
-class Tally:
+class Wins:
     """Decisive games and wins for each knob and player that were tried, by rising knob."""
 
     knobs: Array
@@ -46,7 +46,7 @@ class Tally:
     games: Array
 
     @classmethod
-    def of(cls, results: Mapping[Battle, str], plan: Plan) -> Tally:
+    def of(cls, results: Mapping[Battle, str], plan: Plan) -> Wins:
         counts = Counter((battle.multiplier, battle.player, result) for battle, result in results.items())
         cells = sorted({(multiplier, player) for multiplier, player, result in counts if result != "draw"})
         wins = np.array([counts[*cell, "win"] for cell in cells], dtype=float)
@@ -57,10 +57,10 @@ class Tally:
             wins + [counts[*cell, "loss"] for cell in cells],
         )
 
-    def where(self, keep: NDArray[np.bool_]) -> Tally:
-        return Tally(self.knobs[keep], self.players[keep], self.wins[keep], self.games[keep])
+    def where(self, keep: NDArray[np.bool_]) -> Wins:
+        return Wins(self.knobs[keep], self.players[keep], self.wins[keep], self.games[keep])
 
-    def between(self, low: float, high: float) -> Tally:
+    def between(self, low: float, high: float) -> Wins:
         return self.where((low <= self.knobs) & (self.knobs <= high))
 
     def player_columns(self, plan: Plan) -> Array:
@@ -95,7 +95,7 @@ class Fit:
 
 
 @one_thread()
-def fit(tally: Tally, plan: Plan) -> Fit:
+def fit(tally: Wins, plan: Plan) -> Fit:
     model = _Model(tally, plan)
     peaks, evidence, start = [], [], model.prior_mean
     for bend, spread in product(BENDS, RESPONSE_SPREADS):
@@ -126,7 +126,7 @@ def fit(tally: Tally, plan: Plan) -> Fit:
 class _Model:
     """The parameters are each player's skill, the log responses but the middle one, and the log slopes."""
 
-    def __init__(self, tally: Tally, plan: Plan) -> None:
+    def __init__(self, tally: Wins, plan: Plan) -> None:
         self._tally, self._plan = tally, plan
         self._count = len(plan.players)
         self._players = tally.player_columns(plan)

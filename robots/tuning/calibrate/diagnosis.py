@@ -8,9 +8,9 @@ import numpy as np
 from scipy.special import bdtr, bdtrc, expit, logit
 
 from robots.files import quote
-from robots.tuning.calibrate.curve import Curve, Fit, Tally
+from robots.tuning.calibrate.curve import Curve, Fit, Wins
 from robots.tuning.calibrate.rounds import span
-from robots.tuning.calibrate.tuned import Check, Finding, Level
+from robots.tuning.calibrate.tuned import Check, Diagnosis, TunedLevel
 from robots.tuning.logistic import Array, one_thread, regress, scoring
 from robots.tuning.plan import FULL_BATTLES, Plan
 
@@ -37,7 +37,7 @@ IMPRECISE_LEVELS = 1.5
 UNEVEN_RESPONSE = 1.5
 
 
-def effect_z(tally: Tally) -> float:
+def effect_z(tally: Wins) -> float:
     """How clearly each player wins less as the knob rises, in standard errors (Cochran and Armitage)."""
     score = variance = 0.0
     for player in np.unique(tally.players):
@@ -49,16 +49,16 @@ def effect_z(tally: Tally) -> float:
     return score / math.sqrt(variance) if variance > 1e-12 else 0.0
 
 
-def check_effect(tally: Tally, tried: Array) -> Finding | None:
+def check_effect(tally: Wins, tried: Array) -> Diagnosis | None:
     z, games = effect_z(tally), int(tally.games.sum())
     if z > CLEAR_Z:
         return None
     if not games:
-        return Finding(
+        return Diagnosis(
             "no_effect", f"The multiplier has no effect: every battle {_from_to(tried)} was a draw."
         )
     if z < -CLEAR_Z:
-        return Finding(
+        return Diagnosis(
             "backwards",
             f"The multiplier runs backwards: {_from_to(tried)}, players win more as it rises. It should "
             "make the bot stronger, and the result should be the player's, not the bot's.",
@@ -69,14 +69,14 @@ def check_effect(tally: Tally, tried: Array) -> Finding | None:
         advice = (
             "That range cannot span the levels. Check that it reaches the bot's attributes, or move --range."
         )
-    return Finding(
+    return Diagnosis(
         "no_effect",
         f"The multiplier has no effect that {games:,} decisive battles can show: {_from_to(tried)}, "
         f"players won {rate:.0%} throughout. {advice}",
     )
 
 
-def check_turn(tally: Tally) -> Finding | None:
+def check_turn(tally: Wins) -> Diagnosis | None:
     """A knob that helps the bot only up to a point, or only from one, looks weak or backwards as a whole."""
     turns = []
     for knob in (
@@ -89,7 +89,7 @@ def check_turn(tally: Tally) -> Finding | None:
         return None
     _, multiplier, peaks = max(turns)
     turn, side = ("hardest", "below") if peaks else ("easiest", "above")
-    return Finding(
+    return Diagnosis(
         "turns",
         f"The multiplier works both ways: the game is {turn} somewhere near {multiplier:.2g}. "
         f"Keep --range {side} that, where a higher multiplier makes the bot stronger.",
@@ -103,7 +103,7 @@ def is_hopeless(curve: Curve, plan: Plan, games: float) -> bool:
     return bool(shortfall > HOPELESS_SHORTFALL / math.sqrt(games))
 
 
-def check_span(curve: Curve, plan: Plan, tried: Array) -> Finding | None:
+def check_span(curve: Curve, plan: Plan, tried: Array) -> Diagnosis | None:
     low, high = span(curve, plan)
     if tried[0] <= low and high <= tried[1]:
         return None
@@ -114,7 +114,7 @@ def check_span(curve: Curve, plan: Plan, tried: Array) -> Finding | None:
     )
     reached = f"only levels {first} to {last}" if first <= last else "none of them"
     ends = [end for end, short in (("lower", first > 1), ("higher", last < plan.levels)) if short]
-    return Finding(
+    return Diagnosis(
         "cannot_span",
         f"The multiplier cannot span the {plan.levels} levels: {_from_to(tried)} it reaches {reached}. "
         f"It moves the game by {hardest - easiest:.1f} logits there, and the ladder needs "
@@ -123,7 +123,7 @@ def check_span(curve: Curve, plan: Plan, tried: Array) -> Finding | None:
     )
 
 
-def check_cliff(tally: Tally, curve: Curve, plan: Plan) -> Finding | None:
+def check_cliff(tally: Wins, curve: Curve, plan: Plan) -> Diagnosis | None:
     knobs = curve.knob([plan.difficulty(level) for level in range(1, plan.levels + 1)])
     least = max(CLIFF_LEVELS * plan.spacing, CLIFF_LOGITS)
     # Battles gather at a sheer wall until it looks like a ramp to them. Its levels then coincide.
@@ -138,7 +138,7 @@ def check_cliff(tally: Tally, curve: Curve, plan: Plan) -> Finding | None:
     ]
     if not cliffs:
         return None
-    return Finding(
+    return Diagnosis(
         "cliff",
         f"The game has a cliff: difficulty jumps near multiplier {', '.join(cliffs)}, so the levels there "
         "are not evenly spaced. The usual cause is a rounded attribute that changes the hits needed to "
@@ -147,7 +147,7 @@ def check_cliff(tally: Tally, curve: Curve, plan: Plan) -> Finding | None:
 
 
 @one_thread()
-def _steps(tally: Tally, curve: Curve, plan: Plan, low: float, high: float) -> dict[float, float]:
+def _steps(tally: Wins, curve: Curve, plan: Plan, low: float, high: float) -> dict[float, float]:
     """Sudden rises in difficulty on top of a smooth curve, in logits by knob."""
     edges = np.flatnonzero(np.diff(tally.knobs) > 0)
     edges = edges[(tally.knobs[edges + 1] >= low) & (tally.knobs[edges] <= high)]
@@ -181,7 +181,7 @@ def _steps(tally: Tally, curve: Curve, plan: Plan, low: float, high: float) -> d
     return found
 
 
-def check_players(fit: Fit, plan: Plan) -> Iterator[Finding]:
+def check_players(fit: Fit, plan: Plan) -> Iterator[Diagnosis]:
     skills = np.array([curve.skills for curve in fit.plausible])
     for weaker, stronger in pairwise(range(len(plan.players))):
         gaps = skills[:, stronger] - skills[:, weaker]
@@ -190,15 +190,15 @@ def check_players(fit: Fit, plan: Plan) -> Iterator[Finding]:
             message = (
                 "{} is stronger than {}. List --players weakest first: the middle one centres the ladder."
             )
-            yield Finding("player_order", message.format(*names), is_warning=True)
+            yield Diagnosis("player_order", message.format(*names), is_warning=True)
     errors = np.std([np.log(curve.responses) for curve in fit.plausible], axis=0)
     for name, response, error in zip(plan.players, fit.best.responses, errors, strict=True):
         if abs(math.log(response)) > max(math.log(UNEVEN_RESPONSE), CLEAR_Z * error):
             worth = f"{response * plan.spacing:.2f} logits, not {plan.spacing:g}"
-            yield Finding("uneven_players", f"For {quote(name)} a level is worth {worth}.", is_warning=True)
+            yield Diagnosis("uneven_players", f"For {quote(name)} a level is worth {worth}.", is_warning=True)
 
 
-def check_precision(levels: Sequence[Level], plan: Plan) -> Finding | None:
+def check_precision(levels: Sequence[TunedLevel], plan: Plan) -> Diagnosis | None:
     worst = max(levels, key=lambda level: level.error)
     if worst.error <= IMPRECISE_LEVELS * plan.spacing:
         return None
@@ -206,18 +206,18 @@ def check_precision(levels: Sequence[Level], plan: Plan) -> Finding | None:
         f"Level {worst.level} may be off by {worst.error:.2f} logits, more than a level. "
         "Four times the --battles halves that; so may a player whose games there are closer."
     )
-    return Finding("imprecise", message, is_warning=True)
+    return Diagnosis("imprecise", message, is_warning=True)
 
 
-def check_size(plan: Plan) -> Finding | None:
+def check_size(plan: Plan) -> Diagnosis | None:
     """Of cliffs that swallow five or six levels, 2,000 battles find a sixth, and 5,000 two thirds."""
     if plan.battles >= FULL_BATTLES:
         return None
     message = f"{plan.battles:,} battles can miss a cliff. Play {FULL_BATTLES:,} before you ship the table."
-    return Finding("few_battles", message, is_warning=True)
+    return Diagnosis("few_battles", message, is_warning=True)
 
 
-def check_fresh(check: Check, level: Level) -> Finding | None:
+def check_fresh(check: Check, level: TunedLevel) -> Diagnosis | None:
     if not check.games:
         return None
     rate = check.wins / check.games
@@ -226,7 +226,7 @@ def check_fresh(check: Check, level: Level) -> Finding | None:
     at_most, at_least = bdtr(check.wins, check.games, lenient), bdtrc(check.wins - 1, check.games, lenient)
     if (at_least if rate > check.predicted else at_most) > CHECK_P:
         return None
-    return Finding(
+    return Diagnosis(
         "check_failed",
         f"Fresh battles refute level {check.level}: {quote(check.player)} won {rate:.0%} of {check.games:,}, "
         f"and the table predicts {check.predicted:.0%}. One rising curve does not describe this game.",

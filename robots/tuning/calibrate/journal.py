@@ -31,7 +31,7 @@ def default_folder(settings: dict[str, Any]) -> Path:
     return next(folder for folder in folders if not (folder / REPORT_FILE).exists())
 
 
-class Journal:
+class BattleLog:
     """A line of settings, then a line for each battle. With no folder it keeps nothing."""
 
     def __init__(self, folder: Path | None, settings: dict[str, Any], force_resume: bool = False) -> None:

@@ -9,13 +9,13 @@ from robots.files import write_atomic
 from robots.files.disk import writing
 from robots.ladder.table import FORMAT
 from robots.render.sheet import csv_text
-from robots.tuning.calibrate.curve import Fit, Tally
+from robots.tuning.calibrate.curve import Fit, Wins
 from robots.tuning.calibrate.journal import REPORT_FILE
 from robots.tuning.calibrate.report import render_report
 from robots.tuning.calibrate.tuned import Tuned
 
 
-def write_outputs(folder: Path, tuned: Tuned, tally: Tally, fit: Fit | None) -> None:
+def write_outputs(folder: Path, tuned: Tuned, tally: Wins, fit: Fit | None) -> None:
     """With no levels there is only the report, so that nothing can be shipped by mistake."""
     report = render_report(tuned, tally, fit)
     with writing(folder):

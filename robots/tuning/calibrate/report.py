@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from robots.render.chart import Line, line_chart
 from robots.render.page import render_page
-from robots.tuning.calibrate.curve import Fit, Tally
+from robots.tuning.calibrate.curve import Fit, Wins
 from robots.tuning.calibrate.journeys import CAREERS, CONTROLLERS, PLACING_GAMES, Journey, journeys
 from robots.tuning.calibrate.rounds import PILOT_MARGIN, span
 from robots.tuning.calibrate.tuned import Tuned
@@ -17,7 +17,7 @@ from robots.verdict.intervals import rate_interval
 DOTS, CURVE_POINTS = 14, 80
 
 
-def render_report(tuned: Tuned, tally: Tally, fit: Fit | None) -> str:
+def render_report(tuned: Tuned, tally: Wins, fit: Fit | None) -> str:
     by_controller = {title: journeys(tuned, name) for name, title in CONTROLLERS.items() if tuned.levels}
     return render_page(
         Path(__file__).with_name("report.html"),
@@ -33,7 +33,7 @@ def render_report(tuned: Tuned, tally: Tally, fit: Fit | None) -> str:
     )
 
 
-def _win_chart(tuned: Tuned, tally: Tally, fit: Fit | None, player: int) -> Markup:
+def _win_chart(tuned: Tuned, tally: Wins, fit: Fit | None, player: int) -> Markup:
     if fit is not None:
         tally = tally.between(*span(fit.best, tuned.plan, PILOT_MARGIN))
     own = tally.where(tally.players == player)

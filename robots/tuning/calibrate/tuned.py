@@ -8,7 +8,7 @@ from robots.tuning.plan import Plan
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     kind: str
     message: str
     # A warning leaves the table fit for use.
@@ -16,7 +16,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Level:
+class TunedLevel:
     level: int
     multiplier: float
     # The multiplier's 95% interval.
@@ -46,9 +46,9 @@ class Tuned:
     plan: Plan
     battles: int
     draws: int
-    findings: tuple[Finding, ...]
+    findings: tuple[Diagnosis, ...]
     # Empty when no table could be made; the findings say why.
-    levels: tuple[Level, ...]
+    levels: tuple[TunedLevel, ...]
     # The level, with its fraction, at which each player wins at the target rate.
     settles_at: dict[str, float]
     checks: tuple[Check, ...]
