@@ -29,7 +29,7 @@ def opened(protocol: Protocol, url: str) -> Channel:
         server = ServerProtocol()
         server.receive_data(channel.take_outgoing())
         server.send_response(server.accept(server.events_received()[0]))
-        channel.feed(b"".join(server.data_to_send()))
+        channel.receive(b"".join(server.data_to_send()), [])
     return channel
 
 
@@ -62,7 +62,7 @@ def compare(url: str, header: list[dict[str, str]], echo: bytes, by_hand: Callab
 
     def ours() -> None:
         channel.encode("shop.buy", BODY, 2)
-        channel.feed(echo)
+        channel.receive(echo, [])
 
     # Taking turns gives both the same machine; the least of each is the least disturbed.
     tries = [(microseconds(ours), microseconds(by_hand)) for _ in range(TRIES)]

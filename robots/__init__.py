@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from robots.behaviour.errors import Disconnected, GameError, RowError, Timeout
     from robots.behaviour.flow import END, Jump, goto
     from robots.behaviour.plugins import on_push, op, predicate, state
     from robots.behaviour.robot import Robot
+    from robots.client.errors import Disconnected, GameError, RowError, Timeout
     from robots.wire import Closed, Codec, Frame, Message, Transform, WireError, codec, transform
 
 __all__ = [
@@ -16,7 +16,7 @@ __all__ = [
 ]  # fmt: skip
 
 # Imported on first use, so that `robots.ladder` needs only the standard library and `--help` is quick.
-_HOMES = ("behaviour.errors", "behaviour.flow", "behaviour.plugins", "behaviour.robot", "wire")
+_HOMES = ("client.errors", "behaviour.flow", "behaviour.plugins", "behaviour.robot", "wire")
 
 
 def __getattr__(name: str) -> Any:

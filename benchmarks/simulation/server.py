@@ -73,6 +73,7 @@ class Server:
             raise ConnectionRefusedError(errno.ECONNREFUSED, "Connection refused")
         ours, theirs = _socket.socketpair()
         ours.setblocking(False)
+        theirs.setblocking(False)
         self.clients.append(client := Client(self, ours))
         self.seen["connections"] += 1
         self.later(0, self.on_connect, client)

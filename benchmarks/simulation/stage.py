@@ -109,7 +109,7 @@ def stage() -> Iterator[Callable[[Case], Result]]:
         server = case.server
         stand_ins = {
             "robots.client.connect._resolve": lambda address: [],
-            "robots.client.connect._connect": lambda routes, deadline: server.accept(),
+            "robots.client.connect._connect": lambda *_: server.accept(),
             "robots.generator.process.GarbageCollector": _NoCollector,
             "robots.generator.watchdog.dead_mans_switch": lambda last_words: nullcontext(lambda: None),
             "robots.runs.sampling.in_background": _at_once,

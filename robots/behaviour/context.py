@@ -2,20 +2,27 @@
 
 import logging
 import time
+from collections import defaultdict, deque
 from collections.abc import Mapping
 from dataclasses import dataclass
 from math import inf
 from random import Random
 from typing import Any
 
-from robots.behaviour.definitions import Playbook
+from robots.behaviour.definitions import Endpoint, Playbook
 from robots.behaviour.machine import RobotMachine
-from robots.metrics.counts import MAX_NAMES
+from robots.behaviour.values import as_text, getter
 from robots.metrics.recorder import Recorder
 from robots.render.text import printable
+from robots.wire import Channel
 
 # Thousands of robots may say something each second; `sparring trace` shows every line.
 MAX_SAID_LINES = 200
+# What an error example shows of the traffic before it.
+RECENT_MESSAGES = 6
+
+# A robot's last messages, each as its direction, name and body.
+History = deque[tuple[str, str, Any]]
 
 _log = logging.getLogger("sparring.robot")
 
@@ -37,41 +44,70 @@ class RunContext:
         self.url = url
         # Those of a launched server, by name: `$port`, `$http_port`.
         self.ports = ports
-        self.machines = {name: RobotMachine(kind) for name, kind in playbook.types.items()}
+        self.machines = {name: RobotMachine(kind, playbook.rows) for name, kind in playbook.types.items()}
         self.open_ended = playbook.open_ended
         facts = [row.facts for row in playbook.rows.values()]
         self.awaited = {name for fact in facts for name in fact.awaited}
         self.lasting = {name for fact in facts for name in fact.lasting}
         # Other pushes need not be decoded.
         self.wanted = None if self.open_ended else self.awaited | _names_read(playbook)
-        self.online = 0
-        # The indexes of robots that the run cut off, until they are back.
-        self.recovering: set[int] = set()
+        self._headers = {
+            name: getter(dict(end.protocol.websocket.headers)) for name, end in playbook.endpoints.items()
+        }
         # Retries draw from here, so that a fault does not shift a robot's own seeded choices.
         self.jitter = Random(seed)
+        self.online = 0
+        # Robots that the run cut off, until they are back.
+        self.recovering = 0
         # The run is ending, so robots start nothing new; then no log-out either; then it waits no longer.
         self.ending = False
         self.ended_at = inf
         self.is_past_grace = False
         self.is_out_of_time = False
-        # What has been usual: the longest that each push, a login and each state's path took.
-        self.longest_waits_s: dict[str, float] = {}
+        # What has been usual: the longest that a login and each state's path took.
         self.longest_login_s = 0.0
-        self.path_times: dict[tuple[str, str, object], PathTimes] = {}
+        self.path_times: defaultdict[tuple[str, str, str | None], PathTimes] = defaultdict(PathTimes)
         # The generator is about to pause; and how long it has held robots back for such pauses.
         self.holding = False
         self.last_pause_s = 0.0
-        self.held_s = 0.0
+        self._held_s = 0.0
         self._said = 0
 
-    def note_wait(self, name: str, waited_s: float) -> None:
-        longest = self.longest_waits_s
-        if waited_s > longest.get(name, -inf) and (name in longest or len(longest) < MAX_NAMES):
-            longest[name] = waited_s
+    def end(self, now: float) -> None:
+        if not self.ending:
+            self.ending, self.ended_at = True, now
+            self.recorder.players.end(now)
 
-    def beat_clock(self, now: float) -> float:
-        """The time by which `cadence` goes. It stands still while the generator does."""
-        return now - self.held_s - self.recorder.pauses.long_total_s(now)
+    def end_grace(self, is_out_of_time: bool) -> None:
+        self.is_past_grace = True
+        self.is_out_of_time |= is_out_of_time
+
+    def hold_requests(self) -> None:
+        self.holding = True
+
+    def release_requests(self, held_s: float) -> None:
+        """They leave spread over as long again."""
+        self.holding, self.last_pause_s = False, held_s
+        self._held_s += 2 * held_s
+
+    def count_robots(self, online: int, recovering: int) -> None:
+        self.online += online
+        self.recovering += recovering
+
+    def note_login(self, took_s: float) -> None:
+        self.longest_login_s = max(self.longest_login_s, took_s)
+
+    def cadence_clock(self, now: float) -> float:
+        """It stands still while the generator does."""
+        return now - self._held_s - self.recorder.pauses.long_total_s(now)
+
+    def new_history(self) -> History:
+        return deque(maxlen=RECENT_MESSAGES)
+
+    def open_channel(self, endpoint: Endpoint, url: str, robot: Any) -> Channel:
+        headers = {name: as_text(value) for name, value in self._headers[endpoint.name](robot).items()}
+        # The user's Python is given plain values, wherever it looks.
+        return endpoint.protocol.open(url, robot, self.wanted, headers, lazy=not self.playbook.plugin_files)
 
     def say(self, index: int, text: str) -> None:
         self._said += 1

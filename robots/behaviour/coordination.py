@@ -5,10 +5,24 @@ names a robot within its worker. The question's number tells a late answer from 
 """
 
 from enum import StrEnum
+from typing import NamedTuple
+
+
+class TypeShare(NamedTuple):
+    name: str
+    weight: float
+    party_size: int = 1
+
+
+class Assignment(NamedTuple):
+    index: int  # type: ignore[assignment]
+    type: str
+    party: int
+    slot: int
 
 
 class Verb(StrEnum):
-    JOIN = "assignment"
+    JOIN = "join"
     # Its assignment will be free once it has logged out.
     LEAVING = "leaving"
     LEAVE = "leave"

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from robots.cluster.assignment import TypeShare
+from robots.behaviour.coordination import TypeShare
 
 if TYPE_CHECKING:
     from robots.behaviour.flow import Jump
     from robots.behaviour.robot import Robot
+    from robots.client.requests import Heartbeat, Request
     from robots.files import Location
     from robots.wire import Protocol
 
 Span = tuple[float, float]
-Step = Callable[["Robot"], "Jump | None"]
+# With a request, the row is over when that is.
+Step = Callable[["Robot"], "Jump | Request | None"]
 Condition = Callable[["Robot"], bool]
 # A path by its first row, or a Python function.
 Routine = str | Callable[["Robot"], object]
@@ -57,6 +59,8 @@ class Facts:
     # What is probably a slip of the hand, though it could be meant.
     doubts: list[str] = field(default_factory=list)
     needs_party: bool = False
+    # Whether it does its own waiting, as the user's Python may.
+    blocks: bool = False
     # False when the row never goes on to its `next`.
     falls_through: bool = True
     # The user's Python, or a name made at run time: the lists above may be incomplete.
@@ -72,6 +76,20 @@ class Row:
     on_error: str | None
     where: Location
     facts: Facts
+    may_block: bool
+
+
+def rows_from(entries: Iterable[object], rows: Mapping[str, Row]) -> Iterator[Row]:
+    """The rows that can follow these, or run inside them."""
+    reached: set[str] = set()
+    waiting = [entry for entry in entries if isinstance(entry, str)]
+    while waiting:
+        row = rows.get(waiting.pop())
+        if row and row.id not in reached:
+            reached.add(row.id)
+            yield row
+            waiting += [row.next] if row.facts.falls_through else []
+            waiting += [*row.facts.jumps, *row.facts.subpaths, *([row.on_error] if row.on_error else [])]
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,19 +129,6 @@ class RobotType:
     session_s: Span | None = None
     offline_s: Span = (0.0, 0.0)
     party: PartyRule | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Heartbeat:
-    send: str | None = None
-    body: Any = None
-    every_s: float = 10.0
-    # The answer's name, when it must come. None: answers are due once the server has given one.
-    reply: str | None = None
-    # The server's own heartbeats, each with the name to answer it by.
-    answer: Mapping[str, str] = field(default_factory=dict)
-    # A server that sends nothing for this long has gone silent.
-    silence_s: float | None = None
 
 
 @dataclass(frozen=True, slots=True)

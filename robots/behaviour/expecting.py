@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from time import perf_counter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from robots.behaviour.accounting import Request, Wait, account
 from robots.behaviour.definitions import MAIN
-from robots.behaviour.errors import Dropped, PartnerLate, Retire, RowError, Timeout
+from robots.behaviour.errors import PartnerLate, Retire
 from robots.behaviour.inbox import Push, check_since
-from robots.behaviour.ports import Call
-from robots.behaviour.runtime import Runtime
+from robots.client.errors import Dropped, RowError, Timeout
+from robots.client.requests import Call, Request, Wait
 from robots.metrics.counts import add_counts
 from robots.metrics.signs import SignKind
+
+if TYPE_CHECKING:
+    from robots.behaviour.runtime import Runtime
 
 # Other robots often cause a push, and they leave when the run ends. So a robot then stays only for a push
 # that is overdue already: by this time, and this many times the longest that it has taken before.
@@ -35,13 +37,14 @@ def await_push(
     check_since(since)
     is_answer = bool(measure) and not waiting
     since = since or ("call" if is_answer else "path")
-    after = runtime.path_mark if since == "path" else runtime.call_mark if since == "call" else 0
+    sent_at, serial_at_send = runtime.connections.last_send()
+    after = runtime.inbox.path_serial if since == "path" else serial_at_send if since == "call" else 0
     if timeout_s is None:
         timeout_s = runtime.context.playbook.endpoints[MAIN].timeout_s
     call, began_at = Call(measure or " or ".join(names), None, None, allow, waiting), perf_counter()
     if is_answer:
-        # The request left with the last send. That is read now, since a push handler may send again.
-        request = Request(call, runtime.sent_at, timeout_s, runtime.late_s, awaited_at=began_at)
+        # The request left with the last send.
+        request = Request(call, sent_at, timeout_s, runtime.pacer.late_s, awaited_at=began_at)
     else:
         request = Request(call, began_at, timeout_s, wait=Wait.PUSH, awaited_at=began_at)
     push = runtime.inbox.take(names, where, after) or _wait(runtime, request, names, where)
@@ -49,50 +52,53 @@ def await_push(
         # It came before the send, so it has no latency.
         is_refusal = push.error is not None and str(push.error) not in allow
         request.sent_at, request.wait = push.read_at, request.wait if is_refusal else Wait.PUSH
-    request.reply = push.body
-    account(runtime, request, push.read_at, code=push.error)
+    request.reply, request.code = push.body, push.error
+    runtime.accounting.account(request, push.read_at, None)
     if request.error is not None:
         raise request.error
     return push
 
 
 def _wait(runtime: Runtime, request: Request, names: Sequence[str], where: Any) -> Push:
-    was_open = [link for link in runtime.connections.values() if link.is_open]
+    connections, lifecycle = runtime.connections, runtime.lifecycle
+    was_open = [link for link in connections.by_name.values() if link.is_open]
     is_answer = request.wait is Wait.REQUEST
     may_stay = not (request.call.waiting or runtime.membership)
-    runtime.in_flight = request if is_answer else None
+    connections.set_in_flight(request if is_answer else None)
     try:
         while True:
             if request.error is not None:
                 raise request.error
             for link in was_open:
                 link.raise_if_lost()
-            if runtime.stopping and may_stay and _is_overdue(runtime, request):
-                runtime.in_flight = request
-            if runtime.in_flight is None or runtime.interruption:
-                runtime.check_in()
-            deadline = runtime.deadline(request.awaited_at, request.timeout_s)
-            if perf_counter() >= deadline:
+            if lifecycle.stopping and may_stay and _is_overdue(runtime, request):
+                connections.set_in_flight(request)
+            if connections.in_flight is None or lifecycle.interruption:
+                lifecycle.check_in()
+            deadline = runtime.recorder.pauses.deadline(
+                request.awaited_at, request.timeout_s, now := perf_counter()
+            )
+            if now >= deadline:
                 awaited = f"{' or '.join(names)}{' that matches' if where else ''}"
-                runtime.in_flight = None
+                connections.set_in_flight(None)
                 raise time_out(runtime, request, f"no {awaited} within {request.timeout_s:g} s")
             after = runtime.inbox.serial
-            runtime.host.wait(deadline)
+            runtime.waiter.wait(deadline, None)
             if not request.is_done and (push := runtime.inbox.take(names, where, after)):
                 return push
     except (Retire, Dropped):
-        if runtime.in_flight is not None and not request.is_done:
-            account(runtime, request, perf_counter(), Dropped())
+        if connections.in_flight is not None and not request.is_done:
+            runtime.accounting.account(request, perf_counter(), Dropped())
         elif not request.is_done:
             note_open_wait(runtime, request)
         raise
     finally:
-        runtime.in_flight = None
+        connections.set_in_flight(None)
 
 
 def _is_overdue(runtime: Runtime, request: Request) -> bool:
-    longest_s = runtime.context.longest_waits_s.get(request.call.name)
-    if longest_s is None or runtime.leaving:
+    longest_s = runtime.recorder.longest_waits_s.get(request.call.name)
+    if longest_s is None or runtime.lifecycle.leaving:
         return False
     waited_s = runtime.recorder.pauses.awake_s(
         max(request.sent_at, request.awaited_at), runtime.context.ended_at
@@ -109,7 +115,7 @@ def note_open_wait(runtime: Runtime, request: Request) -> None:
     ):
         return
     time = runtime.recorder.players.time
-    if name in context.longest_waits_s:
+    if name in runtime.recorder.longest_waits_s:
         add_counts(time.overdue, {name: 1} if _is_overdue(runtime, request) else {})
         return
     is_unheard = runtime.recorder.signs.due_at[SignKind.HEARD] < context.ended_at - _LONG_OPEN_S
@@ -121,5 +127,5 @@ def time_out(runtime: Runtime, request: Request, reason: str) -> RowError:
     now, error = perf_counter(), Timeout(reason)
     if runtime.membership and runtime.membership.was_let_down():
         error = PartnerLate(f"{reason}, after a partner failed or left")
-    account(runtime, request, now, error)
+    runtime.accounting.account(request, now, error)
     return error

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Container, Sequence
 from typing import Any, NamedTuple
 
-from robots.behaviour.conditions import matches
+from robots.behaviour.matching import matches
 
 SINCE = ("path", "call", "login")
 # Far above what a path leaves unread; past either, the oldest of the commonest push is dropped.
@@ -31,7 +31,7 @@ def check_since(since: str | None) -> None:
 
 
 class Inbox:
-    __slots__ = ("_bytes", "_count", "_queues", "serial")
+    __slots__ = ("_bytes", "_count", "_queues", "path_serial", "serial")
 
     def __init__(self) -> None:
         self._queues: dict[str, deque[Push]] = {}
@@ -39,9 +39,15 @@ class Inbox:
         self._bytes = 0
         # Counts every push, so a copy of it marks a moment.
         self.serial = 0
+        self.path_serial = 0
 
     def __len__(self) -> int:
         return self._count
+
+    def begin_path(self, lasting: Container[str], newest: int) -> None:
+        if self._count:
+            self.forget(lasting, newest)
+        self.path_serial = self.serial
 
     def add(self, name: str, body: Any, read_at: float, size: int, error: Any = None) -> None:
         self.serial += 1

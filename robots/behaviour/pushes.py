@@ -1,14 +1,56 @@
-"""Applies a scenario's `pushes:` rules to what a robot knows."""
+"""Takes in a robot's pushes: rules and handlers first, so that a waiting row wakes to fresh values."""
+
+from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from robots.behaviour.definitions import PushRule
-from robots.behaviour.errors import ScriptError
+from robots.behaviour.errors import Retire
 from robots.behaviour.values import dig
+from robots.client.errors import ScriptError
+from robots.metrics.slice import PUSH_HANDLER
+from robots.wire.message import Message, plain
+
+if TYPE_CHECKING:
+    from robots.behaviour.runtime import Runtime
 
 
-def apply_rule(rule: PushRule, body: Any, kept: dict[str, Any]) -> None:
+class PushReader:
+    __slots__ = ("_handlers", "_rules", "_runtime", "is_in_handler")
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._rules = runtime.context.playbook.push_rules
+        self._handlers = runtime.context.playbook.push_handlers
+        # A handler runs outside the robot's own turn.
+        self.is_in_handler = False
+
+    def receive(self, push: Message, read_at: float, size: int) -> None:
+        runtime, name, body = self._runtime, push.name, push.body
+        if not push.known:
+            runtime.recorder.unknown(name)
+            return
+        runtime.recorder.push(name)
+        runtime.history.append(("push", name, body))
+        try:
+            if name in self._rules:
+                _apply_rule(self._rules[name], body, runtime.robot.kept)
+            if name in self._handlers:
+                self.is_in_handler = True
+                for handler in self._handlers[name]:
+                    handler(runtime.robot, body)
+        except Retire:
+            pass
+        except (Exception, SystemExit) as error:
+            runtime.accounting.blame_outside_path(error, PUSH_HANDLER + name)
+        finally:
+            self.is_in_handler = False
+        if runtime.context.open_ended or name in runtime.context.awaited:
+            runtime.inbox.add(name, body, read_at, size, push.error)
+
+
+def _apply_rule(rule: PushRule, body: Any, kept: dict[str, Any]) -> None:
     value = body if rule.source is None else dig(body, rule.source.split("."))
     if value is None:
         # Servers leave out what did not change.
@@ -17,8 +59,8 @@ def apply_rule(rule: PushRule, body: Any, kept: dict[str, Any]) -> None:
         kept[rule.keep] = value
     if rule.merge:
         # A new mapping, since the old one may also be a saved reply or a push in the inbox.
-        merged = _by_key(kept.get(rule.merge) or {}, rule.key)
-        for key, item in _by_key(value, rule.key).items():
+        merged = _by_key(plain(kept.get(rule.merge)) or {}, rule.key)
+        for key, item in _by_key(plain(value), rule.key).items():
             known = merged.get(key)
             updates_item = rule.key and isinstance(known, dict) and isinstance(item, dict)
             merged[key] = {**merged[key], **item} if updates_item else item

@@ -8,15 +8,13 @@ from time import perf_counter
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urljoin, urlsplit
 
-from robots.behaviour import session
 from robots.behaviour.definitions import DEFAULT_MAX_STEPS, IDLE, MAIN
-from robots.behaviour.errors import ScriptError
 from robots.behaviour.expecting import await_push
 from robots.behaviour.flow import row_id
-from robots.behaviour.path import run_routine
-from robots.behaviour.ports import Call, Host, allowed_codes
 from robots.behaviour.runtime import Runtime
 from robots.behaviour.values import as_text
+from robots.client.errors import ScriptError
+from robots.client.requests import Call, allowed_codes
 from robots.files import parse_duration, parse_span
 from robots.metrics.slice import TIMER
 from robots.system.chance import stream
@@ -35,7 +33,7 @@ class Robot:
         "type", "vars",
     )  # fmt: skip
 
-    def __init__(self, index: int, type: str, context: RunContext, host: Host) -> None:
+    def __init__(self, index: int, type: str, context: RunContext) -> None:
         playbook = context.playbook
         self.index = index
         self.type = type
@@ -50,7 +48,7 @@ class Robot:
         self.saved: dict[str, Any] = {}
         self.kept: dict[str, Any] = {}
         self.party: dict[str, Any] = {}
-        self.runtime: Runtime = Runtime(self, playbook.types[type], context, host)
+        self.runtime: Runtime = Runtime(self, context)
 
     def call(
         self,
@@ -67,15 +65,15 @@ class Robot:
     ) -> Any:
         """Send a request and return its reply's body. Raises GameError, Timeout or Disconnected."""
         call = Call(name, _seconds(timeout), reply, allowed_codes(allow), waiting)
-        answer = self._in_turn().connection(connection).request(call, _body(body, fields))
-        self.runtime.progress += 1
+        answer = self._in_turn().connections.get(connection).request(call, _body(body, fields))
+        self.runtime.paths.note_progress()
         return answer
 
     def send(self, name: str, /, body: Any = None, *, connection: str = MAIN, **fields: Any) -> None:
         """Send a message that has no reply."""
-        if not self.runtime.reading:
-            self.runtime.pace()
-        self.runtime.connection(connection).send(name, _body(body, fields))
+        if not self.runtime.pushes.is_in_handler:
+            self.runtime.lifecycle.limit_loop()
+        self.runtime.connections.get(connection).send(name, _body(body, fields))
 
     def expect(
         self, name: str | Sequence[str], where: Mapping[str, Any] | None = None, **options: Any
@@ -97,12 +95,12 @@ class Robot:
         """Take the oldest unused push of any of these names; return its name and body."""
         codes = allowed_codes(allow)
         push = await_push(self._in_turn(), names, where, _seconds(timeout), since, waiting, measure, codes)
-        self.runtime.progress += 1
+        self.runtime.paths.note_progress()
         return push.name, push.body
 
     def think(self, time: Time) -> None:
         """Pause for some seconds, or for a time such as "500ms" or "1s..3s". Pushes are still read."""
-        self._in_turn().rest(self.random.uniform(*parse_span(time)))
+        self._in_turn().lifecycle.rest(self.random.uniform(*parse_span(time)))
 
     def http(
         self,
@@ -127,31 +125,31 @@ class Robot:
         text_headers = {key: as_text(value) for key, value in (headers or {}).items()}
         if isinstance(form, Mapping):
             form = {key: as_text(item) if isinstance(item, bool) else item for key, item in form.items()}
-        answer = runtime.host.http(call, method, url, {"json": json, "data": form, "headers": text_headers})
-        runtime.progress += 1
+        answer = runtime.connections.http(
+            call, method, url, {"json": json, "data": form, "headers": text_headers}
+        )
+        runtime.paths.note_progress()
         return answer
 
     def connect(self, name: str = MAIN, *, login: bool = True) -> None:
         """Open a connection, after its `locate`. The main one is followed by the robot's login."""
-        self._in_turn()
-        session.connect(self, name, login)
+        self._in_turn().connections.open(name, login)
 
     def disconnect(self, name: str = MAIN, *, abrupt: bool = False) -> None:
         """Close a connection. `abrupt` resets it, as a lost signal or a killed client does."""
-        session.disconnect(self, name, abrupt)
+        self.runtime.connections.close(name, abrupt)
 
     def codec(self, connection: str = MAIN) -> Any:
         """This connection's own instance of the protocol plug-in."""
-        return self.runtime.connection(connection).codec
+        return self.runtime.connections.get(connection).exchange.channel.codec
 
     def transform(self, name: str, connection: str = MAIN) -> Any:
         """This connection's own instance of a cipher, checksum or compression plug-in."""
-        return self.runtime.connection(connection).transforms[name]
+        return self.runtime.connections.get(connection).exchange.channel.transforms[name]
 
     def run_path(self, row: int | str, *, max_steps: int = DEFAULT_MAX_STEPS) -> None:
         """Run a path from the tables. It shares `saved` with the caller, and raises if it fails."""
-        self._in_turn()
-        run_routine(self, row_id(row), max_steps)
+        self._in_turn().paths.run(row_id(row), max_steps)
 
     def barrier(self, name: str = "barrier", *, timeout: Time | None = None) -> None:
         """Wait until the whole party has come here."""
@@ -169,16 +167,16 @@ class Robot:
 
     def record_time(self, name: str, seconds: float) -> None:
         self.runtime.recorder.timer(name, _finite(seconds))
-        self.runtime.note_pause_in(TIMER + str(name), seconds, perf_counter())
+        self.runtime.accounting.note_pause_in(TIMER + str(name), seconds, perf_counter())
 
     def say(self, text: object) -> None:
         """Write a line to the trace or to the run's log."""
         self.runtime.context.say(self.index, redact(str(text)))
 
     def _in_turn(self) -> Runtime:
-        if self.runtime.reading:
+        if self.runtime.pushes.is_in_handler:
             raise ScriptError("a push handler may send, but not wait. Keep a value for a row to act on.")
-        self.runtime.pace()
+        self.runtime.lifecycle.limit_loop()
         return self.runtime
 
     def _membership(self) -> Membership:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
@@ -13,6 +14,7 @@ import msgspec
 from robots.behaviour.errors import MissingValue
 from robots.files.problems import suggest
 from robots.system import secrets
+from robots.wire.message import LazyBody, plain
 
 if TYPE_CHECKING:
     from robots.behaviour.robot import Robot
@@ -80,8 +82,7 @@ def getter(value: Any) -> Getter:
         if any(references(key) for key in value):
             pairs = [(getter(key), getter(item)) for key, item in value.items()]
             return lambda robot: {key(robot): item(robot) for key, item in pairs}
-        fields = [(without_references(key), getter(item)) for key, item in value.items()]
-        return lambda robot: {key: item(robot) for key, item in fields}
+        return _mapping_getter(value)
     if isinstance(value, list):
         items = [getter(item) for item in value]
         return lambda robot: [item(robot) for item in items]
@@ -105,6 +106,7 @@ def url_getter(url: str) -> Getter:
 
 
 def dig(value: Any, keys: Iterable[str], default: Any = None) -> Any:
+    """What is found may still be a LazyBody."""
     for key in keys:
         value = _child(value, key)
         if value is _ABSENT:
@@ -144,6 +146,23 @@ def _pieces(text: str) -> list[str | Reference]:
     return [piece for piece in (*pieces, text[position:]) if piece]
 
 
+def _mapping_getter(mapping: Mapping[Any, Any]) -> Getter:
+    known = without_references(mapping)
+    made_anew = [
+        (without_references(key), getter(item))
+        for key, item in mapping.items()
+        if isinstance(item, Mapping | list) or references(item)
+    ]
+
+    def fill(robot: Robot) -> Any:
+        filled = known.copy()
+        for key, read in made_anew:
+            filled[key] = read(robot)
+        return filled
+
+    return fill
+
+
 def _text_getter(text: str) -> Getter:
     found = references(text)
     if not found:
@@ -163,7 +182,6 @@ def _joined(parts: list[str | Getter]) -> Getter:
 
 
 _ROOTS: dict[str, Getter] = {
-    "robot": lambda robot: {name: getattr(robot, name) for name in ROBOT_FIELDS},
     "account": lambda robot: robot.account,
     "env": lambda robot: os.environ,
     "vars": lambda robot: robot.vars,
@@ -174,7 +192,9 @@ _ROOTS: dict[str, Getter] = {
 
 def _lookup(reference: Reference) -> Getter:
     root, *keys = reference
-    reserved = _ROOTS.get(root)
+    reserved = attrgetter(keys.pop(0)) if root == "robot" else _ROOTS.get(root)
+    if root == "robot" and reserved and not keys:
+        return reserved
 
     def look_up(robot: Robot) -> Any:
         if reserved:
@@ -191,14 +211,17 @@ def _lookup(reference: Reference) -> Getter:
         for key in keys:
             parent, value = value, _child(value, key)
             if value is _ABSENT:
+                parent = plain(parent)
                 hint = suggest(key, [str(name) for name in parent]) if isinstance(parent, dict) else ""
                 raise MissingValue(f'${".".join(reference)}: there is no "{key}".{hint}')
-        return value
+        return plain(value)
 
     return look_up
 
 
 def _child(parent: Any, key: str) -> Any:
+    if isinstance(parent, LazyBody):
+        parent = parent.narrowed(key)
     if type(parent) is dict or isinstance(parent, Mapping):
         value = parent.get(key, _ABSENT)
         if value is not _ABSENT:

@@ -1,38 +1,31 @@
-"""Opens a robot's connection, and tells the server's faults from the generator's."""
-
-from __future__ import annotations
+"""Opens a TCP socket, and tells the server's faults from the generator's."""
 
 import _socket
 import errno
 import os
-from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import lru_cache
 from time import perf_counter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import urlsplit
 
 import gevent
 import gevent.socket
 import gevent.util
 
-from robots.behaviour.accounting import Wait, account, begin
-from robots.behaviour.definitions import Endpoint
-from robots.behaviour.errors import ConnectFailed, Dropped, OwnShortage, ScriptError
-from robots.behaviour.ports import Call
-from robots.behaviour.runtime import Runtime
-from robots.behaviour.values import as_text, getter
-from robots.client.connection import SocketConnection
-from robots.client.timers import time_limit
-from robots.metrics.slice import CONNECT
+from robots.client.errors import ConnectFailed, OwnShortage, ScriptError
+from robots.client.requests import Request
+from robots.client.tcp import WRITABLE, TcpTransport
+from robots.client.waiter import Waiter
+from robots.metrics.pauses import Pauses
+from robots.metrics.recorder import Recorder
 from robots.system.ports import DEFAULT_PORTS
 from robots.system.sockets import reset_on_close, spread_local_ports
+from robots.wire import Protocol
 
-if TYPE_CHECKING:
-    from robots.generator.robot_greenlet import GreenletHost
+Address = tuple[str, int]
 
 # Lookups queue for a few threads, so one for each robot would be most of a login rush's time.
 _LOOKUP_LASTS_S = 10
-_CONNECT = Call(CONNECT)
 _OUR_SHORTAGES = {
     errno.EMFILE: "open descriptors. Raise the limit with `ulimit -n`, or use more --processes",
     errno.ENFILE: "open descriptors for the whole system",
@@ -41,74 +34,60 @@ _OUR_SHORTAGES = {
 }
 
 
-def open_connection(host: GreenletHost, endpoint: Endpoint, url: str) -> SocketConnection:
-    runtime, protocol = host.runtime, endpoint.protocol
-    address = _address(endpoint, url)
-    filled = getter(dict(protocol.websocket.headers))(runtime.robot)
-    headers = {name: as_text(value) for name, value in filled.items()}
-    channel = protocol.open(url, runtime.robot, runtime.context.wanted, headers)
-    if host.prepare:
-        host.prepare(channel)
-    opening = runtime.in_flight = begin(runtime, _CONNECT, endpoint.timeout_s, Wait.CONNECT)
+@lru_cache(maxsize=256)
+def address_of(url: str, protocol: Protocol) -> Address:
+    if problems := protocol.check_url(url):
+        raise ScriptError(f"cannot connect to {url}: {problems[0]}")
+    parts = urlsplit(url)
+    port = parts.port or DEFAULT_PORTS.get(parts.scheme)
+    if not parts.hostname or not port:
+        raise ScriptError(f"cannot connect to {url}: it needs a host and a port.")
+    return parts.hostname, port
+
+
+def connect_tcp(address: Address, opening: Request, waiter: Waiter, recorder: Recorder) -> TcpTransport:
+    """Raises ConnectFailed. `opening` is timed from the end of the name's lookup."""
     try:
-        try:
-            routes = _resolve(address)
-            opening.sent_at = perf_counter()
-            bare = _connect(routes, partial(runtime.deadline, timeout_s=endpoint.timeout_s))
-        except OSError as error:
-            failure = connect_failure(runtime, error, f"{address[0]}:{address[1]}")
-            account(runtime, opening, perf_counter(), failure)
-            raise failure from None
-        connection = SocketConnection(host, endpoint, bare, channel, opening)
-        try:
-            connection.await_ready()
-        except BaseException:
-            connection.close(abrupt=True)
-            raise
-    finally:
-        runtime.in_flight = None
-        if not opening.is_done:
-            account(runtime, opening, perf_counter(), Dropped())
-    return connection
+        routes = _resolve(address)
+        opening.sent_at = perf_counter()
+        return TcpTransport(_connect(routes, opening.timeout_s, waiter, recorder.pauses))
+    except OSError as error:
+        raise connect_failure(recorder, error, f"{address[0]}:{address[1]}") from None
 
 
-def connect_failure(runtime: Runtime, error: OSError, place: str) -> ConnectFailed:
+def connect_failure(recorder: Recorder, error: OSError, place: str) -> ConnectFailed:
     reason = f"{place}: {error.strerror or error}"
     if error.errno not in _OUR_SHORTAGES:
         return ConnectFailed(reason)
-    runtime.recorder.invalid(f"The generator ran out of {_OUR_SHORTAGES[error.errno]}.")
+    recorder.invalid(f"The generator ran out of {_OUR_SHORTAGES[error.errno]}.")
     return OwnShortage(reason)
 
 
-def _resolve(address: tuple[str, int]) -> list[Any]:
+def _resolve(address: Address) -> list[Any]:
     found = _lookup(address, int(perf_counter() / _LOOKUP_LASTS_S)).get()
     if isinstance(found, OSError):
         raise found.with_traceback(None)
-    return list(found)
+    return found  # type: ignore[no-any-return]
 
 
 @lru_cache(maxsize=256)
-def _lookup(address: tuple[str, int], period: int) -> Any:
+def _lookup(address: Address, period: int) -> Any:
     """One lookup that every robot of this period waits on."""
     look_up = gevent.util.wrap_errors((OSError,), gevent.socket.getaddrinfo)
     return gevent.spawn(look_up, *address, type=_socket.SOCK_STREAM)
 
 
-def _connect(routes: list[Any], deadline: Callable[[float], float]) -> _socket.socket:
-    """gevent's socket connects without blocking; the bare one is several times cheaper afterwards."""
+def _connect(routes: list[Any], timeout_s: float, waiter: Waiter, pauses: Pauses) -> _socket.socket:
     failure = OSError("the name has no address")
     for family, kind, protocol, _, place in routes:
         try:
-            with gevent.socket.socket(family, kind, protocol) as connecting:
-                connecting.settimeout(None)
-                spread_local_ports(connecting)
-                with time_limit(partial(deadline, perf_counter()), TimeoutError("timed out")):
-                    connecting.connect(place)
-                if connecting.getsockname() == place:
-                    # With no listener on a local port, TCP may join a socket to itself: a perfect echo.
-                    reset_on_close(connecting)
-                    raise ConnectionRefusedError(errno.ECONNREFUSED, os.strerror(errno.ECONNREFUSED))
-                return _socket.socket(fileno=connecting.detach())
+            bare = _socket.socket(family, kind, protocol)
+            try:
+                _connect_socket(bare, place, timeout_s, waiter, pauses)
+            except BaseException:
+                bare.close()
+                raise
+            return bare
         except OSError as error:
             if error.errno == errno.EADDRNOTAVAIL and family == _socket.AF_INET6:
                 # Here it mostly means that IPv6 is off, not that ports ran out.
@@ -119,11 +98,38 @@ def _connect(routes: list[Any], deadline: Callable[[float], float]) -> _socket.s
     raise failure
 
 
-def _address(endpoint: Endpoint, url: str) -> tuple[str, int]:
-    if problems := endpoint.protocol.check_url(url):
-        raise ScriptError(f"cannot connect to {url}: {problems[0]}")
-    parts = urlsplit(url)
-    port = parts.port or DEFAULT_PORTS.get(parts.scheme)
-    if not parts.hostname or not port:
-        raise ScriptError(f"cannot connect to {url}: it needs a host and a port.")
-    return parts.hostname, port
+def _connect_socket(
+    bare: _socket.socket, place: Any, timeout_s: float, waiter: Waiter, pauses: Pauses
+) -> None:
+    bare.setblocking(False)
+    bare.setsockopt(_socket.IPPROTO_TCP, _socket.TCP_NODELAY, 1)
+    spread_local_ports(bare)
+    code, began_at = bare.connect_ex(place), perf_counter()
+    if code in (errno.EINPROGRESS, errno.EWOULDBLOCK):
+        watcher: Any = gevent.get_hub().loop.io(bare.fileno(), WRITABLE)
+
+        def on_writable() -> None:
+            watcher.stop()
+            waiter.notify()
+
+        try:
+            watcher.start(on_writable)
+            while watcher.active:
+                if (now := perf_counter()) >= (deadline := pauses.deadline(began_at, timeout_s, now)):
+                    raise TimeoutError("timed out")
+                waiter.wait(deadline, None)
+        finally:
+            watcher.close()
+        code = bare.getsockopt(_socket.SOL_SOCKET, _socket.SO_ERROR)
+    if not code and bare.getsockname() == place:
+        # With no listener on a local port, TCP may join a socket to itself: a perfect echo.
+        reset_on_close(bare)
+        code = errno.ECONNREFUSED
+    if code:
+        raise OSError(code, _describe(code))
+
+
+def _describe(code: int) -> str:
+    """Windows numbers its socket errors apart, and `strerror` does not know those."""
+    text = os.strerror(code)
+    return errno.errorcode.get(code, text) if text.startswith("Unknown") else text

@@ -5,8 +5,8 @@ from collections.abc import Sequence, Sized
 from dataclasses import dataclass
 from typing import Any
 
-from robots.behaviour.coordination import Outcome, Verb
-from robots.cluster.assignment import Assigner, Assignment, TypeShare
+from robots.behaviour.coordination import Assignment, Outcome, TypeShare, Verb
+from robots.cluster.assignment import Assigner
 from robots.cluster.party import Party
 
 Notices = list[tuple[str, list[Any]]]
@@ -22,10 +22,10 @@ class _Entry:
 
 class Coordinator:
     def __init__(
-        self, roles: Sequence[TypeShare], first_index: int = 0, accounts: Sized | None = None
+        self, types: Sequence[TypeShare], first_index: int = 0, accounts: Sized | None = None
     ) -> None:
-        self._assigner = Assigner(roles)
-        self._party_sizes = {role.name: role.party_size for role in roles}
+        self._assigner = Assigner(types)
+        self._party_sizes = {kind.name: kind.party_size for kind in types}
         self._issued = first_index
         self._assignments = None if accounts is None else len(accounts)
         self._freed: list[int] = []
@@ -80,7 +80,7 @@ class Coordinator:
             self._issued += 1
         assignment = self._assigner.assignment(index)
         self._by_ticket[worker, ticket] = self._by_index[index] = _Entry(worker, ticket, assignment, question)
-        if self._party_sizes[assignment.role] > 1:
+        if self._party_sizes[assignment.type] > 1:
             self._party_of(assignment).members.add(index)
         self._answer(index, [Outcome.OK.value, *assignment])
 
@@ -121,7 +121,7 @@ class Coordinator:
 
     def _party_of(self, assignment: Assignment) -> Party:
         if assignment.party not in self._parties:
-            self._parties[assignment.party] = Party(self._party_sizes[assignment.role], self._answer)
+            self._parties[assignment.party] = Party(self._party_sizes[assignment.type], self._answer)
         return self._parties[assignment.party]
 
     def _answer(self, index: int, answer: list[Any]) -> None:

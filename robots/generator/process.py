@@ -11,6 +11,7 @@ from gevent.event import Event
 from gevent.pool import Group
 from locust.env import Environment
 
+from robots.behaviour.context import RunContext
 from robots.behaviour.definitions import Playbook
 from robots.behaviour.overdue import StuckFinder
 from robots.generator.garbage import GarbageCollector
@@ -91,14 +92,8 @@ class LoadProcess:
         self._settings = settings
         self._tell_idle = tell_idle
         self._recorder = Recorder(settings.judged_names)
-        self._pool = RobotPool(
-            playbook,
-            self._recorder,
-            url=settings.url,
-            ports=settings.ports,
-            seed=settings.seed,
-            tell_coordinator=tell_coordinator,
-        )
+        context = RunContext(playbook, self._recorder, settings.seed, settings.url, settings.ports)
+        self._pool = RobotPool(context, tell_coordinator)
         self.hear = self._pool.hear
         self._descriptor_limit = raise_descriptor_limit()
         self._playing = 0
@@ -247,9 +242,9 @@ class LoadProcess:
         if after_s is None or (now - self._stuck_checked < after_s / 10 and not self._stopping):
             return None
         self._stuck_checked = now
-        lifecycles, finder = self._pool.lifecycles(), self._stuck_finder
-        endless = finder.in_endless_paths(lifecycles, now) if self._stopping else []
-        return [*endless, *finder.on_one_row(lifecycles, now)][:_MAX_STUCK_REPORTED]
+        loops, finder = self._pool.loops(), self._stuck_finder
+        endless = finder.in_endless_paths(loops, now) if self._stopping else []
+        return [*endless, *finder.on_one_row(loops, now)][:_MAX_STUCK_REPORTED]
 
     def _keep_house(self) -> None:
         while True:

@@ -67,6 +67,12 @@ class Pauses:
     def awake_s(self, began_at: float, now: float) -> float:
         return now - began_at - self.within_s(began_at, now)
 
+    def deadline(self, began_at: float, timeout_s: float, now: float) -> float:
+        """When a timeout ends, as far as is known now. Pauses do not use it up."""
+        if began_at >= self.calm_from and now <= self.calm_until:
+            return began_at + timeout_s
+        return began_at + timeout_s + self.within_s(began_at, now)
+
     def may_explain(self, began_at: float, now: float) -> bool:
         """Whether a pause may be why something that began then has failed."""
         return began_at <= self._disturbed_until or self._current_s(now) >= _DISTURBING_S

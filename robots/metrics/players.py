@@ -203,6 +203,9 @@ class PlayerRecord:
         self._played_s += meter.span_s(self.entered_at, now)
         meter.count(now, playing=-1, affected=-self._was_blocked)
 
+    def succeeded(self) -> None:
+        self.streak = 0
+
     def failed(self, name: str) -> None:
         """The server refused a request, which costs no time."""
         self.streak, self._last_failed = self.streak + 1, name

@@ -59,6 +59,8 @@ class Recorder:
         self.pauses = Pauses()
         self.players = PlayerMeter(self.pauses)
         self.signs = SignLog()
+        # For the whole run: the longest that each push, and each wait for other players, has taken.
+        self.longest_waits_s: dict[str, float] = {}
         self._slice = Slice()
         self._latencies: dict[str, list[float]] = {}
         self._failed_latencies: dict[str, list[float]] = {}
@@ -177,6 +179,11 @@ class Recorder:
     def waited(self, name: str, duration_s: float) -> None:
         """Time spent waiting for a partner or an opponent, which is not the server's latency."""
         self._append(self._waits, name, duration_s)
+
+    def note_wait(self, name: str, waited_s: float) -> None:
+        longest = self.longest_waits_s
+        if waited_s > longest.get(name, -math.inf) and slot(longest, name) == name:
+            longest[name] = waited_s
 
     def counter(self, name: str, amount: float = 1) -> None:
         if not math.isfinite(amount):

@@ -10,15 +10,14 @@ from typing import Any
 
 import gevent
 
-from robots.behaviour.definitions import MAIN, Playbook, Row
-from robots.behaviour.flow import Jump
-from robots.behaviour.ports import Connection
+from robots.behaviour.context import History, RunContext
+from robots.behaviour.coordination import TypeShare
+from robots.behaviour.definitions import MAIN, Endpoint, Playbook, Row
 from robots.behaviour.robot import Robot
 from robots.behaviour.runtime import describe_message
-from robots.cluster.assignment import Assigner, TypeShare
+from robots.cluster.assignment import Assigner
 from robots.cluster.coordinator import Coordinator
 from robots.generator.pool import RobotPool
-from robots.generator.robot_greenlet import GreenletHost
 from robots.metrics.recorder import Recorder
 from robots.metrics.slice import Slice
 from robots.system.secrets import redact, redact_bytes
@@ -37,9 +36,8 @@ class Tracer(Recorder):
     def __init__(self, show: Callable[[str], None], with_hex: bool) -> None:
         super().__init__()
         self._show = show
-        self._with_hex = with_hex
+        self.with_hex = with_hex
         self._began_at = perf_counter()
-        self._connections: Mapping[str, Connection] = {}
 
     def follow(
         self,
@@ -53,31 +51,24 @@ class Tracer(Recorder):
         is_over: Callable[[], bool],
     ) -> Slice:
         """Play robot `index` as a run with this seed would. In a party it plays alone, as the leader."""
-        role = Assigner(playbook.roster).assignment(index).role
-        coordinator = Coordinator([TypeShare(role, 1)], first_index=index)
+        type_name = Assigner(playbook.roster).assignment(index).type
+        coordinator = Coordinator([TypeShare(type_name, 1)], first_index=index)
 
         def tell_coordinator(request: list[Any]) -> None:
             for _, notice in coordinator.handle("", request):
                 pool.hear(notice)
 
-        pool = RobotPool(
-            self._traced(playbook, role, rounds),
-            self,
-            seed=seed,
-            url=url,
-            ports=ports,
-            tell_coordinator=tell_coordinator,
-        )
-        pool.prepare = self._prepare
-        pool.context.wanted = None
-        pool.context.say = lambda index, text: self.tell(_DETAIL, f"says {text}")  # type: ignore[method-assign]
-        self._show(f"Robot {index} is a {role}; seed {seed}.")
+        context = _TracedContext(self._traced(playbook, type_name, rounds), self, seed, url, ports)
+        pool = RobotPool(context, tell_coordinator)
+        self._show(f"Robot {index} is a {type_name}; seed {seed}.")
         playing = gevent.spawn(pool.play)
         while not playing.ready() and not is_over():
             playing.join(_POLL_S)
-        for connection in self._connections.values():
-            if waiting := connection.describe_waiting():
-                self.tell(_STATE, f"the trace ends while {redact(waiting)}")
+        for loop in pool.loops():
+            for connection in loop.runtime.connections.by_name.values():
+                if names := ", ".join(request.call.name for request in connection.exchange.calls()):
+                    waiting = f"{names} has no reply yet. {connection.exchange.channel.unfinished()}"
+                    self.tell(_STATE, f"the trace ends while {redact(waiting.strip())}")
         pool.stop(_GRACE_S, is_hurried=lambda: True)
         playing.get()
         return self.drain()
@@ -109,15 +100,15 @@ class Tracer(Recorder):
         super().failure(kind, name, message, **details)
         self.tell(_DETAIL, f"FAILED {kind} {self._shown(name)}: {message}")
 
-    def _traced(self, playbook: Playbook, role: str, rounds: int | None) -> Playbook:
-        kind, target = playbook.types[role], playbook.endpoints[MAIN]
+    def _traced(self, playbook: Playbook, type_name: str, rounds: int | None) -> Playbook:
+        kind, target = playbook.types[type_name], playbook.endpoints[MAIN]
         limit = (
             MAX_RECONNECTS if target.reconnect.limit is None else min(target.reconnect.limit, MAX_RECONNECTS)
         )
         return replace(
             playbook,
             rows={id: self._traced_row(row) for id, row in playbook.rows.items()},
-            types={role: replace(kind, rounds=rounds or kind.rounds)},
+            types={type_name: replace(kind, rounds=rounds or kind.rounds)},
             endpoints={
                 **playbook.endpoints,
                 MAIN: replace(target, reconnect=replace(target.reconnect, limit=limit)),
@@ -125,28 +116,39 @@ class Tracer(Recorder):
         )
 
     def _traced_row(self, row: Row) -> Row:
-        def run(robot: Robot) -> Jump | None:
+        def run(robot: Robot) -> Any:
             self.tell(_ROW, f"row {row.id}: {row.op}  ({row.where})")
             return row.run(robot)
 
         return replace(row, run=run)
 
-    def _prepare(self, robot: Robot, host: GreenletHost) -> None:
-        self._connections = robot.runtime.connections
-        robot.runtime.recent = _ToldMessages(self)
-        if self._with_hex:
-            host.prepare = self._tap
-
-    def _tap(self, channel: Channel) -> None:
-        channel.tap = self._tell_bytes
-
-    def _tell_bytes(self, direction: str, frame: bytes) -> None:
+    def tell_bytes(self, direction: str, frame: bytes) -> None:
         self.tell(_DETAIL, f"{direction} {len(frame)} bytes")
         shown = redact_bytes(frame)[:_MAX_HEX_BYTES]
         for offset in range(0, len(shown), _HEX_BYTES_A_LINE):
             piece = shown[offset : offset + _HEX_BYTES_A_LINE]
             letters = "".join(chr(byte) if 32 <= byte < 127 else "." for byte in piece)
             self._show(f"{'':16}{offset:04x}  {piece.hex(' '):{3 * _HEX_BYTES_A_LINE}} {letters}")
+
+
+class _TracedContext(RunContext):
+    def __init__(
+        self, playbook: Playbook, tracer: Tracer, seed: int, url: str, ports: Mapping[str, int]
+    ) -> None:
+        super().__init__(playbook, tracer, seed, url, ports)
+        self._tracer = tracer
+        self.wanted = None
+
+    def new_history(self) -> History:
+        return _ToldMessages(self._tracer)
+
+    def open_channel(self, endpoint: Endpoint, url: str, robot: Any) -> Channel:
+        channel = super().open_channel(endpoint, url, robot)
+        channel.tap = self._tracer.tell_bytes if self._tracer.with_hex else None
+        return channel
+
+    def say(self, index: int, text: str) -> None:
+        self._tracer.tell(_DETAIL, f"says {text}")
 
 
 class _ToldMessages(deque[tuple[str, str, Any]]):

@@ -6,8 +6,9 @@ from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
-from robots.behaviour.definitions import MAIN, Endpoint, Facts, Heartbeat, Reconnect
+from robots.behaviour.definitions import MAIN, Endpoint, Facts, Reconnect
 from robots.behaviour.values import without_references
+from robots.client.requests import Heartbeat
 from robots.files import quote
 from robots.scenario.filling import KNOWN_AT_LOAD, StandIn, references_at, why_unknown
 from robots.scenario.links import Links

@@ -1,28 +1,10 @@
 """Which rows and states a robot can get to."""
 
-from collections.abc import Iterable, Mapping
 from typing import Any
 
-from robots.behaviour.definitions import IDLE, Playbook, RobotType, Row
+from robots.behaviour.definitions import IDLE, Playbook, RobotType, Row, rows_from
 from robots.files import quote, suggest
 from robots.scenario.links import Links
-
-
-def exits(row: Row) -> list[str]:
-    """The rows that can follow this one or run inside it."""
-    onward = [row.next] if row.facts.falls_through else []
-    return [*onward, *row.facts.jumps, *row.facts.subpaths, *([row.on_error] if row.on_error else [])]
-
-
-def rows_from(entries: Iterable[object], rows: Mapping[str, Row]) -> list[Row]:
-    reached: dict[str, Row] = {}
-    waiting = [entry for entry in entries if isinstance(entry, str)]
-    while waiting:
-        row = rows.get(waiting.pop())
-        if row and row.id not in reached:
-            reached[row.id] = row
-            waiting += exits(row)
-    return list(reached.values())
 
 
 def check_reach(playbook: Playbook, named: frozenset[str], links: Links) -> list[Row]:
@@ -32,7 +14,7 @@ def check_reach(playbook: Playbook, named: frozenset[str], links: Links) -> list
         _check_type(kind, playbook, named, ("robots", key), links)
     if not links.is_all_read or not source.is_sound("robots"):
         return list(playbook.rows.values())
-    reached = rows_from([*links.entries, *named], playbook.rows)
+    reached = list(rows_from([*links.entries, *named], playbook.rows))
     for row in playbook.rows.keys() - {row.id for row in reached}:
         message = f"row {quote(row)} is unreachable: no state or row leads to it."
         source.problems.warn(links.tables.written[row].locate("id"), message)
@@ -45,7 +27,7 @@ def _check_type(
 ) -> None:
     source = links.source
     paths = [path for state in kind.states.values() for path in state.paths]
-    rows = rows_from([kind.login, kind.logout, *paths], playbook.rows)
+    rows = list(rows_from([kind.login, kind.logout, *paths], playbook.rows))
     for row in rows:
         _check_row_for(kind, row, keys, links)
     steering = ("start", "home", *(["states"] if kind.start else []))

@@ -9,7 +9,6 @@ from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
-from robots.wire.errors import ChannelError
 from robots.wire.framing import Framer, Tap
 from robots.wire.message import Message
 from robots.wire.pipeline import Pipeline
@@ -23,10 +22,10 @@ NO_TRANSFORMS: Mapping[str, Transform] = MappingProxyType({})
 
 
 class Channel:
-    """Made by `Protocol.open`. After opening and after each `feed`, send whatever is `outgoing`."""
+    """Made by `Protocol.open`. After opening and after each `receive`, send whatever is `outgoing`."""
 
     __slots__ = (
-        "_encode", "_framer", "_pipeline", "_plain", "_receive", "_tls", "_websocket", "outgoing",
+        "_encode", "_framer", "_pipeline", "_plain", "_receive", "_tls", "_websocket", "outgoing", "receive",
     )  # fmt: skip
 
     def __init__(
@@ -52,6 +51,8 @@ class Channel:
             tls.start(self._receive)
             self._receive = tls.receive
         self._flush()
+        # Appends the messages that these bytes complete. Raises WireError or Closed.
+        self.receive = self._receive if self._plain else self._receive_and_flush
 
     @property
     def ready(self) -> bool:
@@ -85,18 +86,11 @@ class Channel:
         self._flush()
         return self.take_outgoing()
 
-    def feed(self, data: bytes) -> list[Message]:
-        """The messages that these bytes complete. Raises WireError or Closed."""
-        messages: list[Message] = []
+    def _receive_and_flush(self, data: bytes, messages: list[Message]) -> None:
         try:
             self._receive(data, messages)
-        except ChannelError as error:
-            error.messages = messages
-            raise
         finally:
-            if not self._plain:
-                self._flush()
-        return messages
+            self._flush()
 
     def take_outgoing(self) -> bytes:
         data = bytes(self.outgoing)

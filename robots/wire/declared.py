@@ -12,7 +12,7 @@ from robots.wire.bodies import DUMP_FAULTS, PARSE_FAULTS, Body, DocumentBody, Su
 from robots.wire.errors import WireError
 from robots.wire.framing import Deliver
 from robots.wire.header import Layout, Values
-from robots.wire.message import UNNAMED, Message
+from robots.wire.message import UNNAMED, Message, plain
 from robots.wire.names import MAX_NAME_CHARS, IdTable
 from robots.wire.spec import BodyFields
 
@@ -97,13 +97,13 @@ class Decoder:
         self._shared: Deliver | None = None
         flat = _flat_body(direction)
         if flat and flat.fields.name and self._seq_at is None and self._error_at is None:
-            self._shared = _flat_deliver(flat, self._deliver_for(None))
+            self._shared = _flat_deliver(flat, self._deliver_for(None, False))
 
-    def deliver(self, wanted: Container[str] | None) -> Deliver:
+    def deliver(self, wanted: Container[str] | None, lazy: bool = False) -> Deliver:
         """The function that one connection's framer calls with each frame."""
-        return self._shared or self._deliver_for(wanted if self._header_tells_pushes else None)
+        return self._shared or self._deliver_for(wanted if self._header_tells_pushes else None, lazy)
 
-    def _deliver_for(self, wanted: Container[str] | None) -> Deliver:
+    def _deliver_for(self, wanted: Container[str] | None, lazy: bool) -> Deliver:
         def deliver(data: bytes, values: Values, messages: list[Message]) -> None:
             message = Message(UNNAMED)
             if self._id_at is not None:
@@ -119,6 +119,8 @@ class Decoder:
                 self._decode_unknown(data, message)
             elif message.seq or wanted is None or message.name in wanted:
                 self._decode_body(data, message)
+            if not lazy:
+                message.body = plain(message.body)
             messages.append(message)
 
         return deliver

@@ -1,9 +1,6 @@
 """What can go wrong on a connection."""
 
-from collections.abc import Sequence
-
 from robots.system.secrets import redact_bytes
-from robots.wire.message import Message
 
 # Enough to recognise a header and the start of a body, on one line of a report.
 SHOWN_BYTES = 24
@@ -12,9 +9,7 @@ MAX_SECRET_BYTES = 16 * 1024
 
 
 class ChannelError(Exception):
-    """The connection is over. `messages` holds what the same read gave before that."""
-
-    messages: Sequence[Message] = ()
+    """The connection is over."""
 
 
 class WireError(ChannelError):

@@ -1,4 +1,4 @@
-"""The two values that cross the wire: a decoded message and the frame that carries it."""
+"""The values that cross the wire: a decoded message and the frame that carries it."""
 
 from typing import Any
 
@@ -16,6 +16,21 @@ class Message(msgspec.Struct):
     seq: int = 0
     error: Any = None
     known: bool = True
+
+
+class LazyBody(msgspec.Struct):
+    """A body that is parsed, and is turned into plain values only where a row looks."""
+
+    def plain(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def narrowed(self, key: str) -> dict[str, Any]:
+        """A mapping in which `key` means what it does in the plain one. Its value may be lazy too."""
+        raise NotImplementedError
+
+
+def plain(value: Any) -> Any:
+    return value.plain() if isinstance(value, LazyBody) else value
 
 
 class Frame(msgspec.Struct):

@@ -14,7 +14,7 @@ from robots.wire.errors import EncodeError, WireError
 from robots.wire.message import UNNAMED, Message
 from robots.wire.names import IdTable, Renaming
 from robots.wire.proto_schema import Schema
-from robots.wire.proto_values import BUILD_FAULTS, from_plain, mistakes_in, to_plain
+from robots.wire.proto_values import BUILD_FAULTS, LazyProto, from_plain, mistakes_in
 from robots.wire.spec import BodyFields
 
 
@@ -67,7 +67,7 @@ class ProtobufBody(Body):
     def decode(self, data: bytes, message: Message) -> None:
         parsed = self._parse(data, message)
         if parsed is not None:
-            message.body = to_plain(parsed)
+            message.body = LazyProto(parsed)
             self._read_seq_and_error(parsed, message)
 
     def _parse(self, data: bytes, message: Message) -> Any:
@@ -130,7 +130,7 @@ class BytesEnvelope(ProtobufBody):
         outer = _parse_as(self._envelope, data)
         inner = self._open(outer, message)
         if inner is not None:
-            message.body = to_plain(inner)
+            message.body = LazyProto(inner)
             self._read_seq_and_error(inner, message)
         self._read_seq_and_error(outer, message)
 

@@ -13,10 +13,31 @@ from google.protobuf.descriptor import FieldDescriptor
 from robots.files import quote, suggest
 from robots.system.secrets import redact
 from robots.wire.bodies import is_literal
+from robots.wire.message import LazyBody
 
 BUILD_FAULTS = (ValueError, TypeError, AttributeError, OverflowError, RecursionError)
 
 Convert = Callable[[Any], Any]
+
+
+class LazyProto(LazyBody):
+    message: Any
+    converted: dict[str, Any] | None = None
+
+    def plain(self) -> dict[str, Any]:
+        if self.converted is None:
+            self.converted = to_plain(self.message)
+        return self.converted
+
+    def narrowed(self, key: str) -> dict[str, Any]:
+        message = self.message
+        if self.converted is None:
+            for name, optional, convert in _fields_of(message.DESCRIPTOR):
+                if name == key and convert is None and not optional:
+                    return {key: getattr(message, key)}
+                if name == key and convert is to_plain:
+                    return {key: LazyProto(getattr(message, key)) if message.HasField(key) else None}
+        return self.plain()
 
 
 def to_plain(message: Any) -> dict[str, Any]:

@@ -92,13 +92,17 @@ class Protocol:
         robot: Any = None,
         wanted: Container[str] | None = None,
         headers: Mapping[str, str] | None = None,
+        lazy: bool = False,
     ) -> Channel:
-        """The state of a new connection. Pushes whose names are not `wanted` may come without a body."""
+        """The state of a new connection. Pushes whose names are not `wanted` may come without a body.
+
+        With `lazy`, a body may be a LazyBody.
+        """
         scheme = url.partition("://")[0].lower()
         websocket = self._open_websocket(url, headers) if scheme in ("ws", "wss") else None
         tls = self._open_tls(url) if scheme in ("tls", "wss") else None
         if not self.codec and not self.transforms:
-            framer = open_framer(self.receiving.layout, self._decoder.deliver(wanted))
+            framer = open_framer(self.receiving.layout, self._decoder.deliver(wanted, lazy))
             return Channel(self._encode, framer, None, websocket, tls)
         # A transform may take its key from a message that no row reads, so all are decoded.
         pipeline = Pipeline(

@@ -10,6 +10,7 @@ import gevent
 import yaml
 from gevent.server import StreamServer
 
+from robots.behaviour.context import RunContext
 from robots.behaviour.overdue import StuckFinder
 from robots.cluster.coordinator import Coordinator
 from robots.generator.pool import RobotPool
@@ -89,10 +90,8 @@ class Game:
         self.recorder = Recorder()
         self.pools = [
             RobotPool(
-                playbook,
-                self.recorder,
-                seed=seed,
-                tell_coordinator=lambda request, n=n: self._relay(n, request),
+                RunContext(playbook, self.recorder, seed, None, {}),
+                lambda request, n=n: self._relay(n, request),
             )
             for n in range(workers)
         ]
@@ -118,7 +117,7 @@ class Game:
 
     def stuck(self, after_s):
         finder = self._finders.setdefault(after_s, StuckFinder(after_s))
-        return finder.on_one_row(self.pool.lifecycles(), time.perf_counter())
+        return finder.on_one_row(self.pool.loops(), time.perf_counter())
 
     @property
     def totals(self):

@@ -4,7 +4,7 @@ import inspect
 import re
 
 from robots import Robot
-from robots.behaviour.conditions import BUILT_IN_NAMES
+from robots.behaviour.compile.conditions import BUILT_IN_NAMES
 from robots.behaviour.ops import BUILT_IN
 from tests.support import ROOT
 

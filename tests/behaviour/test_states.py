@@ -174,7 +174,7 @@ def test_a_robots_own_pauses_are_not_charged_to_the_server_at_a_cadence(start, s
     python = """
     @op
     def note_lateness(robot):
-        robot.count("late_s", robot.runtime.late_s)
+        robot.count("late_s", robot.runtime.pacer.late_s)
     """
     game = start(rows, python=python, robot={"rounds": 5, "interval": None, "cadence": "20ms"})
     assert game.finish().totals.counters == {"late_s": 0}

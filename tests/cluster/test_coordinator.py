@@ -3,28 +3,29 @@ from collections import Counter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from robots.cluster.assignment import Assigner, TypeShare
+from robots.behaviour.coordination import TypeShare
+from robots.cluster.assignment import Assigner
 from robots.cluster.coordinator import Coordinator
 
 
 def assignment(coordinator, worker, ticket):
-    [(_, (_, _, answer))] = coordinator.handle(worker, [ticket, 0, "assignment"])
+    [(_, (_, _, answer))] = coordinator.handle(worker, [ticket, 0, "join"])
     return answer[1]
 
 
 @settings(derandomize=True, max_examples=50, deadline=None)
 @given(st.lists(st.floats(0.1, 10), min_size=1, max_size=3), st.integers(1, 300))
 def test_the_mix_is_within_one_robot_of_the_weights(weights, robots):
-    casting = Assigner([TypeShare(str(number), weight) for number, weight in enumerate(weights)])
-    counts = Counter(casting.assignment(index).role for index in range(robots))
+    assigner = Assigner([TypeShare(str(number), weight) for number, weight in enumerate(weights)])
+    counts = Counter(assigner.assignment(index).type for index in range(robots))
     for number, weight in enumerate(weights):
         assert abs(counts[str(number)] - robots * weight / sum(weights)) <= 1 + 1e-9
 
 
 def test_parties_are_whole_and_weights_count_robots():
-    casting = Assigner([TypeShare("raider", 1, 5), TypeShare("solo", 1)])
-    seats = [casting.assignment(index) for index in range(100)]
-    raiders = Counter(assignment.party for assignment in seats if assignment.role == "raider")
+    assigner = Assigner([TypeShare("raider", 1, 5), TypeShare("solo", 1)])
+    assignments = [assigner.assignment(index) for index in range(100)]
+    raiders = Counter(assignment.party for assignment in assignments if assignment.type == "raider")
     assert list(raiders.values()) == [5] * 10
 
 
@@ -41,7 +42,7 @@ def test_newcomers_wait_for_the_accounts_of_robots_that_are_logging_out():
     assert [assignment(coordinator, "a", ticket) for ticket in range(2)] == [0, 1]
     coordinator.handle("a", [1, 0, "leaving"])
     # The first of these is taken away again while it waits.
-    for request in ([0, 0, "assignment"], [0, 0, "leave", True], [1, 0, "assignment"]):
+    for request in ([0, 0, "join"], [0, 0, "leave", True], [1, 0, "join"]):
         assert coordinator.handle("b", request) == []
     [(worker, (ticket, _, answer))] = coordinator.handle("a", [1, 0, "leave", True])
     assert (worker, ticket, answer[1]) == ("b", 1, 1)

@@ -2,7 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from robots.behaviour.definitions import Heartbeat, PartyRule, PushRule, Reconnect
+from robots.behaviour.definitions import PartyRule, PushRule, Reconnect
+from robots.client.requests import Heartbeat
 from robots.files import InputError
 from robots.scenario import load_scenario
 

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from hypothesis import HealthCheck, settings
 
-from robots.wire import ProtocolSpec, build_protocol
+from robots.wire import ChannelError, ProtocolSpec, build_protocol
 
 LENGTH = {"field": "length", "type": "u32be"}
 FIELDS = {"name": "op", "seq": "seq", "error": "err"}
@@ -37,6 +37,17 @@ def framed(body):
     return len(body).to_bytes(4) + body
 
 
+def feed(reader, data):
+    """The messages that these bytes complete. An error holds those that came before it."""
+    messages = []
+    try:
+        reader.receive(data, messages)
+    except ChannelError as error:
+        error.messages = messages
+        raise
+    return messages
+
+
 def feed_in_pieces(reader, data, cuts):
     edges = [0, *sorted(cut % (len(data) + 1) for cut in cuts), len(data)]
-    return [m for start, end in pairwise(edges) for m in reader.feed(data[start:end])]
+    return [m for start, end in pairwise(edges) for m in feed(reader, data[start:end])]

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from robots.wire import EncodeError, Message, WireError
-from tests.wire.helpers import FIELDS, LENGTH, channel, framed, header, protocol, seeded
+from tests.wire.helpers import FIELDS, LENGTH, channel, feed, framed, header, protocol, seeded
 
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers(-(2**63), 2**63) | st.floats(-1e9, 1e9) | st.text(max_size=5),
@@ -22,7 +22,7 @@ ENVELOPE = {"name": "head.cmd", "seq": "head.id", "error": "head.code", "payload
 
 
 def read(document, **declared):
-    (message,) = channel(**{"fields": FIELDS, **declared}).feed(json.dumps(document).encode())
+    (message,) = feed(channel(**{"fields": FIELDS, **declared}), json.dumps(document).encode())
     return message
 
 
@@ -36,7 +36,7 @@ def read(document, **declared):
 )
 def test_any_message_comes_back_as_it_was_sent(body, fields, name, content, seq):
     wire = channel(header=[LENGTH], body=body, fields=fields)
-    assert wire.feed(wire.encode(name, content, seq)) == [Message(name, content, seq)]
+    assert feed(wire, wire.encode(name, content, seq)) == [Message(name, content, seq)]
 
 
 @pytest.mark.parametrize("body", ["json", "msgpack"])
@@ -48,7 +48,7 @@ def test_any_body_gives_a_usable_message_or_a_wire_error(body, fields, data):
     documents = st.dictionaries(keys, VALUES | st.dictionaries(keys, VALUES, max_size=3), max_size=4) | VALUES
     payload = data.draw(st.binary(max_size=12) | documents.map(getattr(msgspec, body).encode))
     try:
-        (message,) = channel(header=[LENGTH], body=body, fields=fields).feed(framed(payload))
+        (message,) = feed(channel(header=[LENGTH], body=body, fields=fields), framed(payload))
     except WireError as error:
         assert "received" in str(error)
     else:
@@ -59,14 +59,14 @@ def test_any_body_gives_a_usable_message_or_a_wire_error(body, fields, data):
 @pytest.mark.parametrize(("body", "opening"), [("json", b"["), ("msgpack", b"\x91")])
 def test_endless_nesting_is_a_wire_error(body, opening):
     with pytest.raises(WireError):
-        channel(body=body, fields=FIELDS).feed(opening * 200_000)
+        feed(channel(body=body, fields=FIELDS), opening * 200_000)
 
 
 @pytest.mark.parametrize("key", [b"op", b"err"])
 def test_nesting_just_short_of_the_limit_is_no_crash(key):
     for depth in range(sys.getrecursionlimit() - 250, sys.getrecursionlimit()):
         try:
-            (message,) = channel(fields=FIELDS).feed(b'{"%s":%s1%s}' % (key, b"[" * depth, b"]" * depth))
+            (message,) = feed(channel(fields=FIELDS), b'{"%s":%s1%s}' % (key, b"[" * depth, b"]" * depth))
         except WireError:
             continue
         assert len(message.error) < 100
@@ -74,7 +74,7 @@ def test_nesting_just_short_of_the_limit_is_no_crash(key):
 
 def test_a_msgpack_array_that_claims_4_billion_items_is_a_wire_error():
     with pytest.raises(WireError):
-        channel(body="msgpack", fields=FIELDS).feed(b"\x81\xa1a\xdd\xff\xff\xff\xff")
+        feed(channel(body="msgpack", fields=FIELDS), b"\x81\xa1a\xdd\xff\xff\xff\xff")
 
 
 @pytest.mark.parametrize("code", [None, False, "", 0, 0.0, [], {}])
@@ -107,8 +107,8 @@ def test_json_rpc_is_an_envelope_for_each_direction():
         receive={"fields": {"name": "method", "seq": "id", "error": "error.code", "payload": "result"}},
     )
     assert wire.encode("buy", {"id": 7}, 1) == b'{"jsonrpc":"2.0","method":"buy","id":1,"params":{"id":7}}'
-    assert wire.feed(b'{"id":1,"result":{"gold":3}}') == [Message("message", {"gold": 3}, 1)]
-    assert wire.feed(b'{"id":2,"error":{"code":-32601}}') == [Message("message", {}, 2, -32601)]
+    assert feed(wire, b'{"id":1,"result":{"gold":3}}') == [Message("message", {"gold": 3}, 1)]
+    assert feed(wire, b'{"id":2,"error":{"code":-32601}}') == [Message("message", {}, 2, -32601)]
 
 
 def test_a_row_may_add_to_a_nested_head_without_being_changed():
@@ -121,8 +121,8 @@ def test_a_row_may_add_to_a_nested_head_without_being_changed():
 def test_numeric_ids_in_the_body_go_through_the_table():
     wire = channel(fields=FIELDS, messages={"login": 101})
     assert wire.encode("login", None, 1) == b'{"op":101,"seq":1}'
-    assert wire.feed(b'{"op":101}') == [Message("login", {})]
-    assert wire.feed(b'{"op":5}') == [Message("id 5", {}, known=False)]
+    assert feed(wire, b'{"op":101}') == [Message("login", {})]
+    assert feed(wire, b'{"op":5}') == [Message("id 5", {}, known=False)]
 
 
 def test_a_body_key_may_not_overwrite_the_name():
@@ -143,20 +143,20 @@ def test_a_body_that_cannot_be_written_leaves_the_channel_usable(body):
 def test_unknown_ids_and_unread_pushes_pass_without_being_decoded():
     wanted = set()
     wire = channel(wanted=wanted, header=header("length u8", "id u8", "seq u8"), messages={"tick": 1})
-    assert wire.feed(b"\x01\x01\x00!" + b"\x01\x09\x00!") == [Message("tick"), Message("id 9", known=False)]
-    assert wire.feed(b"\x02\x01\x05{}" + b"\x02\x09\x06{}") == [
+    assert feed(wire, b"\x01\x01\x00!" + b"\x01\x09\x00!") == [Message("tick"), Message("id 9", known=False)]
+    assert feed(wire, b"\x02\x01\x05{}" + b"\x02\x09\x06{}") == [
         Message("tick", {}, 5),
         Message("id 9", {}, 6, known=False),
     ]
     wanted.add("tick")
-    assert wire.feed(b"\x02\x01\x00{}") == [Message("tick", {})]
+    assert feed(wire, b"\x02\x01\x00{}") == [Message("tick", {})]
 
 
 def test_with_the_sequence_in_the_body_a_reply_is_never_taken_for_an_unread_push():
     wire = channel(
         wanted=set(), header=header("length u8", "id u8"), fields={"seq": "n"}, messages={"buy": 1}
     )
-    assert wire.feed(b'\x07\x01{"n":4}') == [Message("buy", {}, 4)]
+    assert feed(wire, b'\x07\x01{"n":4}') == [Message("buy", {}, 4)]
 
 
 @pytest.mark.parametrize("body", ["hi", {"text": "hi"}, {"hex": "68 69"}, {"data": b"hi"}])

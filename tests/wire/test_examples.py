@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from robots.scenario import load_scenario
 from robots.wire import ChannelError, Closed, Message
 from tests.support import ROOT, sparring
-from tests.wire.helpers import seeded
+from tests.wire.helpers import feed, seeded
 
 EXAMPLES = ("showdown", "pinus", "colyseus")
 
@@ -37,13 +37,13 @@ def test_a_plugin_is_short_and_uses_only_the_public_api(name):
 def test_any_bytes_give_messages_or_a_named_error(protocols, name, first, rest):
     length = len(rest).to_bytes(3) if name == "pinus" else b""
     with suppress(ChannelError):
-        messages = protocols[name].open("tcp://game").feed(bytes([first]) + length + rest)
+        messages = feed(protocols[name].open("tcp://game"), bytes([first]) + length + rest)
         assert all(isinstance(message.name, str) for message in messages)
 
 
 def test_a_showdown_frame_holds_many_messages(protocols):
     frame = b'>battle-1\n|move|p1a: Mew|Pound\n|request|{"wait":true}\n|request|{"rqid":4}\n|win|robot1'
-    assert protocols["showdown"].open("tcp://game").feed(frame) == [
+    assert feed(protocols["showdown"].open("tcp://game"), frame) == [
         Message("request", {"room": "battle-1", "rqid": 4}),
         Message("win", {"room": "battle-1", "text": "robot1"}),
     ]
@@ -52,15 +52,15 @@ def test_a_showdown_frame_holds_many_messages(protocols):
 def test_pinus_ids_are_varints_and_errors_are_in_the_body(protocols):
     wire = protocols["pinus"].open("tcp://game")
     assert wire.encode("a.b", None, 300) == b"\x04\x00\x00\x09\x00\xac\x02\x03a.b{}"
-    assert wire.feed(b'\x04\x00\x00\x0f\x04\xac\x02{"code":500}') == [
+    assert feed(wire, b'\x04\x00\x00\x0f\x04\xac\x02{"code":500}') == [
         Message("reply", {"code": 500}, 300, 500)
     ]
     with pytest.raises(Closed, match="bye"):
-        wire.feed(b'\x05\x00\x00\x10{"reason":"bye"}')
+        feed(wire, b'\x05\x00\x00\x10{"reason":"bye"}')
 
 
 def test_colyseus_ids_are_little_endian(protocols):
-    assert protocols["colyseus"].open("tcp://game").feed(b"\x16\xcd\x2c\x01\x01") == [
+    assert feed(protocols["colyseus"].open("tcp://game"), b"\x16\xcd\x2c\x01\x01") == [
         Message("reply", {}, 300, "rejected")
     ]
 

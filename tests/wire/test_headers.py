@@ -12,7 +12,7 @@ from robots.wire import EncodeError, Message, WireError
 from robots.wire.header import Layout, PackedLayout, compile_layout
 from robots.wire.integers import INTEGER_TYPES
 from robots.wire.spec import HeaderField
-from tests.wire.helpers import FIELDS, LENGTH, channel, feed_in_pieces, framed, header, protocol, seeded
+from tests.wire.helpers import FIELDS, LENGTH, channel, feed, feed_in_pieces, framed, header, protocol, seeded
 
 
 @pytest.mark.parametrize(
@@ -35,7 +35,7 @@ def test_a_frame_is_laid_out_as_declared(fields, expected):
     frame = bytes.fromhex(expected) + b"abc"
     seq = 7 if any(field["field"] == "seq" for field in fields) else 0
     assert wire.encode("hello", "abc", seq) == frame
-    assert wire.feed(frame) == [Message("hello", {"data": b"abc"}, seq)]
+    assert feed(wire, frame) == [Message("hello", {"data": b"abc"}, seq)]
 
 
 def test_the_contract_example_on_the_wire():
@@ -47,7 +47,7 @@ def test_the_contract_example_on_the_wire():
 
 def test_id_zero_and_an_empty_body_are_valid():
     wire = channel(header=header("length u16be", "id u16be"), messages={"ping": 0})
-    assert wire.feed(bytes(4)) == [Message("ping", {})]
+    assert feed(wire, bytes(4)) == [Message("ping", {})]
 
 
 def test_a_varint_length_that_counts_itself_grows_by_doing_so():
@@ -63,7 +63,7 @@ def test_each_direction_has_its_own_layout_and_ids():
         receive={"header": header("id u16le", "error i16le", "length u8"), "messages": {"answer": 1}},
     )
     assert wire.encode("ask", None, 0) == b"\x02\x01{}"
-    assert wire.feed(b"\x01\x00\xfe\xff\x00") == [Message("answer", {}, 0, -2)]
+    assert feed(wire, b"\x01\x00\xfe\xff\x00") == [Message("answer", {}, 0, -2)]
 
 
 @pytest.mark.parametrize(
@@ -144,7 +144,7 @@ def test_frames_split_at_every_offset_decode_the_same():
 def test_a_length_of_4_gb_is_refused_before_anything_is_held():
     wire = channel(header=[LENGTH], fields=FIELDS)
     with pytest.raises(WireError, match=r'"length" \(u32be\) is 4294967295.*max_frame_bytes.*ff ff ff ff'):
-        wire.feed(b"\xff\xff\xff\xff")
+        feed(wire, b"\xff\xff\xff\xff")
 
 
 def test_a_large_frame_in_small_pieces_costs_time_and_memory_in_proportion(monkeypatch):
@@ -153,9 +153,9 @@ def test_a_large_frame_in_small_pieces_costs_time_and_memory_in_proportion(monke
     tries, read = [], PackedLayout.read
     monkeypatch.setattr(PackedLayout, "read", lambda *args: tries.append(1) or read(*args))
     tracemalloc.start()
-    wire.feed(size.to_bytes(4))
+    feed(wire, size.to_bytes(4))
     assert tracemalloc.get_traced_memory()[0] < 10_000
-    lengths = [len(m.body["data"]) for _ in range(size // len(piece)) for m in wire.feed(piece)]
+    lengths = [len(m.body["data"]) for _ in range(size // len(piece)) for m in feed(wire, piece)]
     held, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert lengths == [size]
@@ -166,13 +166,13 @@ def test_a_large_frame_in_small_pieces_costs_time_and_memory_in_proportion(monke
 
 def test_messages_before_a_bad_frame_are_kept():
     with pytest.raises(WireError) as caught:
-        channel(header=[LENGTH], fields=FIELDS).feed(framed(b'{"op":"a"}') + framed(b"oops"))
+        feed(channel(header=[LENGTH], fields=FIELDS), framed(b'{"op":"a"}') + framed(b"oops"))
     assert caught.value.messages == [Message("a", {})]
 
 
 def test_the_wrong_byte_order_shows_the_bytes_the_field_and_the_cure():
     with pytest.raises(WireError) as caught:
-        channel(header=[LENGTH], fields=FIELDS).feed(b'\x0a\x00\x00\x00{"op":"a"}')
+        feed(channel(header=[LENGTH], fields=FIELDS), b'\x0a\x00\x00\x00{"op":"a"}')
     assert str(caught.value) == (
         'header field "length" (u32be) is 167772160, which is over max_frame_bytes (4194304); '
         'received 0a 00 00 00 7b 22 6f 70 22 3a 22 61 22 7d |....{"op":"a"}|. '
@@ -182,7 +182,7 @@ def test_the_wrong_byte_order_shows_the_bytes_the_field_and_the_cure():
 
 def test_a_length_that_counts_the_header_is_recognised_when_the_rest_never_comes():
     wire = channel(header=[LENGTH], fields=FIELDS)
-    assert wire.feed(b'\x00\x00\x00\x0e{"op":"a"}') == []
+    assert feed(wire, b'\x00\x00\x00\x0e{"op":"a"}') == []
     assert "is 14, but only 10 of 14 body bytes came" in wire.unfinished()
     assert "type: u32be, counts: all" in wire.unfinished()
 
@@ -204,7 +204,7 @@ def test_a_length_that_counts_the_header_is_recognised_when_the_rest_never_comes
 )
 def test_bytes_that_make_no_sense_are_named(fields, data, told):
     with pytest.raises(WireError) as caught:
-        channel(header=fields, fields=FIELDS).feed(data)
+        feed(channel(header=fields, fields=FIELDS), data)
     assert told in str(caught.value)
 
 
@@ -212,7 +212,7 @@ def test_a_secret_that_the_server_echoes_is_masked_even_where_the_bytes_shown_en
     monkeypatch.setattr("robots.system.secrets._patterns", {})
     remember("open-sesame-0123456789-0123456789")
     with pytest.raises(WireError) as caught:
-        channel(header=[LENGTH], fields=FIELDS).feed(framed(b"no: open-sesame-0123456789-0123456789"))
+        feed(channel(header=[LENGTH], fields=FIELDS), framed(b"no: open-sesame-0123456789-0123456789"))
     assert "|...%no: ****************|" in str(caught.value)
     assert b"open".hex(" ") not in str(caught.value)
 
@@ -226,7 +226,7 @@ def test_a_secret_in_an_error_code_is_masked_before_the_code_is_cut_short(monkey
     monkeypatch.setattr("robots.system.secrets._patterns", {})
     remember("open-sesame-0123456789")
     data = framed(json.dumps({"op": "login", "err": code}).encode())
-    (message,) = channel(header=[LENGTH], fields=FIELDS).feed(data)
+    (message,) = feed(channel(header=[LENGTH], fields=FIELDS), data)
     assert message.error in ("x" * 190 + "***", "{'message': 'wrong password: ***'}")
 
 

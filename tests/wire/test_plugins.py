@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from robots.wire import Closed, Codec, Frame, Message, Transform, WireError, codec, transform
-from tests.wire.helpers import FIELDS, LENGTH, channel, feed_in_pieces, framed, header, seeded
+from tests.wire.helpers import FIELDS, LENGTH, channel, feed, feed_in_pieces, framed, header, seeded
 
 
 def rolling_xor(data, key, offset):
@@ -85,26 +85,26 @@ def test_a_codec_that_lacks_a_method_is_refused_as_it_is_defined():
 
 
 def test_one_frame_gives_none_one_or_many_messages():
-    assert [m.name for m in words().feed(b"\x01\x00" + b"\x01\x01a" + b"\x01\x03b c")] == ["a", "b", "c"]
+    assert [m.name for m in feed(words(), b"\x01\x00" + b"\x01\x01a" + b"\x01\x03b c")] == ["a", "b", "c"]
 
 
 def test_what_a_codec_sends_itself_leaves_in_order():
     wire = words()
     assert wire.take_outgoing() == b"\x02\x02hi"
-    assert wire.feed(b"\x01\x04ping") == []
+    assert feed(wire, b"\x01\x04ping") == []
     assert wire.encode("go", None, 0) == b"\x02\x04pong\x02\x02go"
     assert not wire.outgoing
 
 
 def test_a_codec_may_close_and_what_came_first_is_kept():
     with pytest.raises(Closed) as caught:
-        words().feed(b"\x01\x05a bye")
+        feed(words(), b"\x01\x05a bye")
     assert (caught.value.code, [m.name for m in caught.value.messages]) == (4000, ["a"])
 
 
 def test_a_codec_that_raises_gives_a_wire_error_with_the_place_and_the_bytes():
     with pytest.raises(WireError, match=r"ZeroDivisionError in Words\.decode, line \d+.*\|\.\.boom\|"):
-        words().feed(b"\x01\x04boom")
+        feed(words(), b"\x01\x04boom")
 
 
 @seeded()
@@ -128,9 +128,9 @@ def test_transforms_apply_in_order_and_undo_in_reverse():
     frame = wire.encode("a", None, 1)
     assert gzip.decompress(frame[5:]) == b'{"op":"a","seq":1}'
     assert frame[1:5] == zlib.crc32(frame[5:]).to_bytes(4)
-    assert wire.feed(frame) == [Message("a", {}, 1)]
+    assert feed(wire, frame) == [Message("a", {}, 1)]
     with pytest.raises(WireError, match="the checksum is wrong"):
-        wire.feed(frame[:-1] + b"!")
+        feed(wire, frame[:-1] + b"!")
 
 
 def test_an_op_can_switch_a_transform_for_its_own_connection():
@@ -145,7 +145,7 @@ def test_a_compression_bomb_is_refused_in_bounded_memory():
     wire = channel(header=[LENGTH], body="raw", transforms="zlib", max_frame_bytes=500_000)
     tracemalloc.start()
     with pytest.raises(WireError, match="decompresses to over max_frame_bytes"):
-        wire.feed(bomb)
+        feed(wire, bomb)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 3_000_000
@@ -154,4 +154,4 @@ def test_a_compression_bomb_is_refused_in_bounded_memory():
 @pytest.mark.parametrize("body", [b"plain", zlib.compress(b"x" * 99)[:-5]])
 def test_a_body_that_does_not_decompress_is_a_wire_error(body):
     with pytest.raises(WireError, match="compressed"):
-        channel(header=[LENGTH], body="raw", transforms="zlib").feed(framed(body))
+        feed(channel(header=[LENGTH], body="raw", transforms="zlib"), framed(body))

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from robots.files import InputError
 from robots.wire import EncodeError, Message, WireError
-from tests.wire.helpers import header, protocol, seeded
+from tests.wire.helpers import feed, header, protocol, seeded
 
 HERE = Path(__file__).parent
 HEADER = header("length u16be", "id u8", "seq u8")
@@ -39,22 +39,22 @@ def test_a_request_is_written_from_a_plain_mapping(game):
 
 
 def test_a_reply_is_a_plain_dict_with_defaults_and_whole_64_bit_numbers(game):
-    (reply,) = game.open("tcp://game").feed(bytes.fromhex("0007 02 09  10 808080808020"))
+    (reply,) = feed(game.open("tcp://game"), bytes.fromhex("0007 02 09  10 808080808020"))
     assert reply == Message("LoginRsp", {"code": "OK", "uid": 2**40, "at": None}, 9)
 
 
 def test_an_enum_error_goes_by_its_name(game):
-    assert game.open("tcp://game").feed(bytes.fromhex("0002 02 09 0804"))[0].error == "BANNED"
+    assert feed(game.open("tcp://game"), bytes.fromhex("0002 02 09 0804"))[0].error == "BANNED"
 
 
 @pytest.mark.parametrize("success", ["BANNED", 4])
 def test_an_enum_success_code_is_given_by_name_or_number(declare, success):
     wire = declare(header=HEADER, messages=IDS, fields={"error": "code"}, success=success).open("tcp://game")
-    assert [m.error for m in wire.feed(bytes.fromhex("0002 02 09 0804  0000 02 0a"))] == [None, "OK"]
+    assert [m.error for m in feed(wire, bytes.fromhex("0002 02 09 0804  0000 02 0a"))] == [None, "OK"]
 
 
 def test_an_id_with_no_type_is_unknown_not_fatal(game):
-    messages = game.open("tcp://game").feed(bytes.fromhex("0001 00 00 ff  0001 63 00 ff"))
+    messages = feed(game.open("tcp://game"), bytes.fromhex("0001 00 00 ff  0001 63 00 ff"))
     assert [(m.name, m.known) for m in messages] == [("NONE", False), ("id 99", False)]
 
 
@@ -74,14 +74,14 @@ def test_an_id_with_no_type_is_unknown_not_fatal(game):
 )
 def test_whatever_is_received_can_be_sent_back(game, body):
     wire = game.open("tcp://game")
-    assert wire.feed(wire.encode("BagChanged", body, 0)) == [Message("BagChanged", body)]
+    assert feed(wire, wire.encode("BagChanged", body, 0)) == [Message("BagChanged", body)]
 
 
 @seeded(80)
 @given(st.integers(0, 4), st.binary(max_size=20))
 def test_any_bytes_give_a_message_or_a_wire_error(game, number, body):
     try:
-        assert len(game.open("tcp://game").feed(bytes([0, len(body), number, 1]) + body)) == 1
+        assert len(feed(game.open("tcp://game"), bytes([0, len(body), number, 1]) + body)) == 1
     except WireError as error:
         assert "is not a protobuf" in str(error)
 
@@ -126,18 +126,18 @@ def test_one_id_may_have_a_type_for_each_direction(declare):
         header=HEADER, messages={"Login": 1}, send={"types": {"*": "*Req"}}, receive={"types": {"*": "*Rsp"}}
     ).open("tcp://game")
     assert wire.encode("Login", {"account": "a"}, 1) == bytes.fromhex("0003 01 01 0a0161")
-    assert wire.feed(bytes.fromhex("0002 01 01 1005"))[0].body["uid"] == 5
+    assert feed(wire, bytes.fromhex("0002 01 01 1005"))[0].body["uid"] == 5
 
 
 def test_the_sequence_number_may_lie_in_a_head_that_messages_share(declare):
     declared = declare(header=header("length u8", "id u8"), messages={"Poll": 1}, fields={"seq": "head.seq"})
     wire, frame = declared.open("tcp://game"), bytes.fromhex("07 01 0a05 0809 120174")
     assert wire.encode("Poll", {"head": {"token": "t"}}, 9) == frame
-    assert wire.feed(frame)[0].seq == 9
+    assert feed(wire, frame)[0].seq == 9
 
 
 def test_a_reply_whose_error_code_cannot_be_read_is_no_success(game):
-    unlisted, empty = game.open("tcp://game").feed(bytes.fromhex("0002 63 09 0804  0000 63 0a"))
+    unlisted, empty = feed(game.open("tcp://game"), bytes.fromhex("0002 63 09 0804  0000 63 0a"))
     assert (unlisted.error, empty.error) == ("unreadable reply (id 99)", None)
 
 
@@ -145,7 +145,7 @@ def test_an_envelope_holds_the_message_as_bytes(declare):
     fields = {"name": "id", "seq": "seq", "error": "status", "payload": "data"}
     wire = declare(envelope="Packet", fields=fields, messages=IDS).open("tcp://game")
     assert wire.encode("LoginReq", {"account": "a"}, 5) == bytes.fromhex("0801 1005 2203 0a0161")
-    assert wire.feed(bytes.fromhex("0802 1005 1809 2202 1007")) == [
+    assert feed(wire, bytes.fromhex("0802 1005 1809 2202 1007")) == [
         Message("LoginRsp", {"code": "OK", "uid": 7, "at": None}, 5, 9)
     ]
 
@@ -154,9 +154,9 @@ def test_an_envelope_holds_the_message_in_a_oneof(declare):
     declared = declare(envelope="Frame", fields={"seq": "seq", "error": "code", "payload": "kind"})
     wire = declared.open("tcp://game")
     assert wire.encode("login", None, 5) == bytes.fromhex("0805 1200")
-    (reply,) = wire.feed(bytes.fromhex("0805 1a02 0804"))
+    (reply,) = feed(wire, bytes.fromhex("0805 1a02 0804"))
     assert (reply.name, reply.seq, reply.error) == ("welcome", 5, "BANNED")
-    assert wire.feed(bytes.fromhex("7a00"))[0].known is False
+    assert feed(wire, bytes.fromhex("7a00"))[0].known is False
     assert 'Did you mean "welcome"?' in declared.check_incoming("welcom")[0]
 
 

@@ -13,7 +13,7 @@ from robots.scenario import load_scenario
 from robots.wire import Codec, Message, ProtocolSpec, TlsSpec, Transform, WebSocketSpec
 from robots.wire.spec import HeaderField
 from tests.support import ROOT
-from tests.wire.helpers import channel
+from tests.wire.helpers import channel, feed
 
 PAGE = (ROOT / "docs" / "protocols.md").read_text(encoding="utf-8")
 TARGETS = re.findall(r"```yaml\n(.*?)```", PAGE, re.S)
@@ -50,16 +50,16 @@ def test_each_snippet_loads(snippet, tmp_path):
 
 def test_the_codec_reads_lines_and_answers_pings(tmp_path):
     wire = open_with("text_lines", tmp_path)
-    assert wire.feed(b"ping 7\nsay hi") == [Message("say", {"text": "hi"})]
+    assert feed(wire, b"ping 7\nsay hi") == [Message("say", {"text": "hi"})]
     assert wire.take_outgoing() == b"pong 7"
 
 
 def test_the_transform_seals_what_follows_the_key(tmp_path):
     wire = open_with("sealed", tmp_path)
-    wire.feed(wire.encode("session", {"key": 90}, 0))
+    feed(wire, wire.encode("session", {"key": 90}, 0))
     frame = wire.encode("a", None, 1)
     assert zlib.decompress(bytes(byte ^ 90 for byte in frame[8:])) == b'{"op":"a","seq":1}'
-    assert wire.feed(frame) == [Message("a", {}, 1)]
+    assert feed(wire, frame) == [Message("a", {}, 1)]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 import trustme
 
 from robots.wire import Closed, Message, TlsSpec, WireError
-from tests.wire.helpers import FIELDS, LENGTH, feed_in_pieces, framed, protocol
+from tests.wire.helpers import FIELDS, LENGTH, feed, feed_in_pieces, framed, protocol
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +33,7 @@ def connect(authority, tmp_path):
             inbound.write(wire.take_outgoing())
             with suppress(ssl.SSLError):
                 server.do_handshake()
-            wire.feed(outbound.read())
+            feed(wire, outbound.read())
         return wire, server, inbound, outbound
 
     return connect
@@ -74,11 +74,11 @@ def test_a_message_before_the_goodbye_is_kept(connect):
     with suppress(ssl.SSLWantReadError):
         server.unwrap()
     with pytest.raises(Closed) as caught:
-        wire.feed(outbound.read())
+        feed(wire, outbound.read())
     assert caught.value.messages == [Message("bye", {})]
 
 
 def test_a_server_that_does_not_speak_tls_is_named():
     wire = protocol({"tls": TlsSpec(verify=False)}, header=[LENGTH]).open("tls://game.test:1")
     with pytest.raises(WireError, match=r"TLS failed.*HTTP/1\.1"):
-        wire.feed(b"HTTP/1.1 400 Bad Request\r\n\r\n")
+        feed(wire, b"HTTP/1.1 400 Bad Request\r\n\r\n")

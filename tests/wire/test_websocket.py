@@ -10,7 +10,7 @@ from websockets.server import ServerProtocol
 from websockets.uri import parse_uri
 
 from robots.wire import ChannelError, Closed, Message, WebSocketSpec, WireError
-from tests.wire.helpers import FIELDS, LENGTH, feed_in_pieces, framed, protocol, seeded
+from tests.wire.helpers import FIELDS, LENGTH, feed, feed_in_pieces, framed, protocol, seeded
 
 SIZES = st.sampled_from([0, 1, 5, 125, 126, 127, 300, 65535, 65536])
 
@@ -28,7 +28,7 @@ def handshake(websocket=None, headers=None, **declared):
 
 def connected(websocket=None, **declared):
     wire, server, _, answer = handshake(websocket, **declared)
-    assert (wire.ready, wire.feed(answer), wire.ready) == (False, [], True)
+    assert (wire.ready, feed(wire, answer), wire.ready) == (False, [], True)
     return wire, server
 
 
@@ -42,7 +42,7 @@ def test_the_request_carries_the_path_headers_and_subprotocols():
         {"subprotocols": ["v1", "v2"], "headers": {"Host": "realm", "X-Key": "k"}}
     )
     assert (request.path, request.headers["Host"], request.headers["X-Key"]) == ("/play?x=1", "realm", "k")
-    wire.feed(answer)
+    feed(wire, answer)
     assert (wire.ready, server.subprotocol) == (True, "v2")
 
 
@@ -74,7 +74,7 @@ def test_a_frame_in_the_same_read_as_the_handshake_is_delivered_wherever_it_is_c
 def test_a_refused_handshake_says_why(answer, told):
     wire, *_ = handshake()
     with pytest.raises(WireError, match=told):
-        wire.feed(answer)
+        feed(wire, answer)
     assert not wire.ready
 
 
@@ -130,7 +130,7 @@ def test_legal_or_not_frames_have_the_outcome_that_the_library_gives(frames):
                 expected, gathered = [*expected, gathered], b""
     wire, _ = connected()
     try:
-        messages, ended = wire.feed(data), False
+        messages, ended = feed(wire, data), False
     except ChannelError as error:
         messages, ended = error.messages, True
     assert ([m.body["data"] for m in messages], ended) == (expected, library.state is not State.OPEN)
@@ -156,7 +156,7 @@ def test_game_frames_with_a_length_may_share_or_span_websocket_messages():
     data = framed(b'{"op":"a"}') * 3
     server.send_binary(data[:31])
     server.send_binary(data[31:])
-    assert wire.feed(b"".join(server.data_to_send())) == [Message("a", {})] * 3
+    assert feed(wire, b"".join(server.data_to_send())) == [Message("a", {})] * 3
 
 
 def test_a_close_has_its_code_is_answered_and_loses_no_message():
@@ -164,7 +164,7 @@ def test_a_close_has_its_code_is_answered_and_loses_no_message():
     server.send_text(b'{"op":"kicked"}')
     server.send_close(4002, "bye")
     with pytest.raises(Closed, match="with code 4002: bye") as caught:
-        wire.feed(b"".join(server.data_to_send()))
+        feed(wire, b"".join(server.data_to_send()))
     assert (caught.value.code, caught.value.messages) == (4002, [Message("kicked", {})])
     server.receive_data(wire.close())
     assert server.close_rcvd.code == 4002
@@ -188,10 +188,10 @@ def test_a_robot_closes_politely():
 def test_oversized_and_masked_frames_are_refused(data, told):
     wire, _ = connected(body="raw", max_frame_bytes=100)
     with pytest.raises(WireError, match=told):
-        wire.feed(data)
+        feed(wire, data)
 
 
 def test_a_truncated_frame_is_described():
     wire, _ = connected()
-    wire.feed(b"\x82\x05ab")
+    feed(wire, b"\x82\x05ab")
     assert "a WebSocket frame stops after 4 bytes" in wire.unfinished()

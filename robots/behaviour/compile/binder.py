@@ -7,8 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from robots.behaviour.compile.conditions import build_condition, check_where, near_comparisons
 from robots.behaviour.compile.parameters import fit
-from robots.behaviour.conditions import build_condition, check_where, near_comparisons
 from robots.behaviour.definitions import MAIN, Condition, Facts
 from robots.behaviour.flow import Jump, goto
 from robots.behaviour.plugins import Plugins
@@ -43,6 +43,13 @@ class Binder:
         self.facts.reads += references(value)
         self.facts.doubts += doubts(value)
         return getter(value)
+
+    def body(self, body: Any) -> tuple[Getter | None, Any]:
+        """A message's body: how to fill it in, or else the one value that every robot sends."""
+        read = self.value(body)
+        # A plug-in may change what it is given.
+        is_shared = not (references(body) or self.plugins.of("codec") or self.plugins.of("transform"))
+        return (None, without_references(body)) if is_shared else (read, None)
 
     def url(self, url: str) -> Getter:
         self.value(url)
@@ -117,6 +124,7 @@ class Binder:
 
     def python(self, title: str, function: Callable[..., Any], param: Any) -> Getter:
         """A call of the user's function with the row's parameters."""
+        self.facts.blocks = True
         positional, named = fit(title, function, param)
         if not positional and not named:
             return function

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any
 from robots.behaviour.compile.binder import Binder
 from robots.behaviour.compile.parameters import fit
 from robots.behaviour.definitions import Condition, Facts, Row, Step
-from robots.behaviour.flow import Jump
-from robots.behaviour.ops import BUILT_IN, TAKES_MAPPING
+from robots.behaviour.ops import BUILT_IN, NEVER_BLOCKING, TAKES_MAPPING
 from robots.behaviour.plugins import Plugins
 from robots.files import Location
 from robots.files.problems import suggest
@@ -47,7 +46,8 @@ def bind_row(
             step = build(binder, *positional, **named)
         except ValueError as error:
             raise ValueError(f"{title}: {error}") from None
-    return Row(id, name, step, next, on_error, where, binder.facts)
+    may_block = binder.facts.blocks or name not in NEVER_BLOCKING
+    return Row(id, name, step, next, on_error, where, binder.facts, may_block)
 
 
 def bind_condition(spec: Any, plugins: Plugins) -> tuple[Condition, Facts]:
@@ -58,7 +58,7 @@ def bind_condition(spec: Any, plugins: Plugins) -> tuple[Condition, Facts]:
 def _counting_passes(step: Step, name: str) -> Step:
     """An op that raises RowError fails under its own name, as an `assert` does."""
 
-    def run(robot: Robot) -> Jump | None:
+    def run(robot: Robot) -> Any:
         jump = step(robot)
         robot.runtime.recorder.passed(name)
         return jump

@@ -34,5 +34,10 @@ BUILT_IN: dict[str, Callable[..., Step]] = {
     "share": group.share,
 }
 
+# These can run wherever a reply is read, unless their `facts` say that they block.
+NEVER_BLOCKING = {
+    "next", "check", "branch", "path", "state", "set", "pick", "call", "send", "assert", "timer_start",
+    "timer_stop", "count", "rate",
+}  # fmt: skip
 # Ops whose whole `param` may be the value of their one parameter.
 TAKES_MAPPING = {"branch": "weights"}

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from robots.behaviour.compile.binder import Binder
 from robots.behaviour.definitions import MAIN, Step
 
 if TYPE_CHECKING:
+    from robots.behaviour.compile.binder import Binder
     from robots.behaviour.robot import Robot
 
 
@@ -34,4 +34,4 @@ def reconnect(binder: Binder, connection: str = MAIN, login: bool = True) -> Ste
 def expect_close(binder: Binder, connection: str = MAIN, timeout: Any = None) -> Step:
     binder.connection(connection)
     read_timeout = binder.timeout(timeout)
-    return lambda robot: robot.runtime.connection(connection).await_close(read_timeout(robot))
+    return lambda robot: robot.runtime.connections.get(connection).await_close(read_timeout(robot))

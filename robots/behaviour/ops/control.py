@@ -6,7 +6,6 @@ import math
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
-from robots.behaviour.compile.binder import Binder
 from robots.behaviour.definitions import Step
 from robots.behaviour.flow import END_ID, Jump, Move, row_id
 from robots.behaviour.values import as_text
@@ -14,6 +13,7 @@ from robots.files import parse_span
 from robots.system.chance import draw_index
 
 if TYPE_CHECKING:
+    from robots.behaviour.compile.binder import Binder
     from robots.behaviour.robot import Robot
 
 
@@ -59,7 +59,7 @@ def state(binder: Binder, name: str) -> Step:
     binder.facts.falls_through = False
 
     def go_to_state(robot: Robot) -> Jump:
-        robot.runtime.name_next_state(read_name(robot))
+        robot.runtime.position.name_next(read_name(robot))
         return leave
 
     return go_to_state
@@ -67,7 +67,7 @@ def state(binder: Binder, name: str) -> Step:
 
 def think(binder: Binder, time: Any) -> Step:
     span_s = binder.converted(time, parse_span)
-    return lambda robot: robot.runtime.rest(robot.random.uniform(*span_s(robot)))
+    return lambda robot: robot.runtime.lifecycle.rest(robot.random.uniform(*span_s(robot)))
 
 
 def say(binder: Binder, text: Any, *more: Any) -> Step:

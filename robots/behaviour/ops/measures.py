@@ -6,12 +6,13 @@ import math
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
-from robots.behaviour.compile.binder import Binder
 from robots.behaviour.definitions import Step
-from robots.behaviour.errors import MissingValue, RowError, ScriptError
+from robots.behaviour.errors import MissingValue
 from robots.behaviour.values import as_text, getter, references
+from robots.client.errors import RowError, ScriptError
 
 if TYPE_CHECKING:
+    from robots.behaviour.compile.binder import Binder
     from robots.behaviour.robot import Robot
 
 
@@ -31,7 +32,7 @@ def assert_(binder: Binder, when: Any, args: Any = None, name: str | None = None
         except MissingValue as missing:
             # The server left out what the row asserts on.
             reason = str(missing)
-        raise robot.runtime.fail(RowError(f"{statement} does not hold. {reason}".strip()), title)
+        raise robot.runtime.accounting.fail(RowError(f"{statement} does not hold. {reason}".strip()), title)
 
     return assert_that
 

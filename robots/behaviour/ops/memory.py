@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from robots.behaviour.compile.binder import Binder
-from robots.behaviour.conditions import matches
 from robots.behaviour.definitions import Step
-from robots.behaviour.errors import ScriptError
 from robots.behaviour.flow import Jump
+from robots.behaviour.matching import matches
+from robots.client.errors import ScriptError
 
 if TYPE_CHECKING:
+    from robots.behaviour.compile.binder import Binder
     from robots.behaviour.robot import Robot
 
 

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from robots.behaviour.compile.binder import Binder
 from robots.behaviour.definitions import MAIN, Step
 from robots.behaviour.flow import Jump
 from robots.behaviour.inbox import check_since
-from robots.behaviour.ports import Call, allowed_codes
 from robots.behaviour.values import Getter, references, without_references
+from robots.client.requests import Call, Request, allowed_codes
 
 if TYPE_CHECKING:
+    from robots.behaviour.compile.binder import Binder
     from robots.behaviour.robot import Robot
 
 _HTTP_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
@@ -32,7 +31,9 @@ def call(
     waiting: bool = False,
     wait: bool = True,
 ) -> Step:
-    read_name, read_body = _message(binder, connection, name, body)
+    read_name = _message(binder, connection, name, body)
+    read_body, known_body = binder.body(body)
+    binder.facts.blocks = waiting
     read_timeout, store = binder.timeout(timeout), binder.store(save, keep)
     binder.name(name, binder.facts.calls)
     codes = allowed_codes(allow)
@@ -41,34 +42,39 @@ def call(
         binder.facts.awaited.append(reply_name)
 
     def describe(robot: Robot) -> Call:
-        return Call(read_name(robot), read_timeout(robot), reply_name, codes, waiting)
-
-    def call_without_waiting(robot: Robot) -> None:
-        on_reply = partial(store, robot) if store else None
-        robot.runtime.connection(connection).begin(describe(robot), read_body(robot), on_reply)
+        return Call(read_name(robot), read_timeout(robot), reply_name, codes, waiting, store)
 
     # This is the busiest row of any run, so whatever is known at load is worked out there.
     known_call = None if references([name, timeout]) else describe(_NOBODY)
-    body_varies, known_body = bool(references(body)), without_references(body)
 
-    def call_and_wait(robot: Robot) -> None:
-        runtime = robot.runtime
-        link = runtime.connections.get(connection) or runtime.connection(connection)
-        answer = link.request(known_call or describe(robot), read_body(robot) if body_varies else known_body)
-        if store:
-            store(robot, answer)
+    def start_call(robot: Robot) -> Request:
+        connections = robot.runtime.connections
+        link = connections.by_name.get(connection) or connections.get(connection)
+        return link.start(known_call or describe(robot), read_body(robot) if read_body else known_body)
 
-    return call_and_wait if wait else call_without_waiting
+    def make_special_call(robot: Robot) -> None:
+        link = robot.runtime.connections.get(connection)
+        make = link.request if wait else link.start_and_play_on
+        make(describe(robot), read_body(robot) if read_body else known_body)
+
+    return start_call if wait and not waiting else make_special_call
 
 
 def await_replies(binder: Binder, connection: str = MAIN) -> Step:
     binder.connection(connection)
-    return lambda robot: robot.runtime.connection(connection).settle()
+    return lambda robot: robot.runtime.connections.get(connection).settle()
 
 
 def send(binder: Binder, name: Any, body: Any = None, connection: str = MAIN) -> Step:
-    read_name, read_body = _message(binder, connection, name, body)
-    return lambda robot: robot.runtime.connection(connection).send(read_name(robot), read_body(robot))
+    read_name = _message(binder, connection, name, body)
+    read_body, known_body = binder.body(body)
+
+    def send_message(robot: Robot) -> None:
+        robot.runtime.connections.get(connection).send(
+            read_name(robot), read_body(robot) if read_body else known_body
+        )
+
+    return send_message
 
 
 def expect(
@@ -161,9 +167,9 @@ def http(
 _NOBODY: Any = None
 
 
-def _message(binder: Binder, connection: str, name: Any, body: Any) -> tuple[Getter, Getter]:
+def _message(binder: Binder, connection: str, name: Any, body: Any) -> Getter:
     read_name = binder.name(name, binder.facts.requests)
     binder.connection(connection)
     if not references(name):
         binder.facts.messages.append((connection, read_name(_NOBODY), without_references(body)))
-    return read_name, binder.value(body)
+    return read_name

@@ -6,14 +6,14 @@ from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 from robots.ai import FAILURE, RUNNING, Leaves, load_trees
-from robots.behaviour.compile.binder import Binder
 from robots.behaviour.definitions import Step
-from robots.behaviour.errors import ScriptError
 from robots.behaviour.flow import END_ID, Jump, row_id
+from robots.client.errors import ScriptError
 from robots.files import InputError, parse_duration
 from robots.files.problems import suggest
 
 if TYPE_CHECKING:
+    from robots.behaviour.compile.binder import Binder
     from robots.behaviour.robot import Robot
 
 
@@ -46,7 +46,7 @@ def tree(
             while (status := mind.tick(monotonic() - started_at)) is RUNNING:
                 if monotonic() - started_at > timeout_s:
                     raise ScriptError(f'tree "{chosen}" was still running after {timeout}.')
-                robot.runtime.rest(tick_s)
+                robot.runtime.lifecycle.rest(tick_s)
         finally:
             mind.halt()
         robot.runtime.recorder.passed("tree")

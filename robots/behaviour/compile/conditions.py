@@ -1,8 +1,7 @@
-"""Conditions for checks, guards and `where`. Comparisons are words, so that nothing is evaluated."""
+"""Builds the conditions of checks and guards, and checks a `where`."""
 
 from __future__ import annotations
 
-import operator
 import re
 from collections.abc import Callable, Mapping
 from difflib import get_close_matches
@@ -10,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from robots.behaviour.compile.parameters import fit
 from robots.behaviour.errors import MissingValue
-from robots.behaviour.values import dig, references
+from robots.behaviour.matching import COMPARISONS
+from robots.behaviour.values import references
 from robots.files.problems import suggest
 
 if TYPE_CHECKING:
@@ -18,36 +18,11 @@ if TYPE_CHECKING:
     from robots.behaviour.definitions import Condition
     from robots.behaviour.robot import Robot
 
-_NUMBER_TEXT = re.compile(r"-?\d{1,30}(\.\d{1,30})?")
 _VALUE_NAME = re.compile(r"[^\W\d][\w.-]*")
 # How alike a field's name and a comparison must be for a warning: about one slip of the finger.
 _NEARLY = 0.8
 
 
-def _by_size(compare: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    """Tables, and JSON that carries 64-bit numbers, hold numbers as text, in which "10" is below "9"."""
-
-    def size(value: Any) -> Any:
-        found = _NUMBER_TEXT.fullmatch(value) if type(value) is str else None
-        return value if found is None else float(value) if found[1] else int(value)
-
-    def holds(value: Any, other: Any) -> Any:
-        left, right = size(value), size(other)
-        return compare(value, other) if str in (type(left), type(right)) else compare(left, right)
-
-    return holds
-
-
-COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
-    "equals": operator.eq,
-    "not_equals": operator.ne,
-    "at_least": _by_size(operator.ge),
-    "at_most": _by_size(operator.le),
-    "above": _by_size(operator.gt),
-    "below": _by_size(operator.lt),
-    "contains": operator.contains,
-    "one_of": lambda value, choices: value in choices,
-}
 # Each is given None for a value that the robot does not know.
 TESTS: dict[str, Callable[[Any], bool]] = {
     "exists": lambda value: value is not None,
@@ -64,7 +39,6 @@ _OTHER_SPELLINGS = {
     **{"==": "equals", "=": "equals", "!=": "not_equals", "~=": "not_equals"},
     **{">=": "at_least", "gte": "at_least", "<=": "at_most", "lte": "at_most", ">": "above", "<": "below"},
 }
-_ABSENT = object()
 
 
 def build_condition(binder: Binder, when: Any, args: Any = None) -> Condition:
@@ -76,18 +50,6 @@ def build_condition(binder: Binder, when: Any, args: Any = None) -> Condition:
     if args is None and isinstance(when, Mapping) and when:
         return _combine(all, [_named(binder, str(name), value) for name, value in when.items()])
     raise ValueError(f"{when!r} is not a condition. Write one as {{at_least: [$wallet.gold, 100]}}.")
-
-
-def matches(value: Any, where: Any) -> bool:
-    """Whether `value` has every field of `where`. A field may be dotted, or hold comparisons."""
-    if not isinstance(where, dict):
-        return bool(value == where)
-    if where and all(word in COMPARISONS for word in where):
-        try:
-            return value is not _ABSENT and all(COMPARISONS[word](value, it) for word, it in where.items())
-        except TypeError:
-            return False
-    return all(matches(_field(value, str(key)), wanted) for key, wanted in where.items())
 
 
 def check_where(where: Any) -> None:
@@ -126,12 +88,6 @@ def _doubt_constants(binder: Binder, word: str, *values: Any) -> None:
 def _meant(word: str) -> str | None:
     squeezed = word.lower().lstrip("$").replace("_", "").replace("-", "").replace(" ", "")
     return _OTHER_SPELLINGS.get(squeezed)
-
-
-def _field(value: Any, key: str) -> Any:
-    if isinstance(value, dict) and key in value:
-        return value[key]
-    return dig(value, key.split("."), _ABSENT)
 
 
 def _named(binder: Binder, name: str, args: Any) -> Condition:

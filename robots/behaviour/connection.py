@@ -1,0 +1,380 @@
+"""One connection, as its robot uses it: the waits, and what each event of its exchange means for the robot.
+
+The loop reads it whenever data comes, also while the robot thinks. Replies are counted there, and the robot
+is woken once per read, after every message in it has been taken in. Whatever ends a connection is counted
+once per request that it cuts off, or once if there is none. Methods count their failures before they raise.
+"""
+
+from __future__ import annotations
+
+from functools import partial
+from math import inf
+from time import perf_counter
+from typing import TYPE_CHECKING, Any
+
+from robots.behaviour.definitions import MAIN, Endpoint
+from robots.behaviour.errors import Retire
+from robots.behaviour.expecting import note_open_wait, time_out
+from robots.behaviour.values import getter
+from robots.client.errors import (
+    ConnectFailed,
+    Disconnected,
+    Dropped,
+    RowError,
+    ScriptError,
+    Timeout,
+    Undecodable,
+    UpgradeRefused,
+)
+from robots.client.exchange import Exchange, Failure
+from robots.client.loop import Alarm
+from robots.client.requests import Call, Request, Wait
+from robots.client.transport import Transport
+from robots.metrics.signs import SignKind
+from robots.metrics.slice import CONNECTION, HEARTBEAT
+from robots.wire import Channel, ChannelError, Closed, Message
+from robots.wire.errors import Refused
+
+if TYPE_CHECKING:
+    from robots.behaviour.runtime import Runtime
+
+# An enum's member is slow to look up, and these are needed for every message.
+_HEARD, _SENT, _REQUEST = SignKind.HEARD.value, SignKind.SENT.value, Wait.REQUEST
+
+
+class Connection:
+    __slots__ = (
+        "_alarm", "_close_is_expected", "_endpoint", "_inbox_serial", "_loss", "_opened_at", "_opening",
+        "_runtime", "_signs_due_at", "_waiting_call", "exchange", "is_open", "sent_at",
+    )  # fmt: skip
+
+    def __init__(
+        self, runtime: Runtime, endpoint: Endpoint, channel: Channel, transport: Transport, opened_at: float
+    ) -> None:
+        self._runtime = runtime
+        self._endpoint = endpoint
+        self._signs_due_at = runtime.recorder.signs.due_at
+        self.exchange = Exchange(
+            endpoint.protocol, channel, transport, endpoint.heartbeat, endpoint.timeout_s,
+            runtime.recorder.pauses, perf_counter(),
+        )  # fmt: skip
+        self._alarm = Alarm(self._on_alarm)
+        self._opened_at = opened_at
+        self._opening: Request | None = None
+        # A call that waits for an opponent, while the robot waits for it.
+        self._waiting_call: Request | None = None
+        self._loss: RowError | None = None
+        self._close_is_expected = False
+        self.sent_at = -inf
+        self._inbox_serial = 0
+        self.is_open = True
+        transport.start(self._on_data, self._closed_by_server)
+
+    def await_ready(self, opening: Request) -> None:
+        """Finish the TLS and WebSocket handshakes."""
+        runtime, self._opening = self._runtime, opening
+        try:
+            self.exchange.send_handshake()
+            self._set_alarm()
+            while self.is_open and not self.exchange.is_ready:
+                deadline = runtime.recorder.pauses.deadline(
+                    opening.sent_at, opening.timeout_s, perf_counter()
+                )
+                if perf_counter() < deadline:
+                    runtime.waiter.wait(deadline, None)
+                else:
+                    within = f"within {opening.timeout_s:g} s"
+                    self._lose(ConnectFailed, f"the server accepted, but made no handshake {within}")
+            if not self.exchange.is_ready:
+                self._refuse()
+        except BaseException:
+            self.close(True)
+            raise
+        self._opening = None
+        runtime.accounting.account(opening, perf_counter(), None)
+
+    def start(self, call: Call, body: Any) -> Request:
+        """Send a request, and leave the waiting to the caller."""
+        runtime = self._runtime
+        if runtime.context.holding:
+            runtime.lifecycle.sit_out_pause()
+        if runtime.lifecycle.stopping or not self.is_open:
+            self._refuse()
+        now, timeout_s = perf_counter(), call.timeout_s or self._endpoint.timeout_s
+        request = Request(call, now, timeout_s, runtime.pacer.late_s)
+        runtime.history.append(("sent", call.name, body))
+        self.exchange.request(request, body)
+        self.sent_at = now
+        self._inbox_serial = runtime.inbox.serial
+        if now + timeout_s < self._alarm.due_at:
+            self._alarm.set(now + timeout_s)
+        return request
+
+    def request(self, call: Call, body: Any) -> Any:
+        """Send a request, and wait for the reply's body."""
+        request = self.start(call, body)
+        if call.waiting:
+            self._await_opponent(request)
+        while not request.is_done:
+            self._runtime.waiter.wait(inf, request)
+        if request.error is not None:
+            raise request.error
+        return request.reply
+
+    def start_and_play_on(self, call: Call, body: Any) -> None:
+        if not self.exchange.has_room():
+            raise ScriptError("too many calls are in flight. Use `await_replies`.")
+        request = self.start(call, body)
+        request.row, request.awaited_at = self._runtime.paths.row, inf
+
+    def send(self, name: str, body: Any) -> None:
+        runtime = self._runtime
+        is_own_turn = not runtime.pushes.is_in_handler
+        # It may be the start of a request that a measured push answers.
+        if is_own_turn and runtime.context.holding:
+            runtime.lifecycle.sit_out_pause()
+        if not self.is_open or (is_own_turn and runtime.lifecycle.stopping):
+            self._refuse()
+        runtime.history.append(("sent", name, body))
+        now = perf_counter()
+        self.exchange.send(name, body, self if is_own_turn else None)
+        if is_own_turn:
+            self.sent_at = now
+            self._inbox_serial = runtime.inbox.serial
+        runtime.recorder.sent(name)
+        if now >= self._signs_due_at[_SENT]:
+            runtime.recorder.signs.note(SignKind.SENT, now)
+
+    def last_send(self) -> tuple[float, int]:
+        self.exchange.transport.flush()
+        return self.sent_at, self._inbox_serial
+
+    def settle(self) -> None:
+        """Wait for every reply that is still due."""
+        calls = self.exchange.calls()
+        self._await(calls)
+        for request in calls:
+            if request.error is not None:
+                raise request.error
+
+    def settle_to_leave(self) -> None:
+        """The same, with the replies to heartbeats that must come."""
+        runtime, exchange = self._runtime, self.exchange
+        if (
+            runtime.context.ending
+            and exchange.can_ping()
+            and runtime.connections.last_send()[0] > exchange.heard_at
+        ):
+            # Only a reply can show that the server outlived the last one-way messages.
+            self._handle(exchange.send_heartbeat(perf_counter()), perf_counter())
+        with exchange.heartbeats_paused():
+            self._set_alarm()
+            self._await([request for request in exchange.pending.values() if self._must_come(request)])
+        self._set_alarm()
+
+    def is_quiet(self) -> bool:
+        return all(request.call.waiting for request in self.exchange.calls())
+
+    def is_awaiting(self) -> bool:
+        """Whether a reply is due that the end of the run must wait for."""
+        return any(map(self._must_come, self.exchange.pending.values()))
+
+    def raise_if_lost(self) -> None:
+        if self._loss is not None:
+            raise self._loss.with_traceback(None)
+
+    def start_heartbeats(self) -> None:
+        if self._endpoint.heartbeat and self.is_open:
+            body = partial(getter(self._endpoint.heartbeat.body), self._runtime.robot)
+            self.exchange.start_heartbeats(body, perf_counter())
+            self._set_alarm()
+
+    def await_close(self, timeout_s: float | None) -> None:
+        timeout_s, began_at = timeout_s or self._endpoint.timeout_s, perf_counter()
+        self._close_is_expected = True
+        try:
+            while self.is_open and self._runtime.lifecycle.wait_within(began_at, timeout_s):
+                pass
+        finally:
+            self._close_is_expected = False
+        if self.is_open:
+            error = Timeout(f"the server did not close within {timeout_s:g} s")
+            raise self._runtime.accounting.fail(error, CONNECTION)
+
+    def close(self, abrupt: bool) -> None:
+        if (
+            self.is_open
+            and self.exchange.is_ready
+            and not abrupt
+            and (goodbye := self.exchange.channel.close())
+        ):
+            self.exchange.transport.write(goodbye, None)
+        if self.is_open:
+            for request in self._shut(abrupt):
+                self._runtime.accounting.account(request, perf_counter(), Dropped())
+
+    def drop(self) -> None:
+        if self.is_open:
+            self.close(True)
+            self._note_loss(Dropped())
+
+    def _await_opponent(self, request: Request) -> None:
+        runtime, self._waiting_call = self._runtime, request
+        try:
+            while not request.is_done:
+                if request.error is not None:
+                    raise time_out(runtime, request, str(request.error))
+                if runtime.lifecycle.stopping:
+                    note_open_wait(runtime, request)
+                    raise Retire
+                runtime.waiter.wait(inf, request)
+        finally:
+            self._waiting_call = None
+
+    def _await(self, requests: list[Request]) -> None:
+        now = perf_counter()
+        for request in requests:
+            request.awaited_at = min(request.awaited_at, now)
+        for request in requests:
+            while not request.is_done:
+                self._runtime.waiter.wait(inf, request)
+
+    def _must_come(self, request: Request) -> bool:
+        """Whether it is a failure if this has no reply, whatever other robots do."""
+        return self.exchange.is_reply_due(request) and not (
+            request.call.waiting and self._runtime.context.ending
+        )
+
+    def _refuse(self) -> None:
+        if self._runtime.lifecycle.stopping or (self._runtime.context.ending and not self.is_open):
+            raise Retire
+        self.raise_if_lost()
+        raise ScriptError(f'connection "{self._endpoint.name}" is closed: use the `connect` op first.')
+
+    def _on_data(self, data: bytes, now: float) -> None:
+        runtime = self._runtime
+        if now >= self._signs_due_at[_HEARD]:
+            runtime.recorder.signs.note(SignKind.HEARD, now)
+        events = self.exchange.receive(data, now)
+        for event in events:
+            if type(event) is Request:
+                call = event.call
+                if event.wait is _REQUEST:
+                    runtime.history.append(("reply", call.name, event.reply))
+                runtime.accounting.account(event, now, None)
+                if call.store is not None and event.error is None:
+                    call.store(runtime.robot, event.reply)
+            elif type(event) is Message:
+                runtime.pushes.receive(event, now, len(data) // len(events))
+            elif isinstance(event, ChannelError):
+                self._end_stream(event)
+            elif isinstance(event, Failure):
+                self._handle([event], now)
+        runtime.waiter.notify()
+
+    def _end_stream(self, fault: ChannelError) -> None:
+        if self.exchange.is_ready and self._runtime.connections.in_flight:
+            # The push that it waits for may have come just before the end.
+            self._runtime.waiter.notify()
+        if isinstance(fault, Closed):
+            self._closed_by_server(str(fault))
+        else:
+            self._lose(UpgradeRefused if isinstance(fault, Refused) else Undecodable, str(fault))
+
+    def _set_alarm(self) -> None:
+        self._alarm.set(self.exchange.next_timer(perf_counter()))
+
+    def _on_alarm(self) -> None:
+        now = perf_counter()
+        self._handle(self.exchange.expire(now), now)
+        self._set_alarm()
+
+    def _handle(self, failures: list[Failure], now: float) -> None:
+        runtime = self._runtime
+        for request, error, is_server_silent in failures:
+            if request is None and is_server_silent:
+                self._lose(Timeout, str(error), HEARTBEAT)
+            elif request is None or not isinstance(error, RowError):
+                runtime.accounting.blame_outside_path(error, HEARTBEAT)
+            elif request.wait is Wait.REQUEST:
+                self._time_out(request, str(error), now)
+            elif is_server_silent and not self.is_open:
+                runtime.accounting.account(request, now, Dropped())
+            else:
+                runtime.accounting.account(request, now, error)
+                if is_server_silent:
+                    self._lose(Timeout, str(error), cause=error)
+        if failures:
+            runtime.waiter.wake_soon()
+
+    def _time_out(self, request: Request, reason: str, now: float) -> None:
+        runtime, uses_seq = self._runtime, self._endpoint.protocol.max_seq
+        hint = self.exchange.channel.unfinished()
+        if uses_seq and ("push", request.call.name) in [entry[:2] for entry in runtime.history]:
+            hint = "A message of that name came, but without the request's sequence number"
+        error = Timeout(f"{reason}. {hint}".strip(". "))
+        if request is self._waiting_call and runtime.membership:
+            # Only the robot's own greenlet can ask its party whose failure this is.
+            request.error, error.counted = error, True
+        else:
+            runtime.accounting.account(request, now, error)
+        reconnects = self._endpoint.reconnect.on_timeout
+        if not uses_seq if reconnects is None else reconnects:
+            self._lose(Timeout, "another request timed out, which closed the connection", cause=error)
+
+    def _closed_by_server(self, reason: str) -> None:
+        runtime, is_ready = self._runtime, self.exchange.is_ready
+        is_leaving = runtime.lifecycle.leaving
+        is_expected = is_leaving or self._close_is_expected or self._endpoint.server_closes
+        if half_frame := self.exchange.channel.unfinished():
+            self._lose(Undecodable, f"{reason} in the middle of a frame. {half_frame}")
+        elif is_ready and is_expected and not self.exchange.calls():
+            self.close(False)
+        elif is_ready and is_leaving and runtime.paths.is_at_last_request():
+            runtime.recorder.signs.note(SignKind.LOGOUT_CUT, perf_counter())
+            self.close(False)
+        else:
+            self._lose(Disconnected, reason)
+
+    def _lose(
+        self, kind: type[RowError], reason: str, name: str = CONNECTION, cause: RowError | None = None
+    ) -> None:
+        """End the connection for a fault. `cause` is that fault, if it is counted already."""
+        if not self.is_open:
+            return
+        runtime, accounting, now = self._runtime, self._runtime.accounting, perf_counter()
+        was_online, online = runtime.lifecycle.online, runtime.context.online
+        cut_off, measured = self._shut(False), runtime.connections.in_flight
+        if self._opening and not self.exchange.is_ready:
+            cut_off, kind = [self._opening], kind if issubclass(kind, ConnectFailed) else ConnectFailed
+        elif measured and measured.awaited_at and not measured.is_done:
+            cut_off.append(measured)
+        is_own_doing = cause is not None
+        for request in cut_off:
+            if request.wait is Wait.HEARTBEAT or not self._must_come(request):
+                accounting.account(request, now, Dropped())
+            else:
+                # Only the first to time out has a latency; the connection's end failed the others.
+                accounting.account(request, now, Disconnected(reason) if is_own_doing else kind(reason))
+                cause = cause or request.error
+        if cause is None:
+            cause = Dropped() if runtime.context.ending else accounting.fail(kind(reason), name)
+        self._note_loss(cause)
+        if was_online and not isinstance(cause, Dropped):
+            if self._endpoint.name == MAIN:
+                accounting.cut_off(cause, now)
+            if kind is not Timeout:
+                accounting.dropped(self._opened_at, now, online)
+
+    def _note_loss(self, loss: RowError) -> None:
+        self._loss = loss
+        if self._endpoint.name == MAIN and self.exchange.is_ready:
+            self._runtime.lifecycle.connection_lost(loss)
+
+    def _shut(self, abrupt: bool) -> list[Request]:
+        self.is_open = False
+        if self._endpoint.name == MAIN:
+            self._runtime.lifecycle.went_offline()
+        self._alarm.close()
+        self._runtime.waiter.wake_soon()
+        return self.exchange.close(abrupt)

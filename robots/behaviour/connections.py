@@ -1,0 +1,168 @@
+"""A robot's connections, and opening one: locate the server, connect, shake hands, log in."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from functools import lru_cache
+from time import perf_counter
+from typing import TYPE_CHECKING, Any
+
+from robots.behaviour.connection import Connection
+from robots.behaviour.definitions import MAIN, Endpoint
+from robots.behaviour.errors import Retire
+from robots.behaviour.values import url_getter
+from robots.client.connect import address_of, connect_tcp
+from robots.client.errors import Dropped, RowError, ScriptError
+from robots.client.requests import Call, Request, Wait
+from robots.files.problems import suggest
+from robots.metrics.slice import CONNECT
+
+if TYPE_CHECKING:
+    from robots.behaviour.runtime import Runtime
+    from robots.client.http import HttpClient
+
+_CONNECT = Call(CONNECT)
+_url_getter = lru_cache(maxsize=64)(url_getter)
+
+
+class Connections:
+    __slots__ = ("_earlier_send", "_http", "_runtime", "by_name", "in_flight")
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self.by_name: dict[str, Connection] = {}
+        # What the robot waits for besides its sockets' own calls. The end of the run waits for it too.
+        self.in_flight: Request | None = None
+        self._http: HttpClient | None = None
+        # `last_send` over the connections that have been replaced.
+        self._earlier_send = perf_counter(), 0
+
+    def get(self, name: str) -> Connection:
+        if name in self.by_name:
+            return self.by_name[name]
+        self._endpoint(name)
+        hint = "`locate` runs before it is made" if name == MAIN else "use the `connect` op first"
+        raise ScriptError(f'connection "{name}" is not open: {hint}.')
+
+    def open(self, name: str, login: bool) -> None:
+        runtime, endpoint = self._runtime, self._endpoint(name)
+        if name in self.by_name:
+            self._earlier_send = self.last_send()
+        self.close(name)
+        self.by_name.pop(name, None)
+        if name == MAIN:
+            runtime.inbox.forget()
+        runtime.lifecycle.check_in()
+        if endpoint.locate is not None:
+            try:
+                runtime.paths.run(endpoint.locate)
+            finally:
+                # An idle HTTP connection would double the descriptors of a run.
+                self._close_http()
+        url = (runtime.context.url if name == MAIN else None) or endpoint.url
+        connection = self.by_name[name] = self._connect(endpoint, str(_url_getter(url)(runtime.robot)))
+        try:
+            if endpoint.handshake is not None:
+                runtime.paths.run(endpoint.handshake)
+            connection.start_heartbeats()
+            if name == MAIN and login and runtime.kind.login is not None:
+                runtime.paths.run(runtime.kind.login)
+        except Exception:
+            connection.close(False)
+            raise
+        if name == MAIN and self.by_name[MAIN].is_open:
+            runtime.lifecycle.went_online()
+
+    def close(self, name: str, abrupt: bool = False) -> None:
+        if name in self.by_name:
+            self.by_name[name].close(abrupt)
+        if name == MAIN:
+            self._runtime.lifecycle.forget_loss()
+
+    def close_all(self) -> None:
+        for name in self.by_name:
+            self.close(name)
+        self._close_http()
+
+    def drop_all(self) -> None:
+        """Cut them from outside the robot, as a network fault would."""
+        self._runtime.lifecycle.set_recovering(True)
+        for name in sorted(self.by_name, key=lambda name: name != MAIN):
+            self.by_name[name].drop()
+
+    def settle_to_leave(self) -> None:
+        for connection in list(self.by_name.values()):
+            with suppress(RowError):
+                connection.settle_to_leave()
+
+    def http(self, call: Call, method: str, url: str, parts: dict[str, Any]) -> Any:
+        runtime, main = self._runtime, self._endpoint(MAIN)
+        if self._http is None:
+            # Here, so that sockets can be used without Locust patching the process.
+            from robots.client.http import HttpClient
+
+            self._http = HttpClient(runtime.recorder, main.http_verify)
+        runtime.lifecycle.sit_out_pause()
+        if runtime.lifecycle.stopping:
+            raise Retire
+        runtime.history.append(("sent", call.name, parts["json"] or parts["data"]))
+        request = Request(call, perf_counter(), call.timeout_s or main.timeout_s, runtime.pacer.late_s)
+        self.in_flight = request
+        try:
+            self._http.fetch(request, method, url, parts)
+        except (RowError, Retire) as error:
+            runtime.accounting.account(
+                request, perf_counter(), error if isinstance(error, RowError) else Dropped()
+            )
+            raise
+        finally:
+            self.in_flight = None
+        runtime.history.append(("reply", call.name, request.reply))
+        runtime.accounting.account(request, perf_counter(), None)
+        if request.error is not None:
+            raise request.error
+        return request.reply
+
+    def set_in_flight(self, request: Request | None) -> None:
+        self.in_flight = request
+
+    def last_send(self) -> tuple[float, int]:
+        """When the robot's last message left, and the inbox's serial then."""
+        return max([self._earlier_send, *(connection.last_send() for connection in self.by_name.values())])
+
+    def has_requests_in_flight(self) -> bool:
+        return self.in_flight is not None or any(each.is_awaiting() for each in self.by_name.values())
+
+    def is_quiet(self) -> bool:
+        """Whether no latency is being measured."""
+        return self.in_flight is None and all(each.is_quiet() for each in self.by_name.values())
+
+    def _endpoint(self, name: str) -> Endpoint:
+        endpoints = self._runtime.context.playbook.endpoints
+        if name not in endpoints:
+            raise ScriptError(f'there is no connection "{name}".{suggest(name, endpoints)}')
+        return endpoints[name]
+
+    def _connect(self, endpoint: Endpoint, url: str) -> Connection:
+        runtime = self._runtime
+        address = address_of(url, endpoint.protocol)
+        channel = runtime.context.open_channel(endpoint, url, runtime.robot)
+        runtime.lifecycle.sit_out_pause()
+        opening = self.in_flight = Request(_CONNECT, perf_counter(), endpoint.timeout_s, wait=Wait.CONNECT)
+        ending: RowError = Dropped()
+        try:
+            transport = connect_tcp(address, opening, runtime.waiter, runtime.recorder)
+            connection = Connection(runtime, endpoint, channel, transport, opening.sent_at)
+            connection.await_ready(opening)
+            return connection
+        except RowError as error:
+            ending = error
+            raise
+        finally:
+            self.in_flight = None
+            if not opening.is_done:
+                runtime.accounting.account(opening, perf_counter(), ending)
+
+    def _close_http(self) -> None:
+        if self._http is not None:
+            self._http.close()

@@ -1,0 +1,146 @@
+"""A robot from its first login to its last logout: sessions of states, with reconnects in between."""
+
+from collections.abc import Callable
+from math import inf
+from time import perf_counter
+
+from robots.behaviour.context import PathTimes
+from robots.behaviour.definitions import DEFAULT_MAX_STEPS, Routine, State
+from robots.behaviour.robot import Robot
+from robots.client.errors import Disconnected, Timeout
+
+# How often a robot looks again when no state is open to it.
+RETRY_GUARDS_S = 0.1
+
+
+class StateLoop:
+    __slots__ = (
+        "_idle", "_idle_before_s", "_lifecycle", "_path_began_at", "_path_times", "_robot", "_rounds",
+        "_session_ends_at", "runtime",
+    )  # fmt: skip
+
+    def __init__(self, robot: Robot) -> None:
+        self._robot = robot
+        self.runtime = robot.runtime
+        self._lifecycle = robot.runtime.lifecycle
+        self._idle = robot.state
+        self._rounds = robot.runtime.kind.rounds or inf
+        self._session_ends_at = inf
+        self._idle_before_s = 0.0
+        # While it plays a state's path.
+        self._path_times: PathTimes | None = None
+        self._path_began_at = 0.0
+
+    def path_s(self, now: float) -> tuple[float, PathTimes] | None:
+        """How long its path has run, without its longest think; and how long that path took before."""
+        if self._path_times is None:
+            return None
+        awake_s = self.runtime.recorder.pauses.awake_s(self._path_began_at, now)
+        return awake_s - self._lifecycle.longest_rest_s, self._path_times
+
+    def run(self) -> bool:
+        """True when the robot has played its rounds, False when it has no reconnect left. Raises Retire."""
+        robot, runtime = self._robot, self.runtime
+        self._begin_session()
+        while robot.round < self._rounds:
+            if not self._lifecycle.online:
+                robot.state = self._idle
+                if not runtime.login.get_online():
+                    return False
+            try:
+                self._play_state()
+                if robot.round >= self._rounds:
+                    break
+                self._pause()
+            except (Disconnected, Timeout):
+                # Counted where it happened. The next turn of the loop connects again.
+                continue
+            if self._session_ends_at < inf and perf_counter() >= self._session_ends_at:
+                self.log_out()
+                runtime.player.leave(perf_counter())
+                self._lifecycle.rest(robot.random.uniform(*runtime.kind.offline_s))
+                self._begin_session()
+        return True
+
+    def log_out(self) -> None:
+        """Collect the replies still due, run the logout path and close every connection.
+
+        The logout path is left out once the run's grace is over.
+        """
+        runtime, logout = self.runtime, self.runtime.kind.logout
+        was_stopping = self._lifecycle.begin_logout()
+        runtime.pacer.replace_lateness(0.0)
+        runtime.login.abandon()
+        try:
+            runtime.connections.settle_to_leave()
+            self._lifecycle.allow_close()
+            if self._lifecycle.online and logout is not None and not runtime.context.is_past_grace:
+                runtime.paths.play(logout, DEFAULT_MAX_STEPS, is_counted=True, is_state=False)
+        finally:
+            runtime.connections.close_all()
+            self._lifecycle.end_logout(was_stopping)
+
+    def _begin_session(self) -> None:
+        runtime = self.runtime
+        runtime.player.enter(perf_counter())
+        runtime.position.restart()
+        runtime.pacer.restart()
+        if runtime.kind.session_s:
+            self._session_ends_at = perf_counter() + self._robot.random.uniform(*runtime.kind.session_s)
+
+    def _play_state(self) -> None:
+        robot, runtime = self._robot, self.runtime
+        self._idle_before_s = runtime.idle_s()
+        self._lifecycle.begin_state()
+        state = runtime.position.advance() if runtime.membership is None else self._agree_on_state()
+        if state is None:
+            robot.state = self._idle
+            self._lifecycle.wait_until(perf_counter() + RETRY_GUARDS_S)
+            return
+        name = robot.state = state.name
+        runtime.recorder.state(robot.type, name)
+        paths = state.paths
+        path = None if not paths else paths[0] if len(paths) == 1 else robot.random.choice(paths)
+        routine: Routine = path or _handler_routine(state)
+        times = self._path_times = runtime.context.path_times[robot.type, name, path]
+        self._path_began_at = perf_counter()
+        try:
+            fault = runtime.paths.play(routine, state.max_steps, is_counted=True, is_state=True)
+        finally:
+            self._path_times = None
+        if fault is None:
+            times.ended += 1
+            if (took_s := perf_counter() - self._path_began_at) > times.longest_s:
+                times.longest_s = took_s
+        robot.previous_state = name
+        robot.round += 1
+        if runtime.login.failed_tries and self._lifecycle.online:
+            runtime.login.reset_backoff()
+        if runtime.membership is not None:
+            runtime.membership.end_turn(failed=fault is not None)
+
+    def _agree_on_state(self) -> State | None:
+        runtime = self.runtime
+        assert runtime.membership is not None
+        agreed = runtime.membership.agree_on_state(runtime.position.propose())
+        runtime.pacer.forgive(runtime.idle_s() - self._idle_before_s)
+        return runtime.position.follow_leader(agreed)
+
+    def _pause(self) -> None:
+        pause_s = self.runtime.pacer.next_pause_s(self.runtime.idle_s() - self._idle_before_s)
+        if pause_s > 0:
+            self._robot.state = self._idle
+            self._lifecycle.rest(pause_s)
+        else:
+            self._lifecycle.let_others_run()
+
+
+def _handler_routine(state: State) -> Callable[[Robot], None]:
+    def handle(robot: Robot) -> None:
+        assert state.handler is not None
+        named = state.handler(robot, robot.previous_state)
+        if named is not None:
+            robot.runtime.position.name_next(named)
+
+    handle.__name__ = state.name
+    return handle

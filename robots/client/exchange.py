@@ -1,0 +1,244 @@
+"""One connection's requests: which message answers which, when each times out, and the heartbeats.
+
+It does no I/O and reads no clock. Its owner passes in what was read and the time, and gets events back.
+Every request that goes in comes out exactly once: answered, as a `Failure`, or from `close`.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from math import inf
+from typing import Any, NamedTuple
+
+from robots.client.errors import Dropped, ScriptError, Timeout
+from robots.client.requests import Call, Heartbeat, Request, Wait
+from robots.client.transport import Stamped, Transport
+from robots.metrics.pauses import Pauses
+from robots.wire import Channel, ChannelError, Message, Protocol
+
+# A path that sends calls without ever waiting for them is a mistake, not a load.
+MAX_IN_FLIGHT = 10_000
+LATE_REPLY = "late reply"
+_LOCAL_NUMBERS = 2**31
+# Replies later than this many other timeouts are taken for pushes.
+_REMEMBERED_TIMEOUTS = 64
+
+
+class Failure(NamedTuple):
+    """A request will get no reply. Without a request, it is the heartbeat as a whole that failed."""
+
+    request: Request | None
+    error: Exception
+    is_server_silent: bool = False
+
+
+# A request that was answered; a push, or something to ignore if it is not `known`; or the end of the stream.
+Event = Request | Message | Failure | ChannelError
+
+
+class Exchange:
+    __slots__ = (
+        "_answers_heartbeats", "_beat_at", "_beat_body", "_given_up", "_heartbeat", "_last_number", "_number",
+        "_pauses", "_protocol", "_timeout_s", "_uses_seq", "channel", "heard_at", "is_ready", "pending",
+        "transport",
+    )  # fmt: skip
+
+    def __init__(
+        self,
+        protocol: Protocol,
+        channel: Channel,
+        transport: Transport,
+        heartbeat: Heartbeat | None,
+        timeout_s: float,
+        pauses: Pauses,
+        now: float,
+    ) -> None:
+        """`timeout_s` is for heartbeats. The generator's `pauses` use up no timeout."""
+        self._protocol = protocol
+        self.channel = channel
+        self.transport = transport
+        self._timeout_s = timeout_s
+        self._pauses = pauses
+        # In the order of sending. Without sequence numbers on the wire, its keys stay local.
+        self.pending: dict[int, Request] = {}
+        self._uses_seq = bool(protocol.max_seq)
+        self._last_number = protocol.max_seq or _LOCAL_NUMBERS
+        self._number = 0
+        self._given_up: deque[int] | None = None
+        self._heartbeat = heartbeat
+        # None while heartbeats are off.
+        self._beat_body: Callable[[], Any] | None = None
+        self._beat_at = inf
+        # Many servers never answer heartbeats, so silence means nothing until one has, or is declared to.
+        self._answers_heartbeats = bool(heartbeat and heartbeat.reply is not None)
+        self.heard_at = now
+        # Whether the TLS and WebSocket handshakes are done.
+        self.is_ready = channel.ready
+
+    def request(self, request: Request, body: Any) -> None:
+        number = self._number = self._number % self._last_number + 1
+        if self.pending:
+            number = self._free_number()
+        data = self.channel.encode(request.call.name, body, number if self._uses_seq else 0)
+        self.pending[number] = request
+        self.transport.write(data, request)
+
+    def send(self, name: str, body: Any, stamped: Stamped | None) -> None:
+        """A message that has no reply."""
+        number = 0
+        if self._protocol.always_sends_seq:
+            self._number = self._number % self._last_number + 1
+            number = self._free_number()
+        self.transport.write(self.channel.encode(name, body, number), stamped)
+
+    def send_handshake(self) -> None:
+        """Write what the channel has to say of its own."""
+        if self.channel.outgoing:
+            self.transport.write(self.channel.take_outgoing(), None)
+
+    def receive(self, data: bytes, now: float) -> list[Event]:
+        self.heard_at = now
+        channel, fault = self.channel, None
+        messages: list[Message] = []
+        try:
+            channel.receive(data, messages)
+        except ChannelError as error:
+            fault = error
+        except Exception as error:
+            # Left to the loop, this would be printed and the robot would wait for ever.
+            fault = ChannelError(f"{type(error).__name__}: {error}")
+        if channel.outgoing:
+            self.send_handshake()
+        if not self.is_ready:
+            self.is_ready = channel.ready or bool(messages)
+        events: list[Event] = []
+        for message in messages:
+            if message.seq and self._uses_seq:
+                request = self.pending.pop(message.seq, None)
+            else:
+                request = self._take_by_name(message) if self.pending else None
+            if request is None:
+                events.append(self._unasked(message, now))
+                continue
+            request.reply = message.body
+            request.code = message.error
+            if self._heartbeat is not None and request.wait is Wait.HEARTBEAT:
+                self._answers_heartbeats = True
+            events.append(request)
+        if fault is not None:
+            events.append(fault)
+        return events
+
+    def next_timer(self, now: float) -> float:
+        """When `expire` is next due."""
+        deadlines = [self._deadline(request, now) for request in self.pending.values()]
+        return min(self.transport.next_timer(), self._beat_at, self._silent_at(now), *deadlines)
+
+    def expire(self, now: float) -> list[Failure]:
+        """Give up on what is overdue, and send the heartbeat if it is due."""
+        if now >= self.transport.next_timer():
+            self.transport.on_timer(now)
+        overdue = [number for number, request in self.pending.items() if self._deadline(request, now) <= now]
+        if overdue:
+            self._given_up = self._given_up or deque(maxlen=_REMEMBERED_TIMEOUTS)
+            self._given_up.extend(overdue)
+        failures = [self._timeout_of(self.pending.pop(number)) for number in overdue]
+        if self._heartbeat and now >= self._silent_at(now):
+            silence = Timeout(f"the server was silent for {self._heartbeat.silence_s:g} s")
+            failures.append(Failure(None, silence, is_server_silent=True))
+        elif now >= self._beat_at and not overdue:
+            # After a timeout the owner may close. If it does not, the heartbeat is due again at once.
+            failures += self.send_heartbeat(now)
+        return failures
+
+    def start_heartbeats(self, body: Callable[[], Any], now: float) -> None:
+        if self._heartbeat:
+            self._beat_body = body
+            self._beat_at = now + self._heartbeat.every_s if self._heartbeat.send else inf
+
+    @contextmanager
+    def heartbeats_paused(self) -> Iterator[None]:
+        running = self._beat_body, self._beat_at
+        self._beat_body, self._beat_at = None, inf
+        try:
+            yield
+        finally:
+            self._beat_body, self._beat_at = running
+
+    def can_ping(self) -> bool:
+        """Whether a heartbeat sent now must be answered."""
+        return self.transport.is_open and self._beat_at < inf and self._answers_heartbeats
+
+    def send_heartbeat(self, now: float) -> list[Failure]:
+        assert self._heartbeat and self._heartbeat.send and self._beat_body
+        self._beat_at = now + self._heartbeat.every_s
+        call = Call(self._heartbeat.send, reply=self._heartbeat.reply)
+        try:
+            self.request(Request(call, now, self._timeout_s, wait=Wait.HEARTBEAT), self._beat_body())
+        except Exception as error:
+            return [Failure(None, error)]
+        return []
+
+    def is_reply_due(self, request: Request) -> bool:
+        return request.wait is not Wait.HEARTBEAT or self._answers_heartbeats
+
+    def has_room(self) -> bool:
+        """For one more request, with a number to spare for a heartbeat."""
+        return len(self.pending) < min(MAX_IN_FLIGHT, self._last_number - 1)
+
+    def calls(self) -> list[Request]:
+        return [request for request in self.pending.values() if request.wait is Wait.REQUEST]
+
+    def close(self, abrupt: bool) -> list[Request]:
+        """Returns the requests that this cuts off."""
+        requests, self.pending = list(self.pending.values()), {}
+        self.transport.close(abrupt)
+        return requests
+
+    def _free_number(self) -> int:
+        if len(self.pending) >= self._last_number:
+            raise ScriptError("every sequence number is in flight.")
+        while self._number in self.pending:
+            self._number = self._number % self._last_number + 1
+        return self._number
+
+    def _take_by_name(self, message: Message) -> Request | None:
+        """The oldest request that this message answers though it has no sequence number."""
+        for number, request in self.pending.items():
+            # Heartbeats are often a kind of frame that has no room for a number.
+            if not self._uses_seq or request.wait is Wait.HEARTBEAT:
+                call = request.call
+                if message.name == (call.reply or self._protocol.reply_name(call.name)):
+                    return self.pending.pop(number)
+        return None
+
+    def _unasked(self, message: Message, now: float) -> Event:
+        if self._given_up and message.seq in self._given_up:
+            self._given_up.remove(message.seq)
+            return Message(LATE_REPLY, known=False)
+        if self._heartbeat is None or not message.known or message.name not in self._heartbeat.answer:
+            return message
+        call = Call(self._heartbeat.answer[message.name])
+        try:
+            self.send(call.name, None, None)
+        except Exception as error:
+            return Failure(None, error)
+        return Failure(Request(call, now, 0.0, wait=Wait.HEARTBEAT), Dropped())
+
+    def _timeout_of(self, request: Request) -> Failure:
+        within = f"within {request.timeout_s:g} s"
+        if request.wait is not Wait.HEARTBEAT:
+            return Failure(request, Timeout(f"no reply {within}"))
+        if self._answers_heartbeats and self.heard_at < request.sent_at:
+            return Failure(request, Timeout(f"the server went silent: no heartbeat {within}"), True)
+        if request.call.reply is not None:
+            return Failure(request, Timeout(f"no {request.call.reply} {within}"))
+        return Failure(request, Dropped())
+
+    def _deadline(self, request: Request, now: float) -> float:
+        return self._pauses.deadline(request.sent_at, request.timeout_s, now)
+
+    def _silent_at(self, now: float) -> float:
+        if self._beat_body is None or self._heartbeat is None or self._heartbeat.silence_s is None:
+            return inf
+        return self._pauses.deadline(self.heard_at, self._heartbeat.silence_s, now)

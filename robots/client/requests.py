@@ -1,0 +1,70 @@
+"""What a robot waits on the server for."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any
+
+import msgspec
+
+from robots.client.errors import RowError
+
+
+class Call(msgspec.Struct, frozen=True):
+    """How to treat one request."""
+
+    name: str
+    # None: the connection's own.
+    timeout_s: float | None = None
+    reply: str | None = None
+    allow: frozenset[str] = frozenset()
+    # The reply waits for an opponent, so its delay is not the server's latency.
+    waiting: bool = False
+    # Given the robot and the body of a good reply, as that is read.
+    store: Callable[[Any, Any], None] | None = None
+
+
+class Wait(Enum):
+    REQUEST = auto()
+    # A push that answers no request. It is among the requests only if it does not come.
+    PUSH = auto()
+    CONNECT = auto()
+    HEARTBEAT = auto()
+
+
+class Request(msgspec.Struct):
+    call: Call
+    sent_at: float
+    timeout_s: float
+    # How far behind its cadence the robot was when it sent this.
+    late_s: float = 0.0
+    wait: Wait = Wait.REQUEST
+    # When the robot began to wait for it, if that was later than the sending; never, if it plays on.
+    awaited_at: float = 0.0
+    # The row that sent it, if the robot has moved on since.
+    row: Any = None
+    reply: Any = None
+    # The reply's error code.
+    code: Any = None
+    is_done: bool = False
+    error: RowError | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Heartbeat:
+    send: str | None = None
+    body: Any = None
+    every_s: float = 10.0
+    # The answer's name, when it must come. None: answers are due once the server has given one.
+    reply: str | None = None
+    # The server's own heartbeats, each with the name to answer it by.
+    answer: Mapping[str, str] = field(default_factory=dict)
+    # A server that sends nothing for this long has gone silent.
+    silence_s: float | None = None
+
+
+def allowed_codes(allow: Any) -> frozenset[str]:
+    """As text, since a sheet may hold "404" where the server sends 404."""
+    if allow is None:
+        return frozenset()
+    return frozenset(map(str, allow if isinstance(allow, list | tuple | set | frozenset) else [allow]))
