@@ -1,9 +1,8 @@
 """How far the reported latency is from the time for which the server really held each request."""
 
-import json
 from statistics import quantiles
 
-from generator.bench import open_bench, paced
+from generator.bench import Wire, open_bench, paced
 
 USERS = 5000
 DELAY_S = 0.010
@@ -12,10 +11,10 @@ RUN_TIME = "60s"
 
 def main() -> None:
     with open_bench() as bench:
-        run = bench.sparring("tcp", USERS, *paced("4s..6s"), delay_s=DELAY_S, run_time=RUN_TIME)
+        run = bench.sparring("tcp", Wire(delay_s=DELAY_S), USERS, *paced("4s..6s"), run_time=RUN_TIME)
         run.child.popen.wait()
-        summary = json.loads((run.out / "summary.json").read_text(encoding="utf-8"))
-        held_ms = [seconds * 1000 for seconds in bench.tally(run).held_s]
+        summary = run.summary()
+        held_ms = [seconds * 1000 for seconds in run.server.held_s()]
     reported, cuts = summary["requests"]["shop.a"], quantiles(held_ms, n=100)
     print(f"{summary['verdict']}: {reported['count']:,} requests reported, {len(held_ms):,} served")
     for key, true_ms in (("p50", cuts[49]), ("p99", cuts[98]), ("max", max(held_ms))):

@@ -1,1 +1,1 @@
-"""What the load generator's benchmarks share: an echo server, the contenders and a way to meter them."""
+"""What the load generator's benchmarks share: a fast server, the contenders and a way to meter them."""

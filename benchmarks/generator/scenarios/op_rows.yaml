@@ -1,0 +1,2 @@
+- {id: 1, op: five_calls, param: [shop], next: 0}
+- {id: 11, op: five_calls, param: [bag], next: 0}

@@ -1,0 +1,16 @@
+name: pushes
+target:
+  url: ws://127.0.0.1:7000
+  timeout: 30s
+  protocol:
+    body: json
+    fields: {name: op, seq: seq, error: err}
+tables: [session_rows.yaml]
+pushes:
+  moved: {keep: last_move}
+robots:
+  player:
+    login: 1
+    interval: 1h
+    states:
+      rest: {path: 2}

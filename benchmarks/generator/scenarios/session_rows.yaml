@@ -1,0 +1,3 @@
+- {id: 1, op: call, param: {name: login, body: {player: $robot.index, token: 0123456789abcdef0123456789abcdef}}, next: 0}
+- {id: 2, op: next, next: 0}
+- {id: 3, op: send, param: {name: input, body: {player: $robot.index, x: 1, y: -1}}, next: 0}
