@@ -11,7 +11,7 @@ from server_stub.rules.skills import SkillSpec
 from server_stub.rules.unit import UnitSpec
 from tests.rules.pages import Page, own_keys, quoted
 
-PAGE = Page("atb.md")
+PAGE = Page("game/atb.md")
 
 
 def test_reference_tables_match_the_code():

@@ -21,7 +21,9 @@ from server_stub.rules.buff_types import BUFF_TYPES
 from server_stub.rules.effects import EFFECTS
 
 ROOT = Path(__file__).parents[2]
-TEXT = "\n".join((ROOT / "docs" / page).read_text(encoding="utf-8") for page in ("lane.md", "lane-bot.md"))
+TEXT = "\n".join(
+    (ROOT / "docs/game" / page).read_text(encoding="utf-8") for page in ("lane.md", "lane-bot.md")
+)
 MODULES = {"sparring": "robots", "sparring-server": "server_stub"}
 
 

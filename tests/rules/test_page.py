@@ -15,7 +15,7 @@ from server_stub.rules.world import EVENTS
 from tests.rules.harness import write_content
 from tests.rules.pages import Page, own_keys
 
-PAGE = Page("combat.md")
+PAGE = Page("game/combat.md")
 FILES = dict(block.removeprefix("# ").split(".yaml\n", 1) for block in PAGE.blocks("yaml"))
 
 

@@ -1,4 +1,4 @@
-"""The tables of docs/game.md, against the code."""
+"""The tables of docs/game/game.md, against the code."""
 
 import inspect
 import json
@@ -14,7 +14,7 @@ from server_stub.service.faults import FAULTS
 from tests.server.harness import frame
 from tests.support import ROOT
 
-PAGE = (ROOT / "docs" / "game.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs/game/game.md").read_text(encoding="utf-8")
 FOLDERS = ("lobby", "net", "service", "store")
 SOURCE = "".join(file.read_text() for name in FOLDERS for file in (ROOT / "server_stub" / name).glob("*.py"))
 

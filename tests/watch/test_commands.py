@@ -12,7 +12,7 @@ from tests.watch.helpers import sparring_server
 
 
 def test_the_commands_in_the_manual_work(tmp_path):
-    lines = Page("atb.md").blocks("sh")[0].splitlines()
+    lines = Page("game/atb.md").blocks("sh")[0].splitlines()
     simulated, watched = (sparring_server(*shlex.split(line)[1:], cwd=tmp_path) for line in lines)
     assert (simulated.returncode, watched.returncode) == (0, 0)
     assert "win rate by hero" in simulated.stdout
