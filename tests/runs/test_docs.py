@@ -1,4 +1,4 @@
-"""docs/load.md and docs/distributed.md against the code."""
+"""The pages on load, plain Locust and workers against the code."""
 
 import re
 import shlex
@@ -13,15 +13,17 @@ import yaml
 from robots.cli import build_app
 from robots.scenario import load_scenario
 from robots.scenario.load_spec import CapacitySpec, LaunchSpec, LoadSpec, MetricsSpec, Storm
+from tests.ai.manual import page
 from tests.runs.helpers import write_scenario
 from tests.support import ROOT, SPARRING
 
-LOAD, DISTRIBUTED = ((ROOT / "docs" / name).read_text() for name in ("load.md", "distributed.md"))
+LOAD, DISTRIBUTED = (page(f"reference/{name}.md") for name in ("load", "distributed"))
+GUIDES = "".join(page(f"guides/{name}.md") for name in ("load", "locust", "distributed"))
 PROGRAMS = {"sparring": SPARRING, "locust": [sys.executable, "-m", "locust"]}
 
 
 def blocks(language):
-    found = re.findall(r"^```(\w*)\n(.*?)^```", LOAD + DISTRIBUTED, re.S | re.M)
+    found = re.findall(r"^```(\w*)\n(.*?)^```", GUIDES + LOAD + DISTRIBUTED, re.S | re.M)
     return [text for tag, text in found if tag == language]
 
 
