@@ -18,7 +18,10 @@ from robots.verdict.thresholds import parse_threshold
 from tests.results.runs import Play
 from tests.support import ROOT, sparring
 
-RESULTS, SOAK = ((ROOT / "docs" / name).read_text(encoding="utf-8") for name in ("results.md", "soak.md"))
+RESULTS, SOAK = (
+    "".join((ROOT / "docs" / kind / name).read_text(encoding="utf-8") for kind in ("guides", "reference"))
+    for name in ("results.md", "soak.md")
+)
 
 
 def blocks(page, language):
