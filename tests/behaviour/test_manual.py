@@ -1,4 +1,4 @@
-"""docs/ops.md against the code."""
+"""The pages on ops and plug-ins against the code."""
 
 import inspect
 import re
@@ -8,11 +8,12 @@ from robots.behaviour.conditions import BUILT_IN_NAMES
 from robots.behaviour.ops import BUILT_IN
 from tests.support import ROOT
 
-PAGE = (ROOT / "docs" / "ops.md").read_text(encoding="utf-8")
+PAGES = ("reference/ops.md", "reference/plugins.md", "guides/plugins.md")
+TEXT = "\n".join((ROOT / "docs" / name).read_text(encoding="utf-8") for name in PAGES)
 
 
 def table(heading):
-    lines = PAGE[PAGE.index(f"| {heading} |") :].split("\n\n")[0].splitlines()[2:]
+    lines = TEXT[TEXT.index(f"| {heading} |") :].split("\n\n")[0].splitlines()[2:]
     return [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines]
 
 
@@ -40,7 +41,7 @@ def test_the_examples_play(play, server):
         client.push("bag.changed", item=request["item"]),
         client.reply(request),
     )
-    rows, python = (re.search(rf"```{kind}\n(.*?)```", PAGE, re.S)[1] for kind in ("yaml", "python"))
+    rows, python = (re.search(rf"```{kind}\n(.*?)```", TEXT, re.S)[1] for kind in ("yaml", "python"))
     states = {"bargain": {}, "browse": {"path": 9, "when": {"owns": [7]}}}
     game = play(rows + "- {id: 9, op: buy_cheapest}", python=python, robot={"rounds": 20, "states": states})
     assert game.errors == {}

@@ -11,7 +11,7 @@ from robots.files.disk import MEGABYTE
 from robots.scenario import spec
 from tests.support import ROOT
 
-PAGE = (ROOT / "docs/scenario.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs/reference/scenario.md").read_text(encoding="utf-8")
 SCENARIO, *SNIPPETS = re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL)
 TABLE = SNIPPETS.pop(0)
 ACCOUNTS, SHEET = re.findall(r"```csv\n(.*?)```", PAGE, re.DOTALL)

@@ -1,4 +1,4 @@
-"""docs/protocols.md: its snippets load and work, and its tables name what the code has."""
+"""The protocol and plug-in pages: their snippets load and work, and their tables match the code."""
 
 import re
 import shutil
@@ -15,8 +15,10 @@ from robots.wire.spec import HeaderField
 from tests.support import ROOT
 from tests.wire.helpers import channel
 
-PAGE = (ROOT / "docs" / "protocols.md").read_text(encoding="utf-8")
-TARGETS = re.findall(r"```yaml\n(.*?)```", PAGE, re.S)
+PAGES = ("guides/protocols.md", "guides/plugins.md", "reference/protocols.md", "reference/plugins.md")
+TEXT = "\n".join((ROOT / "docs" / name).read_text(encoding="utf-8") for name in PAGES)
+TARGETS = re.findall(r"```yaml\n(.*?)```", TEXT, re.S)
+PLUGINS = re.findall(r"```python\n(.*?)```", TEXT[TEXT.index("## Add a codec") :], re.S)
 ROWS = """
 - {id: matchmake, op: http, param: {url: /match, keep: ticket}, next: 0}
 - {id: hello, op: think, param: [1s], next: 0}
@@ -24,7 +26,7 @@ ROWS = """
 
 
 def load(snippet, folder):
-    (folder / "plugins.py").write_text("\n".join(re.findall(r"```python\n(.*?)```", PAGE, re.S)))
+    (folder / "plugins.py").write_text("\n".join(PLUGINS))
     (folder / "rows.yaml").write_text(ROWS)
     shutil.copy(Path(__file__).with_name("game.proto"), folder)
     trustme.CA().cert_pem.write_to_path(folder / "ca.pem")
@@ -67,12 +69,12 @@ def test_the_transform_seals_what_follows_the_key(tmp_path):
     [("leaf", "00030007"), ("zinx", "0000000700000001"), ("cellnet", "03000700"), ("skynet", "0001")],
 )
 def test_the_known_layouts(server, frame):
-    header = yaml.safe_load(re.search(rf"\| {server}.*?`(.*)`", PAGE)[1])
+    header = yaml.safe_load(re.search(rf"\| {server}.*?`(.*)`", TEXT)[1])
     assert channel(header=header, body="raw").encode("7", "x", 0) == bytes.fromhex(frame) + b"x"
 
 
 def names_in_table(after):
-    table = re.search(r"^\|---.*\n((?:\|.*\n)+)", PAGE[PAGE.index(after) :], re.M)[1]
+    table = re.search(r"^\|---.*\n((?:\|.*\n)+)", TEXT[TEXT.index(after) :], re.M)[1]
     return {name for row in table.splitlines() for name in re.findall(r"`(\w+)", row.split("|")[1])}
 
 
