@@ -1,4 +1,4 @@
-// A port of the ladder's rule, from docs/ladder.md, and its check against the test vectors:
+// A port of the ladder's rule, from docs/reference/ladder.md, and its check against the test vectors:
 //   node examples/tuning/ladder.mjs docs/ladder-vectors.json
 import { readFileSync } from "node:fs";
 

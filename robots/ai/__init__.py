@@ -1,4 +1,4 @@
-"""Behaviour trees and action-condition-trigger rules for any game. See docs/ai.md."""
+"""Behaviour trees and action-condition-trigger rules for any game. See docs/guides/ai.md."""
 
 from robots.ai.agent import Agent, Rulebook
 from robots.ai.context import FAILURE, RUNNING, SUCCESS, Status

@@ -1,4 +1,7 @@
-"""Picks a bot level that gives each player a target chance of winning the next game. See docs/ladder.md."""
+"""Picks a bot level that gives each player a target chance of winning the next game.
+
+See docs/guides/ladder.md.
+"""
 
 from robots.ladder.checks import LadderError
 from robots.ladder.controller import Ladder, Result

@@ -1,4 +1,4 @@
-"""Calibrates a ladder's levels on a game, and audits a live ladder. See docs/tuning.md.
+"""Calibrates a ladder's levels on a game, and audits a live ladder. See docs/guides/tuning.md.
 
 Names load on first use, so that a worker that only plays battles does not import NumPy and SciPy.
 """

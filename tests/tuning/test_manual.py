@@ -24,13 +24,13 @@ def commands(name):
     return [pytest.param(line, marks=[pytest.mark.external] * ("node " in line)) for line in lines]
 
 
-@pytest.mark.parametrize("name", ["ladder.md", "tuning.md"])
+@pytest.mark.parametrize("name", ["guides/ladder.md", "guides/tuning.md"])
 def test_the_examples_print_what_the_page_shows(name):
     check_python(name)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("line", commands("tuning.md"))
+@pytest.mark.parametrize("line", commands("guides/tuning.md") + commands("guides/audit.md"))
 def test_the_commands_succeed(sparring, request, line):
     if "node " in line:
         request.getfixturevalue("node")
@@ -38,20 +38,20 @@ def test_the_commands_succeed(sparring, request, line):
     assert code == 0, output
 
 
-@pytest.mark.parametrize("line", commands("ladder.md"))
+@pytest.mark.parametrize("line", commands("guides/ladder.md"))
 def test_the_javascript_port_agrees_with_the_vectors(node, line):
     steps = page("ladder-vectors.json").count('"event"')
     assert subprocess.check_output(shlex.split(line), text=True) == f"{steps} steps agree\n"
 
 
 def test_the_ladders_settings_are_listed_with_their_defaults():
-    listed = dict(re.findall(r"^\| `(\w+)` \| `(.+?)` \|", page("ladder.md"), re.MULTILINE))
+    listed = dict(re.findall(r"^\| `(\w+)` \| `(.+?)` \|", page("reference/ladder.md"), re.MULTILINE))
     from_table = ("multipliers", "content_hash")
     assert listed == {f.name: repr(f.default) for f in dataclasses.fields(Ladder) if f.name not in from_table}
 
 
 def test_the_findings_and_headings_are_those_of_the_code():
-    text = page("tuning.md")
+    text = page("reference/tuning.md") + page("reference/audit.md")
     source = (ROOT / "robots" / "tuning" / "diagnosis.py").read_text(encoding="utf-8")
     listed = re.findall(r"^\| `(\w+)` \| (?:none|unfit|warning) \|", text, re.MULTILINE)
     assert set(listed) == set(re.findall(r'Finding\(\s*"(\w+)"', source))
