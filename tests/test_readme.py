@@ -8,7 +8,8 @@ import pytest
 from tests.support import ROOT, sparring
 
 README = (ROOT / "README.md").read_text(encoding="utf-8")
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+DOCS = ROOT / "docs"
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(DOCS.rglob("*.md"))]
 
 
 def blocks(language):
@@ -24,7 +25,7 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_links_lead_somewhere(page):
     for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
         target = page.parent / name if name else page
@@ -32,13 +33,16 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
 
 
-def test_the_readme_lists_every_page():
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in README] == []
+def test_the_readme_leads_to_an_index_of_every_page():
+    assert "(docs/README.md)" in README
+    index = prose(DOCS / "README.md")
+    names = [page.relative_to(DOCS).as_posix() for page in DOCS.rglob("*.md")]
+    assert [name for name in names if f"({name})" not in index] == ["README.md"]
 
 
 def test_the_rows_shown_are_those_that_the_guide_plays():
     (rows,) = blocks("yaml")
-    assert rows in (ROOT / "docs" / "your-server.md").read_text(encoding="utf-8")
+    assert rows in (DOCS / "guides/your-server.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.timeout(600)
