@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from robots.system import compiled
+
 if TYPE_CHECKING:
     from robots.behaviour.flow import END, Jump, goto
     from robots.behaviour.plugins import on_push, op, predicate, state
@@ -17,6 +19,8 @@ __all__ = [
 
 # Imported on first use, so that `robots.ladder` needs only the standard library and `--help` is quick.
 _HOMES = ("client.errors", "behaviour.flow", "behaviour.plugins", "behaviour.robot", "wire")
+
+compiled.choose()
 
 
 def __getattr__(name: str) -> Any:

@@ -32,7 +32,8 @@ from robots.client.requests import Call, Request, Wait
 from robots.client.transport import Transport
 from robots.metrics.signs import SignKind
 from robots.metrics.slice import CONNECTION, HEARTBEAT
-from robots.wire import Channel, ChannelError, Closed, Message
+from robots.wire import ChannelError, Closed, Message
+from robots.wire.channel import Channel
 from robots.wire.errors import Refused
 
 if TYPE_CHECKING:
@@ -44,19 +45,29 @@ _HEARD, _SENT, _REQUEST = SignKind.HEARD.value, SignKind.SENT.value, Wait.REQUES
 
 class Connection:
     __slots__ = (
-        "_alarm", "_close_is_expected", "_endpoint", "_inbox_serial", "_loss", "_opened_at", "_opening",
-        "_runtime", "_signs_due_at", "_waiting_call", "exchange", "is_open", "sent_at",
+        "_accounting", "_alarm", "_close_is_expected", "_context", "_endpoint", "_history", "_inbox",
+        "_inbox_serial", "_lifecycle", "_loss", "_opened_at", "_opening", "_pacer", "_pushes", "_recorder",
+        "_runtime", "_signs_due_at", "_waiter", "_waiting_call", "exchange", "is_open", "sent_at",
     )  # fmt: skip
 
     def __init__(
         self, runtime: Runtime, endpoint: Endpoint, channel: Channel, transport: Transport, opened_at: float
     ) -> None:
         self._runtime = runtime
+        self._accounting = runtime.accounting
+        self._context = runtime.context
+        self._history = runtime.history
+        self._inbox = runtime.inbox
+        self._lifecycle = runtime.lifecycle
+        self._pacer = runtime.pacer
+        self._pushes = runtime.pushes
+        self._recorder = runtime.recorder
+        self._waiter = runtime.waiter
         self._endpoint = endpoint
-        self._signs_due_at = runtime.recorder.signs.due_at
+        self._signs_due_at = self._recorder.signs.due_at
         self.exchange = Exchange(
             endpoint.protocol, channel, transport, endpoint.heartbeat, endpoint.timeout_s,
-            runtime.recorder.pauses, perf_counter(),
+            self._recorder.pauses, perf_counter(),
         )  # fmt: skip
         self._alarm = Alarm(self._on_alarm)
         self._opened_at = opened_at
@@ -72,16 +83,14 @@ class Connection:
 
     def await_ready(self, opening: Request) -> None:
         """Finish the TLS and WebSocket handshakes."""
-        runtime, self._opening = self._runtime, opening
+        self._opening = opening
         try:
             self.exchange.send_handshake()
             self._set_alarm()
             while self.is_open and not self.exchange.is_ready:
-                deadline = runtime.recorder.pauses.deadline(
-                    opening.sent_at, opening.timeout_s, perf_counter()
-                )
+                deadline = self._recorder.pauses.deadline(opening.sent_at, opening.timeout_s, perf_counter())
                 if perf_counter() < deadline:
-                    runtime.waiter.wait(deadline, None)
+                    self._waiter.wait(deadline, None)
                 else:
                     within = f"within {opening.timeout_s:g} s"
                     self._lose(ConnectFailed, f"the server accepted, but made no handshake {within}")
@@ -91,21 +100,20 @@ class Connection:
             self.close(True)
             raise
         self._opening = None
-        runtime.accounting.account(opening, perf_counter(), None)
+        self._accounting.account(opening, perf_counter(), None)
 
     def start(self, call: Call, body: Any) -> Request:
         """Send a request, and leave the waiting to the caller."""
-        runtime = self._runtime
-        if runtime.context.holding:
-            runtime.lifecycle.sit_out_pause()
-        if runtime.lifecycle.stopping or not self.is_open:
+        if self._context.holding:
+            self._lifecycle.sit_out_pause()
+        if self._lifecycle.stopping or not self.is_open:
             self._refuse()
         now, timeout_s = perf_counter(), call.timeout_s or self._endpoint.timeout_s
-        request = Request(call, now, timeout_s, runtime.pacer.late_s)
-        runtime.history.append(("sent", call.name, body))
+        request = Request(call, now, timeout_s, self._pacer.late_s)
+        self._history.append(("sent", call.name, body))
         self.exchange.request(request, body)
         self.sent_at = now
-        self._inbox_serial = runtime.inbox.serial
+        self._inbox_serial = self._inbox.serial
         if now + timeout_s < self._alarm.due_at:
             self._alarm.set(now + timeout_s)
         return request
@@ -116,7 +124,7 @@ class Connection:
         if call.waiting:
             self._await_opponent(request)
         while not request.is_done:
-            self._runtime.waiter.wait(inf, request)
+            self._waiter.wait(inf, request)
         if request.error is not None:
             raise request.error
         return request.reply
@@ -128,22 +136,21 @@ class Connection:
         request.row, request.awaited_at = self._runtime.paths.row, inf
 
     def send(self, name: str, body: Any) -> None:
-        runtime = self._runtime
-        is_own_turn = not runtime.pushes.is_in_handler
+        is_own_turn = not self._pushes.is_in_handler
         # It may be the start of a request that a measured push answers.
-        if is_own_turn and runtime.context.holding:
-            runtime.lifecycle.sit_out_pause()
-        if not self.is_open or (is_own_turn and runtime.lifecycle.stopping):
+        if is_own_turn and self._context.holding:
+            self._lifecycle.sit_out_pause()
+        if not self.is_open or (is_own_turn and self._lifecycle.stopping):
             self._refuse()
-        runtime.history.append(("sent", name, body))
+        self._history.append(("sent", name, body))
         now = perf_counter()
         self.exchange.send(name, body, self if is_own_turn else None)
         if is_own_turn:
             self.sent_at = now
-            self._inbox_serial = runtime.inbox.serial
-        runtime.recorder.sent(name)
+            self._inbox_serial = self._inbox.serial
+        self._recorder.sent(name)
         if now >= self._signs_due_at[_SENT]:
-            runtime.recorder.signs.note(SignKind.SENT, now)
+            self._recorder.signs.note(SignKind.SENT, now)
 
     def last_send(self) -> tuple[float, int]:
         self.exchange.transport.flush()
@@ -159,11 +166,11 @@ class Connection:
 
     def settle_to_leave(self) -> None:
         """The same, with the replies to heartbeats that must come."""
-        runtime, exchange = self._runtime, self.exchange
+        exchange = self.exchange
         if (
-            runtime.context.ending
+            self._context.ending
             and exchange.can_ping()
-            and runtime.connections.last_send()[0] > exchange.heard_at
+            and self._runtime.connections.last_send()[0] > exchange.heard_at
         ):
             # Only a reply can show that the server outlived the last one-way messages.
             self._handle(exchange.send_heartbeat(perf_counter()), perf_counter())
@@ -193,13 +200,13 @@ class Connection:
         timeout_s, began_at = timeout_s or self._endpoint.timeout_s, perf_counter()
         self._close_is_expected = True
         try:
-            while self.is_open and self._runtime.lifecycle.wait_within(began_at, timeout_s):
+            while self.is_open and self._lifecycle.wait_within(began_at, timeout_s):
                 pass
         finally:
             self._close_is_expected = False
         if self.is_open:
             error = Timeout(f"the server did not close within {timeout_s:g} s")
-            raise self._runtime.accounting.fail(error, CONNECTION)
+            raise self._accounting.fail(error, CONNECTION)
 
     def close(self, abrupt: bool) -> None:
         if (
@@ -211,7 +218,7 @@ class Connection:
             self.exchange.transport.write(goodbye, None)
         if self.is_open:
             for request in self._shut(abrupt):
-                self._runtime.accounting.account(request, perf_counter(), Dropped())
+                self._accounting.account(request, perf_counter(), Dropped())
 
     def drop(self) -> None:
         if self.is_open:
@@ -219,15 +226,15 @@ class Connection:
             self._note_loss(Dropped())
 
     def _await_opponent(self, request: Request) -> None:
-        runtime, self._waiting_call = self._runtime, request
+        self._waiting_call = request
         try:
             while not request.is_done:
                 if request.error is not None:
-                    raise time_out(runtime, request, str(request.error))
-                if runtime.lifecycle.stopping:
-                    note_open_wait(runtime, request)
+                    raise time_out(self._runtime, request, str(request.error))
+                if self._lifecycle.stopping:
+                    note_open_wait(self._runtime, request)
                     raise Retire
-                runtime.waiter.wait(inf, request)
+                self._waiter.wait(inf, request)
         finally:
             self._waiting_call = None
 
@@ -237,45 +244,42 @@ class Connection:
             request.awaited_at = min(request.awaited_at, now)
         for request in requests:
             while not request.is_done:
-                self._runtime.waiter.wait(inf, request)
+                self._waiter.wait(inf, request)
 
     def _must_come(self, request: Request) -> bool:
         """Whether it is a failure if this has no reply, whatever other robots do."""
-        return self.exchange.is_reply_due(request) and not (
-            request.call.waiting and self._runtime.context.ending
-        )
+        return self.exchange.is_reply_due(request) and not (request.call.waiting and self._context.ending)
 
     def _refuse(self) -> None:
-        if self._runtime.lifecycle.stopping or (self._runtime.context.ending and not self.is_open):
+        if self._lifecycle.stopping or (self._context.ending and not self.is_open):
             raise Retire
         self.raise_if_lost()
         raise ScriptError(f'connection "{self._endpoint.name}" is closed: use the `connect` op first.')
 
     def _on_data(self, data: bytes, now: float) -> None:
-        runtime = self._runtime
         if now >= self._signs_due_at[_HEARD]:
-            runtime.recorder.signs.note(SignKind.HEARD, now)
+            self._recorder.signs.note(SignKind.HEARD, now)
         events = self.exchange.receive(data, now)
         for event in events:
             if type(event) is Request:
                 call = event.call
                 if event.wait is _REQUEST:
-                    runtime.history.append(("reply", call.name, event.reply))
-                runtime.accounting.account(event, now, None)
+                    self._history.append(("reply", call.name, event.reply))
+                self._accounting.account(event, now, None)
                 if call.store is not None and event.error is None:
-                    call.store(runtime.robot, event.reply)
+                    call.store(self._runtime.robot, event.reply)
             elif type(event) is Message:
-                runtime.pushes.receive(event, now, len(data) // len(events))
+                self._pushes.receive(event, now, len(data) // len(events))
             elif isinstance(event, ChannelError):
                 self._end_stream(event)
             elif isinstance(event, Failure):
                 self._handle([event], now)
-        runtime.waiter.notify()
+        self._waiter.notify()
 
     def _end_stream(self, fault: ChannelError) -> None:
         if self.exchange.is_ready and self._runtime.connections.in_flight:
             # The push that it waits for may have come just before the end.
-            self._runtime.waiter.notify()
+            self._waiter.notify()
         if isinstance(fault, Closed):
             self._closed_by_server(str(fault))
         else:
@@ -290,48 +294,47 @@ class Connection:
         self._set_alarm()
 
     def _handle(self, failures: list[Failure], now: float) -> None:
-        runtime = self._runtime
         for request, error, is_server_silent in failures:
             if request is None and is_server_silent:
                 self._lose(Timeout, str(error), HEARTBEAT)
             elif request is None or not isinstance(error, RowError):
-                runtime.accounting.blame_outside_path(error, HEARTBEAT)
+                self._accounting.blame_outside_path(error, HEARTBEAT)
             elif request.wait is Wait.REQUEST:
                 self._time_out(request, str(error), now)
             elif is_server_silent and not self.is_open:
-                runtime.accounting.account(request, now, Dropped())
+                self._accounting.account(request, now, Dropped())
             else:
-                runtime.accounting.account(request, now, error)
+                self._accounting.account(request, now, error)
                 if is_server_silent:
                     self._lose(Timeout, str(error), cause=error)
         if failures:
-            runtime.waiter.wake_soon()
+            self._waiter.wake_soon()
 
     def _time_out(self, request: Request, reason: str, now: float) -> None:
-        runtime, uses_seq = self._runtime, self._endpoint.protocol.max_seq
+        uses_seq = self._endpoint.protocol.max_seq
         hint = self.exchange.channel.unfinished()
-        if uses_seq and ("push", request.call.name) in [entry[:2] for entry in runtime.history]:
+        if uses_seq and ("push", request.call.name) in [entry[:2] for entry in self._history]:
             hint = "A message of that name came, but without the request's sequence number"
         error = Timeout(f"{reason}. {hint}".strip(". "))
-        if request is self._waiting_call and runtime.membership:
+        if request is self._waiting_call and self._runtime.membership:
             # Only the robot's own greenlet can ask its party whose failure this is.
             request.error, error.counted = error, True
         else:
-            runtime.accounting.account(request, now, error)
+            self._accounting.account(request, now, error)
         reconnects = self._endpoint.reconnect.on_timeout
         if not uses_seq if reconnects is None else reconnects:
             self._lose(Timeout, "another request timed out, which closed the connection", cause=error)
 
     def _closed_by_server(self, reason: str) -> None:
-        runtime, is_ready = self._runtime, self.exchange.is_ready
-        is_leaving = runtime.lifecycle.leaving
+        is_ready = self.exchange.is_ready
+        is_leaving = self._lifecycle.leaving
         is_expected = is_leaving or self._close_is_expected or self._endpoint.server_closes
         if half_frame := self.exchange.channel.unfinished():
             self._lose(Undecodable, f"{reason} in the middle of a frame. {half_frame}")
         elif is_ready and is_expected and not self.exchange.calls():
             self.close(False)
-        elif is_ready and is_leaving and runtime.paths.is_at_last_request():
-            runtime.recorder.signs.note(SignKind.LOGOUT_CUT, perf_counter())
+        elif is_ready and is_leaving and self._runtime.paths.is_at_last_request():
+            self._recorder.signs.note(SignKind.LOGOUT_CUT, perf_counter())
             self.close(False)
         else:
             self._lose(Disconnected, reason)
@@ -342,9 +345,9 @@ class Connection:
         """End the connection for a fault. `cause` is that fault, if it is counted already."""
         if not self.is_open:
             return
-        runtime, accounting, now = self._runtime, self._runtime.accounting, perf_counter()
-        was_online, online = runtime.lifecycle.online, runtime.context.online
-        cut_off, measured = self._shut(False), runtime.connections.in_flight
+        accounting, now = self._accounting, perf_counter()
+        was_online, online = self._lifecycle.online, self._context.online
+        cut_off, measured = self._shut(False), self._runtime.connections.in_flight
         if self._opening and not self.exchange.is_ready:
             cut_off, kind = [self._opening], kind if issubclass(kind, ConnectFailed) else ConnectFailed
         elif measured and measured.awaited_at and not measured.is_done:
@@ -358,7 +361,7 @@ class Connection:
                 accounting.account(request, now, Disconnected(reason) if is_own_doing else kind(reason))
                 cause = cause or request.error
         if cause is None:
-            cause = Dropped() if runtime.context.ending else accounting.fail(kind(reason), name)
+            cause = Dropped() if self._context.ending else accounting.fail(kind(reason), name)
         self._note_loss(cause)
         if was_online and not isinstance(cause, Dropped):
             if self._endpoint.name == MAIN:
@@ -369,12 +372,12 @@ class Connection:
     def _note_loss(self, loss: RowError) -> None:
         self._loss = loss
         if self._endpoint.name == MAIN and self.exchange.is_ready:
-            self._runtime.lifecycle.connection_lost(loss)
+            self._lifecycle.connection_lost(loss)
 
     def _shut(self, abrupt: bool) -> list[Request]:
         self.is_open = False
         if self._endpoint.name == MAIN:
-            self._runtime.lifecycle.went_offline()
+            self._lifecycle.went_offline()
         self._alarm.close()
-        self._runtime.waiter.wake_soon()
+        self._waiter.wake_soon()
         return self.exchange.close(abrupt)

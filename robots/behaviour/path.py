@@ -28,12 +28,18 @@ MAX_NESTING = 16
 
 
 class PathRunner:
-    __slots__ = ("_context", "_depth", "_may_reconnect", "_robot", "_runtime", "progress", "row")
+    __slots__ = (
+        "_context", "_depth", "_inbox", "_may_reconnect", "_recorder", "_robot", "_runtime", "_waiter",
+        "progress", "row",
+    )  # fmt: skip
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._robot = runtime.robot
         self._context = runtime.context
+        self._inbox = runtime.inbox
+        self._recorder = runtime.recorder
+        self._waiter = runtime.waiter
         self._depth = 0
         self._may_reconnect = False
         self.row: Row | None = None
@@ -45,23 +51,23 @@ class PathRunner:
 
     def play(self, routine: Routine, max_steps: int, is_counted: bool, is_state: bool) -> RowError | None:
         """Run one whole path, from a clean slate to clearing its values. Returns what ended it early."""
-        runtime, context = self._runtime, self._context
-        runtime.inbox.begin_path(context.lasting, KEPT_FOR_PYTHON if context.open_ended else 0)
+        context = self._context
+        self._inbox.begin_path(context.lasting, KEPT_FOR_PYTHON if context.open_ended else 0)
         outer_may_reconnect, self._may_reconnect = self._may_reconnect, is_state
         try:
             self.run(routine, max_steps)
         except Abandon:
-            return runtime.lifecycle.interruption
+            return self._runtime.lifecycle.interruption
         except RowError as fault:
             if not isinstance(fault, Dropped) and (is_counted or not fault.about_server):
-                runtime.recorder.path_ended(fault.kind)
+                self._recorder.path_ended(fault.kind)
             return fault.with_traceback(None)
         finally:
             self._may_reconnect = outer_may_reconnect
             self._robot.saved.clear()
         self.progress += 1
         if is_counted:
-            runtime.recorder.path_ended(None)
+            self._recorder.path_ended(None)
         return None
 
     def run(self, routine: Routine, max_steps: int = DEFAULT_MAX_STEPS) -> None:
@@ -72,13 +78,13 @@ class PathRunner:
             if self._depth > MAX_NESTING:
                 raise StepLimit(f"paths are nested more than {MAX_NESTING} deep.")
             if isinstance(routine, str):
-                self._runtime.waiter.run(self._steps(routine, max_steps))
+                self._waiter.run(self._steps(routine, max_steps))
             else:
                 routine(self._robot)
                 if not ismethod(
                     routine
                 ):  # That is our own; the user's fails under its name, so it passes too.
-                    self._runtime.recorder.passed(self._name_of(routine))
+                    self._recorder.passed(self._name_of(routine))
         except (Exception, SystemExit) as error:
             raise self._runtime.accounting.blame(error, self._name_of(routine)) from None
         finally:
@@ -99,7 +105,7 @@ class PathRunner:
 
     def _steps(self, next_id: str, max_steps: int) -> Iterator[Request | None]:
         robot, context = self._robot, self._context
-        rows, edges = context.playbook.rows, context.recorder.edges
+        rows, edges = context.playbook.rows, self._recorder.edges
         callers: list[Row] = []
         steps = 0
         if next_id not in rows:
@@ -157,7 +163,7 @@ class PathRunner:
 
     def _recover(self, row: Row, callers: list[Row], error: RowError) -> str:
         """The nearest `on_error`: the row's own, or that of a row which entered its path."""
-        edges = self._context.recorder.edges
+        edges = self._recorder.edges
         if isinstance(error, Dropped):
             raise error
         edges[row.id, FAILED_ID] += 1

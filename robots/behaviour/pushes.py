@@ -17,37 +17,45 @@ if TYPE_CHECKING:
 
 
 class PushReader:
-    __slots__ = ("_handlers", "_rules", "_runtime", "is_in_handler")
+    __slots__ = (
+        "_context", "_handlers", "_history", "_inbox", "_recorder", "_robot", "_rules", "_runtime",
+        "is_in_handler",
+    )  # fmt: skip
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._rules = runtime.context.playbook.push_rules
-        self._handlers = runtime.context.playbook.push_handlers
+        self._context = runtime.context
+        self._history = runtime.history
+        self._inbox = runtime.inbox
+        self._recorder = runtime.recorder
+        self._robot = runtime.robot
+        self._rules = self._context.playbook.push_rules
+        self._handlers = self._context.playbook.push_handlers
         # A handler runs outside the robot's own turn.
         self.is_in_handler = False
 
     def receive(self, push: Message, read_at: float, size: int) -> None:
-        runtime, name, body = self._runtime, push.name, push.body
+        name, body = push.name, push.body
         if not push.known:
-            runtime.recorder.unknown(name)
+            self._recorder.unknown(name)
             return
-        runtime.recorder.push(name)
-        runtime.history.append(("push", name, body))
+        self._recorder.push(name)
+        self._history.append(("push", name, body))
         try:
             if name in self._rules:
-                _apply_rule(self._rules[name], body, runtime.robot.kept)
+                _apply_rule(self._rules[name], body, self._robot.kept)
             if name in self._handlers:
                 self.is_in_handler = True
                 for handler in self._handlers[name]:
-                    handler(runtime.robot, body)
+                    handler(self._robot, body)
         except Retire:
             pass
         except (Exception, SystemExit) as error:
-            runtime.accounting.blame_outside_path(error, PUSH_HANDLER + name)
+            self._runtime.accounting.blame_outside_path(error, PUSH_HANDLER + name)
         finally:
             self.is_in_handler = False
-        if runtime.context.open_ended or name in runtime.context.awaited:
-            runtime.inbox.add(name, body, read_at, size, push.error)
+        if self._context.open_ended or name in self._context.awaited:
+            self._inbox.add(name, body, read_at, size, push.error)
 
 
 def _apply_rule(rule: PushRule, body: Any, kept: dict[str, Any]) -> None:

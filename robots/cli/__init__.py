@@ -11,6 +11,7 @@ import typer
 
 from robots.files.problems import InputError
 from robots.render.text import printable
+from robots.system.compiled import why_pure
 from robots.system.streams import outlive_readers
 
 EXIT_BAD_INPUT = 2
@@ -35,7 +36,8 @@ def _print_version(wanted: bool) -> None:
     if wanted:
         from importlib.metadata import version
 
-        typer.echo(f"sparring {version('sparring')}")
+        reason = why_pure()
+        typer.echo(f"sparring {version('sparring')} ({f'pure Python: {reason}' if reason else 'compiled'})")
         raise typer.Exit
 
 

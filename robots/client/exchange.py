@@ -14,7 +14,8 @@ from robots.client.errors import Dropped, ScriptError, Timeout
 from robots.client.requests import Call, Heartbeat, Request, Wait
 from robots.client.transport import Stamped, Transport
 from robots.metrics.pauses import Pauses
-from robots.wire import Channel, ChannelError, Message, Protocol
+from robots.wire import ChannelError, Message, Protocol
+from robots.wire.channel import Channel
 
 # A path that sends calls without ever waiting for them is a mistake, not a load.
 MAX_IN_FLIGHT = 10_000

@@ -41,14 +41,14 @@ class Alarm:
     def set(self, due_at: float) -> None:
         if due_at < self.due_at:
             if self.tick:
-                loop.remove_alarm(self)
+                _loop.remove_alarm(self)
             self.due_at = due_at
-            loop.add_alarm(self)
+            _loop.add_alarm(self)
 
     def close(self) -> None:
         """Also lets go of the owner, which is then freed without a full garbage collection."""
         if self.tick:
-            loop.remove_alarm(self)
+            _loop.remove_alarm(self)
         self.due_at, self.ring = -inf, None
 
 
@@ -65,8 +65,14 @@ class Loop:
         self._timer: Any = None
         self._timer_tick = 0
 
-    def finish_turn(self, is_timer_due: bool = False) -> None:
-        """Only gevent's own callbacks may call this."""
+    def on_reads(self) -> None:
+        """For gevent to call once it has let every ready socket add to `reads`."""
+        self._finish_turn(False)
+
+    def _on_timer(self) -> None:
+        self._finish_turn(True)
+
+    def _finish_turn(self, is_timer_due: bool) -> None:
         reads, self.reads = self.reads, []
         writers = self.writers = []
         for transport, data, read_at in reads:
@@ -110,7 +116,7 @@ class Loop:
             self._timer.close()
         self._timer_tick = tick
         self._timer = get_hub().loop.timer(max(tick / TICKS_PER_S - perf_counter(), 0.0), priority=_PRIORITY)
-        self._timer.start(self.finish_turn, True, update=True)
+        self._timer.start(self._on_timer, update=True)
 
     def _ring_alarms(self) -> None:
         # Gathered first, so that an alarm that is set again for now lets the sockets have a turn.
@@ -132,7 +138,11 @@ class Loop:
                 get_hub().handle_error(alarm, *sys.exc_info())
 
 
-loop = Loop()
+_loop = Loop()
+
+
+def get_loop() -> Loop:
+    return _loop
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from typing import Any
 
 from gevent import get_hub
 
-from robots.client.loop import loop
+from robots.client.loop import get_loop
 from robots.client.transport import Stamped, Transport
 from robots.system.sockets import reset_on_close
 
@@ -17,6 +17,8 @@ READ_BYTES = 65536
 # A server that leaves this much unread has stopped reading.
 MAX_BACKLOG_BYTES = 32 * 1024 * 1024
 READABLE, WRITABLE = 1, 2
+
+_loop = get_loop()
 
 
 class TcpTransport(Transport):
@@ -40,10 +42,10 @@ class TcpTransport(Transport):
             self.flush()
         self._held = data
         self._stamped = stamped
-        if loop.writers is None:
+        if _loop.writers is None:
             self.flush()
         else:
-            loop.writers.append(self)
+            _loop.writers.append(self)
 
     def flush(self) -> None:
         data = self._held
@@ -89,9 +91,9 @@ class TcpTransport(Transport):
             return
         except OSError as error:
             data = f"the connection broke: {error.strerror or error}"
-        if not loop.reads:
-            self._reader.loop.run_callback(loop.finish_turn)
-        loop.reads.append((self, data, perf_counter()))
+        if not _loop.reads:
+            self._reader.loop.run_callback(_loop.on_reads)
+        _loop.reads.append((self, data, perf_counter()))
 
     def _add_to_backlog(self, data: bytes) -> None:
         assert self._backlog is not None

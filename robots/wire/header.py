@@ -146,15 +146,15 @@ class PackedLayout(Layout):
             if self._constants:
                 for position, constant in self._constants:
                     if values[position] != constant:
-                        return super().read(data, at)
+                        return Layout.read(self, data, at)
             if 0 <= body_bytes <= self.max_body_bytes:
                 return values, start, start + body_bytes
-        return super().read(data, at)
+        return Layout.read(self, data, at)
 
     def write(self, body: bytes, message_id: int, seq: int) -> bytes:
         body_bytes = len(body)
         if body_bytes > self.max_body_bytes:
-            return super().write(body, message_id, seq)
+            return Layout.write(self, body, message_id, seq)
         try:
             if self._length_only:
                 return self._pack(body_bytes + self._counted_bytes) + body
@@ -166,7 +166,7 @@ class PackedLayout(Layout):
                 values[self._seq_at] = seq
             return self._pack(*values) + body
         except struct.error:
-            return super().write(body, message_id, seq)
+            return Layout.write(self, body, message_id, seq)
 
 
 def compile_layout(fields: Sequence[HeaderField], max_body_bytes: int) -> Layout:

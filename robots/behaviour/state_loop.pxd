@@ -1,0 +1,10 @@
+from robots.behaviour.lifecycle cimport Lifecycle
+
+cdef class StateLoop:
+    cdef readonly object runtime
+    cdef Lifecycle _lifecycle
+    cdef object _idle, _path_times, _robot, _rounds
+    cdef double _idle_before_s, _path_began_at, _session_ends_at
+
+    cdef _play_state(self)
+    cdef _pause(self)

@@ -1,0 +1,52 @@
+"""Chooses between the compiled and the pure form of the hot modules. Both come from the same `.py` files.
+
+The compiled ones call each other directly, so it is all or none. They are used only if they were built from
+the sources as those are now, so that an edit in a checkout is never ignored.
+"""
+
+import os
+import sys
+import zlib
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec
+from importlib.util import spec_from_file_location
+from pathlib import Path
+
+PACKAGE = Path(__file__).parent.parent
+# A build writes the sources' checksum here, after all else. One for each version of Python.
+STAMP = f"compiled.{sys.implementation.cache_tag}{getattr(sys, 'abiflags', '')}.txt"
+
+
+def sources() -> dict[str, Path]:
+    """The modules that have a `.pxd` file of C types beside them."""
+    found = sorted(PACKAGE.glob("*/*.pxd"))
+    return {f"robots.{file.parent.name}.{file.stem}": file.with_suffix(".py") for file in found}
+
+
+def checksum() -> str:
+    files = [file for source in sources().values() for file in (source, source.with_suffix(".pxd"))]
+    return str(zlib.crc32(b"".join(map(Path.read_bytes, files))))
+
+
+def why_pure() -> str | None:
+    """None if the compiled modules are in use."""
+    if os.environ.get("SPARRING_PURE_PYTHON", "0") not in ("", "0"):
+        return "SPARRING_PURE_PYTHON is set"
+    if not (stamp := PACKAGE / STAMP).exists():
+        return "it was installed without a C compiler"
+    return None if stamp.read_text() == checksum() else "its source has changed since it was compiled"
+
+
+class _PureFinder:
+    """Python prefers a compiled file to the source beside it."""
+
+    def __init__(self) -> None:
+        self._sources = sources()
+
+    def find_spec(self, name: str, _path: Sequence[str] | None, _target: object = None) -> ModuleSpec | None:
+        return spec_from_file_location(name, self._sources[name]) if name in self._sources else None
+
+
+def choose() -> None:
+    if why_pure():
+        sys.meta_path.insert(0, _PureFinder())
