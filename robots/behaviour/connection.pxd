@@ -1,26 +1,36 @@
 cimport cython
 
+from robots.behaviour.inbox cimport Inbox
 from robots.behaviour.lifecycle cimport Lifecycle
+from robots.behaviour.pacing cimport Pacer
 from robots.behaviour.pushes cimport PushReader
 from robots.client.accounting cimport Accounting
 from robots.client.exchange cimport Exchange
 from robots.client.loop cimport Alarm
+from robots.client.requests cimport Request
 from robots.client.waiter cimport Waiter
+from robots.metrics.recorder cimport Recorder
+
+cdef int _HEARD, _SENT
 
 cdef class Connection:
     cdef readonly Exchange exchange
     cdef readonly bint is_open
-    cdef public object sent_at
+    cdef public double sent_at
     cdef Accounting _accounting
     cdef Alarm _alarm
     cdef Lifecycle _lifecycle
     cdef PushReader _pushes
     cdef Waiter _waiter
+    cdef Inbox _inbox
+    cdef Pacer _pacer
+    cdef Recorder _recorder
+    cdef long long _inbox_serial
     cdef list _signs_due_at
     cdef bint _close_is_expected
-    cdef object _context, _endpoint, _history, _inbox, _inbox_serial, _loss, _opened_at, _opening, _pacer
-    cdef object _recorder, _runtime, _waiting_call
+    cdef object _context, _endpoint, _history, _loss, _opened_at, _opening, _runtime, _waiting_call
 
-    cpdef start(self, call, body)
-    @cython.locals(events=list)
+    @cython.locals(now=double, timeout_s=double)
+    cpdef Request start(self, call, body)
+    @cython.locals(request=Request)
     cpdef _on_data(self, data, now)

@@ -109,7 +109,7 @@ class Connection:
         if self._lifecycle.stopping or not self.is_open:
             self._refuse()
         now, timeout_s = perf_counter(), call.timeout_s or self._endpoint.timeout_s
-        request = Request(call, now, timeout_s, self._pacer.late_s)
+        request = Request(call, now, timeout_s, self._pacer.late_s, _REQUEST)
         self._history.append(("sent", call.name, body))
         self.exchange.request(request, body)
         self.sent_at = now
@@ -262,12 +262,13 @@ class Connection:
         events = self.exchange.receive(data, now)
         for event in events:
             if type(event) is Request:
-                call = event.call
-                if event.wait is _REQUEST:
-                    self._history.append(("reply", call.name, event.reply))
-                self._accounting.account(event, now, None)
-                if call.store is not None and event.error is None:
-                    call.store(self._runtime.robot, event.reply)
+                request = event
+                call = request.call
+                if request.wait is _REQUEST:
+                    self._history.append(("reply", call.name, request.reply))
+                self._accounting.account(request, now, None)
+                if call.store is not None and request.error is None:
+                    call.store(self._runtime.robot, request.reply)
             elif type(event) is Message:
                 self._pushes.receive(event, now, len(data) // len(events))
             elif isinstance(event, ChannelError):

@@ -106,7 +106,9 @@ class Connections:
         if runtime.lifecycle.stopping:
             raise Retire
         runtime.history.append(("sent", call.name, parts["json"] or parts["data"]))
-        request = Request(call, perf_counter(), call.timeout_s or main.timeout_s, runtime.pacer.late_s)
+        request = Request(
+            call, perf_counter(), call.timeout_s or main.timeout_s, runtime.pacer.late_s, Wait.REQUEST
+        )
         self.in_flight = request
         try:
             self._http.fetch(request, method, url, parts)
@@ -148,7 +150,7 @@ class Connections:
         address = address_of(url, endpoint.protocol)
         channel = runtime.context.open_channel(endpoint, url, runtime.robot)
         runtime.lifecycle.sit_out_pause()
-        opening = self.in_flight = Request(_CONNECT, perf_counter(), endpoint.timeout_s, wait=Wait.CONNECT)
+        opening = self.in_flight = Request(_CONNECT, perf_counter(), endpoint.timeout_s, 0.0, Wait.CONNECT)
         ending: RowError = Dropped()
         try:
             transport = connect_tcp(address, opening, runtime.waiter, runtime.recorder)

@@ -44,9 +44,10 @@ def await_push(
     call, began_at = Call(measure or " or ".join(names), None, None, allow, waiting), perf_counter()
     if is_answer:
         # The request left with the last send.
-        request = Request(call, sent_at, timeout_s, runtime.pacer.late_s, awaited_at=began_at)
+        request = Request(call, sent_at, timeout_s, runtime.pacer.late_s, Wait.REQUEST)
     else:
-        request = Request(call, began_at, timeout_s, wait=Wait.PUSH, awaited_at=began_at)
+        request = Request(call, began_at, timeout_s, 0.0, Wait.PUSH)
+    request.awaited_at = began_at
     push = runtime.inbox.take(names, where, after) or _wait(runtime, request, names, where)
     if push.read_at < request.sent_at:
         # It came before the send, so it has no latency.

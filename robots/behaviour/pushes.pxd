@@ -1,6 +1,9 @@
+from robots.metrics.recorder cimport Recorder
+
 cdef class PushReader:
     cdef readonly bint is_in_handler
-    cdef object _context, _handlers, _history, _inbox, _recorder, _robot, _rules, _runtime
+    cdef Recorder _recorder
+    cdef object _context, _handlers, _history, _inbox, _robot, _rules, _runtime
 
     cpdef receive(self, push, read_at, size)
 

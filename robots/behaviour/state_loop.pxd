@@ -1,7 +1,8 @@
 from robots.behaviour.lifecycle cimport Lifecycle
+from robots.behaviour.runtime cimport Runtime
 
 cdef class StateLoop:
-    cdef readonly object runtime
+    cdef readonly Runtime runtime
     cdef Lifecycle _lifecycle
     cdef object _idle, _path_times, _robot, _rounds
     cdef double _idle_before_s, _path_began_at, _session_ends_at

@@ -1,5 +1,6 @@
 cimport cython
 
+from robots.client.requests cimport Request
 from robots.client.transport cimport Transport
 from robots.wire.channel cimport Channel
 
@@ -9,12 +10,13 @@ cdef class Exchange:
     cdef readonly dict pending
     cdef readonly double heard_at
     cdef readonly bint is_ready
-    cdef object _beat_body, _given_up, _heartbeat, _last_number, _number, _pauses, _protocol
+    cdef object _beat_body, _encode, _given_up, _heartbeat, _pauses, _protocol
+    cdef long long _last_number, _number
     cdef double _beat_at, _timeout_s
     cdef bint _answers_heartbeats, _uses_seq
 
-    cpdef request(self, request, body)
+    cpdef request(self, Request request, body)
     cpdef send(self, name, body, stamped)
-    @cython.locals(channel=Channel)
+    @cython.locals(channel=Channel, request=Request)
     cpdef list receive(self, data, double now)
     cdef _unasked(self, message, double now)

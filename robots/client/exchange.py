@@ -20,7 +20,7 @@ from robots.wire.channel import Channel
 # A path that sends calls without ever waiting for them is a mistake, not a load.
 MAX_IN_FLIGHT = 10_000
 LATE_REPLY = "late reply"
-_LOCAL_NUMBERS = 2**31
+_MOST_NUMBERS = 2**62
 # Replies later than this many other timeouts are taken for pushes.
 _REMEMBERED_TIMEOUTS = 64
 
@@ -39,9 +39,9 @@ Event = Request | Message | Failure | ChannelError
 
 class Exchange:
     __slots__ = (
-        "_answers_heartbeats", "_beat_at", "_beat_body", "_given_up", "_heartbeat", "_last_number", "_number",
-        "_pauses", "_protocol", "_timeout_s", "_uses_seq", "channel", "heard_at", "is_ready", "pending",
-        "transport",
+        "_answers_heartbeats", "_beat_at", "_beat_body", "_encode", "_given_up", "_heartbeat", "_last_number",
+        "_number", "_pauses", "_protocol", "_timeout_s", "_uses_seq", "channel", "heard_at", "is_ready",
+        "pending", "transport",
     )  # fmt: skip
 
     def __init__(
@@ -57,13 +57,14 @@ class Exchange:
         """`timeout_s` is for heartbeats. The generator's `pauses` use up no timeout."""
         self._protocol = protocol
         self.channel = channel
+        self._encode = channel.encode
         self.transport = transport
         self._timeout_s = timeout_s
         self._pauses = pauses
         # In the order of sending. Without sequence numbers on the wire, its keys stay local.
         self.pending: dict[int, Request] = {}
         self._uses_seq = bool(protocol.max_seq)
-        self._last_number = protocol.max_seq or _LOCAL_NUMBERS
+        self._last_number = min(protocol.max_seq or _MOST_NUMBERS, _MOST_NUMBERS)
         self._number = 0
         self._given_up: deque[int] | None = None
         self._heartbeat = heartbeat
@@ -80,7 +81,7 @@ class Exchange:
         number = self._number = self._number % self._last_number + 1
         if self.pending:
             number = self._free_number()
-        data = self.channel.encode(request.call.name, body, number if self._uses_seq else 0)
+        data = self._encode(request.call.name, body, number if self._uses_seq else 0)
         self.pending[number] = request
         self.transport.write(data, request)
 
@@ -90,7 +91,7 @@ class Exchange:
         if self._protocol.always_sends_seq:
             self._number = self._number % self._last_number + 1
             number = self._free_number()
-        self.transport.write(self.channel.encode(name, body, number), stamped)
+        self.transport.write(self._encode(name, body, number), stamped)
 
     def send_handshake(self) -> None:
         """Write what the channel has to say of its own."""
@@ -175,7 +176,7 @@ class Exchange:
         self._beat_at = now + self._heartbeat.every_s
         call = Call(self._heartbeat.send, reply=self._heartbeat.reply)
         try:
-            self.request(Request(call, now, self._timeout_s, wait=Wait.HEARTBEAT), self._beat_body())
+            self.request(Request(call, now, self._timeout_s, 0.0, Wait.HEARTBEAT), self._beat_body())
         except Exception as error:
             return [Failure(None, error)]
         return []
@@ -224,7 +225,7 @@ class Exchange:
             self.send(call.name, None, None)
         except Exception as error:
             return Failure(None, error)
-        return Failure(Request(call, now, 0.0, wait=Wait.HEARTBEAT), Dropped())
+        return Failure(Request(call, now, 0.0, 0.0, Wait.HEARTBEAT), Dropped())
 
     def _timeout_of(self, request: Request) -> Failure:
         within = f"within {request.timeout_s:g} s"

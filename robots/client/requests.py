@@ -32,22 +32,28 @@ class Wait(Enum):
     HEARTBEAT = auto()
 
 
-class Request(msgspec.Struct):
-    call: Call
-    sent_at: float
-    timeout_s: float
-    # How far behind its cadence the robot was when it sent this.
-    late_s: float = 0.0
-    wait: Wait = Wait.REQUEST
-    # When the robot began to wait for it, if that was later than the sending; never, if it plays on.
-    awaited_at: float = 0.0
-    # The row that sent it, if the robot has moved on since.
-    row: Any = None
-    reply: Any = None
-    # The reply's error code.
-    code: Any = None
-    is_done: bool = False
-    error: RowError | None = None
+class Request:
+    __slots__ = (
+        "awaited_at", "call", "code", "error", "is_done", "late_s", "reply", "row", "sent_at", "timeout_s",
+        "wait",
+    )  # fmt: skip
+
+    def __init__(self, call: Call, sent_at: float, timeout_s: float, late_s: float, wait: Wait) -> None:
+        self.call = call
+        self.sent_at = sent_at
+        self.timeout_s = timeout_s
+        # How far behind its cadence the robot was when it sent this.
+        self.late_s = late_s
+        self.wait = wait
+        # When the robot began to wait for it, if that was later than the sending; never, if it plays on.
+        self.awaited_at = 0.0
+        # The row that sent it, if the robot has moved on since.
+        self.row: Any = None
+        self.reply: Any = None
+        # The reply's error code.
+        self.code: Any = None
+        self.is_done = False
+        self.error: RowError | None = None
 
 
 @dataclass(frozen=True, slots=True)

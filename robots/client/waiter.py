@@ -9,16 +9,16 @@ from gevent import get_hub, getcurrent
 from greenlet import greenlet
 
 from robots.client.loop import Alarm
-from robots.client.requests import Call, Request
+from robots.client.requests import Call, Request, Wait
 
 # To be awaited by a robot that has no use for anything that it may read.
-NOTHING = Request(Call(""), 0.0, inf)
+NOTHING = Request(Call(""), 0.0, inf, 0.0, Wait.PUSH)
 # The hub's own `switch` first looks for a hook that robots do not have.
 _switch: Any = greenlet.switch
 
 
 class Waiter:
-    __slots__ = ("_alarm", "_deadline", "_has_waited", "_hub", "_parked", "_steps", "awaited")
+    __slots__ = ("_alarm", "_awaited", "_deadline", "_has_waited", "_hub", "_parked", "_steps")
 
     def __init__(self) -> None:
         self._hub = get_hub()
@@ -28,18 +28,18 @@ class Waiter:
         self._parked: Any = None
         self._steps: Iterator[Request | None] | None = None
         self._has_waited = False
-        self.awaited: Request | None = None
+        self._awaited: Request | None = None
 
     def wait(self, deadline: float, awaited: Request | None) -> bool:
         """Until the deadline (False), or until `awaited` is done. With None, any read ends the wait."""
-        self._deadline, self.awaited, self._has_waited = deadline, awaited, True
+        self._deadline, self._awaited, self._has_waited = deadline, awaited, True
         if deadline < self._alarm.due_at:
             self._alarm.set(deadline)
         self._parked = getcurrent()
         try:
             return _switch(self._hub)  # type: ignore[no-any-return]
         finally:
-            self._parked = self._steps = self.awaited = None
+            self._parked = self._steps = self._awaited = None
 
     def run(self, steps: Iterator[Request | None]) -> None:
         """Run steps that yield each request that they wait for, and None before they block in another way.
@@ -53,15 +53,15 @@ class Waiter:
 
     def notify(self) -> None:
         """Something was read. Only the loop's own callbacks may call this."""
-        if self._parked is None or not (self.awaited is None or self.awaited.is_done):
+        if self._parked is None or not (self._awaited is None or self._awaited.is_done):
             return
         if self._steps is not None:
             try:
-                self.awaited = next(self._steps, None)
+                self._awaited = next(self._steps, None)
             except BaseException as error:
                 self._parked.throw(error)
                 return
-            if self.awaited is not None:
+            if self._awaited is not None:
                 return
         self._parked.switch(True)
 

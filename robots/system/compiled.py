@@ -13,14 +13,18 @@ from importlib.util import spec_from_file_location
 from pathlib import Path
 
 PACKAGE = Path(__file__).parent.parent
+_FOLDERS = ("behaviour", "behaviour/ops", "client", "metrics", "wire")
 # A build writes the sources' checksum here, after all else. One for each version of Python.
 STAMP = f"compiled.{sys.implementation.cache_tag}{getattr(sys, 'abiflags', '')}.txt"
 
 
 def sources() -> dict[str, Path]:
     """The modules that have a `.pxd` file of C types beside them."""
-    found = sorted(PACKAGE.glob("*/*.pxd"))
-    return {f"robots.{file.parent.name}.{file.stem}": file.with_suffix(".py") for file in found}
+    found = sorted(file for folder in _FOLDERS for file in (PACKAGE / folder).glob("*.pxd"))
+    return {
+        ".".join(file.with_suffix("").relative_to(PACKAGE.parent).parts): file.with_suffix(".py")
+        for file in found
+    }
 
 
 def checksum() -> str:

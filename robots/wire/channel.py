@@ -25,7 +25,7 @@ class Channel:
     """Made by `Protocol.open`. After opening and after each `receive`, send whatever is `outgoing`."""
 
     __slots__ = (
-        "_encode", "_framer", "_pipeline", "_plain", "_receive", "_tls", "_websocket", "outgoing", "receive",
+        "_encode", "_framer", "_pipeline", "_receive", "_tls", "_websocket", "encode", "outgoing", "receive",
     )  # fmt: skip
 
     def __init__(
@@ -42,7 +42,6 @@ class Channel:
         self._pipeline = pipeline
         self._websocket = websocket
         self._tls = tls
-        self._plain = pipeline is None and tls is None
         self._receive = framer.receive if pipeline is None else pipeline.receive
         if websocket is not None:
             websocket.start(self._receive, self.outgoing if tls is None else tls.unsealed)
@@ -52,7 +51,12 @@ class Channel:
             self._receive = tls.receive
         self._flush()
         # Appends the messages that these bytes complete. Raises WireError or Closed.
-        self.receive = self._receive if self._plain else self._receive_and_flush
+        self.receive = self._receive_and_flush
+        # The bytes to write for a name, a body and a seq. Raises EncodeError if the protocol cannot carry it.
+        self.encode: Callable[[str, Any, int], bytes] = self._encode_in_order
+        if pipeline is None and tls is None:
+            self.receive = self._receive
+            self.encode = encode if websocket is None else websocket.wrapping(encode)
 
     @property
     def ready(self) -> bool:
@@ -75,14 +79,11 @@ class Channel:
     @tap.setter
     def tap(self, tap: Tap | None) -> None:
         self._framer.tap = tap
+        self.encode = self._encode_in_order
 
-    def encode(self, name: str, body: Any, seq: int) -> bytes:
-        """The bytes to write for a message. Raises EncodeError if the protocol cannot carry it."""
-        frame: bytes = self._encode(name, body, seq)
-        if self._plain and self._framer.tap is None:
-            return frame if self._websocket is None else self._websocket.wrap(frame)
+    def _encode_in_order(self, name: str, body: Any, seq: int) -> bytes:
         # Ciphers keep state, so bytes must leave in the order in which they were made.
-        self._queue(frame)
+        self._queue(self._encode(name, body, seq))
         self._flush()
         return self.take_outgoing()
 

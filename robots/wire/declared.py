@@ -18,6 +18,9 @@ from robots.wire.spec import BodyFields
 
 Encode = Callable[[str, Any, int], bytes]
 
+_FLAT_DUMP_FAULTS = (KeyError, *DUMP_FAULTS)
+_FLAT_PARSE_FAULTS = (AttributeError, *PARSE_FAULTS)
+
 
 @dataclass(frozen=True, slots=True)
 class Direction:
@@ -69,7 +72,7 @@ def _flat_encoder(direction: Direction, flat: DocumentBody, general: Encode) -> 
             body = {}
         elif type(body) is not dict or name_key in body or seq_key in body:
             return general(name, body, seq)
-        if seq_key and seq:
+        if seq and seq_key:
             document = {name_key: name, seq_key: seq, **body} if name_key else {seq_key: seq, **body}
         else:
             document = {name_key: name, **body} if name_key else body
@@ -78,7 +81,7 @@ def _flat_encoder(direction: Direction, flat: DocumentBody, general: Encode) -> 
             if bare and len(data) <= max_body_bytes:
                 return data
             return write(data, ids[name] if header_has_id else 0, seq)
-        except (KeyError, *DUMP_FAULTS):
+        except _FLAT_DUMP_FAULTS:
             return general(name, body, seq)
 
     return encode
@@ -144,7 +147,7 @@ def _flat_deliver(flat: DocumentBody, general: Deliver) -> Deliver:
             body = parse(data)
             name = body.pop(name_key, UNNAMED)
             seq = body.pop(seq_key, 0) if seq_key else 0
-        except (AttributeError, *PARSE_FAULTS):
+        except _FLAT_PARSE_FAULTS:
             return general(data, values, messages)
         if type(name) is not str or type(seq) is not int or len(name) > MAX_NAME_CHARS:
             return general(data, values, messages)

@@ -8,7 +8,7 @@ import msgspec
 UNNAMED = "message"
 
 
-class Message(msgspec.Struct):
+class Message(msgspec.Struct, gc=False):
     """One game message. A `seq` of 0 means none, and an `error` of None means success."""
 
     name: str

@@ -2,7 +2,7 @@ cimport cython
 
 cdef class WebSocket:
     cdef readonly bint ready
-    cdef object _binary_start, _fragments, _held, _inner, _outgoing, _protocol, _text_start
+    cdef object _binary_start, _encode, _fragments, _held, _inner, _outgoing, _protocol, _text_start
     cdef Py_ssize_t _max_bytes, _needed_bytes
 
     @cython.locals(size=Py_ssize_t)

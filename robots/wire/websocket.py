@@ -9,6 +9,7 @@ import re
 import struct
 from collections.abc import Callable, Mapping
 from random import Random
+from typing import Any
 
 from websockets.client import ClientProtocol
 from websockets.exceptions import WebSocketException
@@ -39,8 +40,8 @@ _random_bits = Random().getrandbits
 
 class WebSocket:
     __slots__ = (
-        "_binary_start", "_fragments", "_held", "_inner", "_max_bytes", "_needed_bytes", "_outgoing",
-        "_protocol", "_text_start", "ready",
+        "_binary_start", "_encode", "_fragments", "_held", "_inner", "_max_bytes", "_needed_bytes",
+        "_outgoing", "_protocol", "_text_start", "ready",
     )  # fmt: skip
 
     def __init__(
@@ -72,6 +73,13 @@ class WebSocket:
         self._inner = inner
         self._outgoing = outgoing
         self._flush()
+
+    def wrapping(self, encode: Callable[[str, Any, int], bytes]) -> Callable[[str, Any, int], bytes]:
+        self._encode = encode
+        return self._encode_and_wrap
+
+    def _encode_and_wrap(self, name: str, body: Any, seq: int) -> bytes:
+        return self.wrap(self._encode(name, body, seq))
 
     def wrap(self, payload: bytes, is_text: bool = False) -> bytes:
         start = self._text_start if is_text else self._binary_start

@@ -1,0 +1,1 @@
+# Compiled for the steps that its ops return. They need no types.

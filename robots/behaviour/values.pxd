@@ -1,0 +1,1 @@
+cdef _child(parent, key)

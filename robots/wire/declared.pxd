@@ -1,0 +1,1 @@
+# Compiled for the functions that it returns. They need no types.
