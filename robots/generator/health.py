@@ -1,7 +1,7 @@
 """How hard a load process is working. A loop that runs late also reads replies late."""
 
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Any
 
 import gevent
@@ -9,6 +9,7 @@ import psutil
 
 from robots.metrics.health import HealthSample
 from robots.metrics.pauses import BEAT_S, Pauses
+from robots.system.limits import millisecond_timers
 
 # An idle loop's timers are up to a millisecond late.
 _LATE_S = 0.002
@@ -25,15 +26,12 @@ class HealthMeter:
         self._probe_due = self._since + BEAT_S
         self._idle_s = 0.0
         self._idle_since = self._since
-        # The last thing that the loop does before it waits, and the first thing after.
-        loop: Any = gevent.get_hub().loop
-        self._watchers = loop.prepare(ref=False, priority=-2), loop.check(ref=False, priority=2)
-        self._watchers[0].start(self._on_sleep)
-        self._watchers[1].start(self._on_wake)
+        self._cleanup = ExitStack()
+        self._cleanup.enter_context(millisecond_timers())
+        self._time_waits(gevent.get_hub().loop)
 
     def close(self) -> None:
-        for watcher in self._watchers:
-            watcher.close()
+        self._cleanup.close()
 
     def probe_forever(self) -> None:
         while True:
@@ -44,6 +42,7 @@ class HealthMeter:
 
     def read(self, held_s: dict[str, float]) -> HealthSample:
         """The health since the last reading."""
+        gevent.get_hub().loop.update_now()  # On libuv, this counts the latest wait.
         now, cpu = time.perf_counter(), time.process_time()
         period_s = max(now - self._since, BEAT_S)
         # A loop so late that the probe never ran must not look healthy.
@@ -63,6 +62,29 @@ class HealthMeter:
         )
         self._since, self._cpu_since, self._lags_s, self._idle_s = now, cpu, [], 0.0
         return health
+
+    def _time_waits(self, loop: Any) -> None:
+        try:
+            # The last thing that libev does before it waits, and the first thing after.
+            self._cleanup.enter_context(loop.prepare(ref=False, priority=-2)).start(self._on_sleep)
+            self._cleanup.enter_context(loop.check(ref=False, priority=2)).start(self._on_wake)
+        except TypeError:  # libuv, the loop on Windows, has no such watchers.
+            self._time_libuv_waits(loop)
+
+    def _time_libuv_waits(self, loop: Any) -> None:
+        """gevent updates the loop's clock after its work, so what libuv adds by itself is a wait."""
+        update_now = loop.update_now
+        update_now()
+        updated_at = loop.now()
+
+        def count_and_update() -> None:
+            nonlocal updated_at
+            self._idle_s += loop.now() - updated_at
+            update_now()
+            updated_at = loop.now()
+
+        loop.update_now = count_and_update
+        self._cleanup.callback(setattr, loop, "update_now", update_now)
 
     def _on_sleep(self) -> None:
         self._idle_since = time.perf_counter()

@@ -1,8 +1,10 @@
-"""What the system lets this process use: cores, and a descriptor for every connection."""
+"""What the system lets this process use: cores, precise timers, and a descriptor for every connection."""
 
+import ctypes
 import os
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
 # Linux's default ceiling; asking for "unlimited" fails.
 _MOST_DESCRIPTORS = 1 << 20
@@ -25,6 +27,16 @@ def raise_descriptor_limit() -> int | None:
                 resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
                 return wanted
     return soft
+
+
+@contextmanager
+def millisecond_timers() -> Iterator[None]:
+    """Windows ends a wait only every 15.6 ms, unless a process asks for better."""
+    with ExitStack() as cleanup:
+        if sys.platform == "win32":
+            ctypes.windll.winmm.timeBeginPeriod(1)
+            cleanup.callback(ctypes.windll.winmm.timeEndPeriod, 1)
+        yield
 
 
 def usable_cores() -> int:
