@@ -13,11 +13,73 @@ from typing import IO, Any
 import psutil
 
 _POLL_S = 0.02
-# Nothing of ours runs after `kill -9`, so a shell waits for our end of a pipe to close and then
-# ends the child's process group.
-_KEEPER = 'read _; kill -s TERM -- "-$0" || exit; sleep 2; kill -s KILL -- "-$0"'
 
 _Stream = IO[Any] | int | None
+
+if sys.platform == "win32":
+    import win32api
+    import win32con
+    import win32job
+
+    # Suspended, or it could start a program of its own before it is in the job.
+    _CREATION_FLAGS = win32con.CREATE_NEW_PROCESS_GROUP | win32con.CREATE_SUSPENDED
+
+    class _Group:
+        """A job object. Windows ends its processes when our handle closes, however we end."""
+
+        def __init__(self, pid: int) -> None:
+            self._pid = pid
+            self._job = win32job.CreateJobObject(None, "")
+            kind = win32job.JobObjectExtendedLimitInformation
+            limits = win32job.QueryInformationJobObject(self._job, kind)
+            limits["BasicLimitInformation"]["LimitFlags"] = win32job.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+            win32job.SetInformationJobObject(self._job, kind, limits)
+            rights = win32con.PROCESS_SET_QUOTA | win32con.PROCESS_TERMINATE
+            win32job.AssignProcessToJobObject(self._job, win32api.OpenProcess(rights, False, pid))
+            psutil.Process(pid).resume()
+
+        def terminate(self, family: list[psutil.Process]) -> None:
+            try:
+                if family:
+                    win32api.GenerateConsoleCtrlEvent(signal.CTRL_BREAK_EVENT, self._pid)
+            except win32api.error:  # With no console, there is no way to ask.
+                win32job.TerminateJobObject(self._job, 1)
+
+        def kill(self) -> None:
+            win32job.TerminateJobObject(self._job, 1)
+            self._job.Close()
+
+else:
+    _CREATION_FLAGS = 0
+
+    class _Group:
+        """A process group. Nothing of ours runs after `kill -9`, so a shell ends it when our pipe closes."""
+
+        def __init__(self, pid: int) -> None:
+            self._pid = pid
+            script = 'read _; kill -s TERM -- "-$0" || exit; sleep 2; kill -s KILL -- "-$0"'
+            self._shell = subprocess.Popen(
+                ["/bin/sh", "-c", script, str(pid)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+
+        def terminate(self, family: list[psutil.Process]) -> None:
+            """Signal each process once: many servers take a second SIGTERM to mean "skip the clean-up"."""
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._pid, signal.SIGTERM)
+            for process in family:
+                with suppress(psutil.Error, ProcessLookupError):
+                    if os.getpgid(process.pid) != self._pid:
+                        process.terminate()
+
+        def kill(self) -> None:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._pid, signal.SIGKILL)
+            with self._shell:
+                self._shell.kill()
 
 
 class Child:
@@ -42,19 +104,11 @@ class Child:
             stdout=stdout,
             stderr=stderr,
             start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+            creationflags=_CREATION_FLAGS,
         )
         self.pid = self.popen.pid
         self._stopped = False
-        self._keeper: subprocess.Popen[bytes] | None = None
-        if sys.platform != "win32":
-            self._keeper = subprocess.Popen(
-                ["/bin/sh", "-c", _KEEPER, str(self.pid)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                start_new_session=True,
-            )
+        self._group = _Group(self.pid)
 
     def exit_code(self) -> int | None:
         """None while the program runs."""
@@ -65,28 +119,16 @@ class Child:
         if self._stopped:
             return
         family = process_tree(self.pid) if self.exit_code() is None else []
-        self._signal(family, force=False)
+        self._group.terminate(family)
         deadline = time.monotonic() + patience_s
         while time.monotonic() < deadline and (self.exit_code() is None or any(map(is_running, family))):
             time.sleep(_POLL_S)
-        self._signal(family, force=True)
+        self._group.kill()
+        for process in family:  # Some may have left the group.
+            with suppress(psutil.Error):
+                process.kill()
         self.popen.wait()
-        if self._keeper is not None:
-            with self._keeper:
-                self._keeper.kill()
         self._stopped = True
-
-    def _signal(self, family: list[psutil.Process], *, force: bool) -> None:
-        """Signal each process once: many servers take a second SIGTERM to mean "skip the clean-up"."""
-        if sys.platform != "win32":
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self.pid, signal.SIGKILL if force else signal.SIGTERM)
-        for process in family:
-            with suppress(psutil.Error, ProcessLookupError):
-                if force:
-                    process.kill()
-                elif sys.platform == "win32" or os.getpgid(process.pid) != self.pid:
-                    process.terminate()
 
 
 def process_tree(pid: int) -> list[psutil.Process]:

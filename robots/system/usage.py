@@ -25,7 +25,7 @@ def tree_memory_bytes(processes: Sequence[psutil.Process]) -> int:
 def _own_and_shared(process: psutil.Process) -> tuple[int, int]:
     try:
         memory = process.memory_full_info()
-    except psutil.AccessDenied:
+    except (psutil.AccessDenied, OSError):
         return process.memory_info().rss, 0
     if sys.platform == "linux":
         return memory.pss, 0
