@@ -1,6 +1,7 @@
 """`sparring tune`: the multiplier for each level of a ladder."""
 
 import shlex
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -104,7 +105,8 @@ def _choose_game(game: str | None, program: str | None) -> str | list[str]:
     if game is not None:
         raise InputError.at(place, f"give this or {quote(game)}, not both. Put the whole command in quotes.")
     try:
-        words = shlex.split(program)
+        # On Windows a backslash is part of a path.
+        words = shlex.split(program.replace("\\", "\\\\") if sys.platform == "win32" else program)
     except ValueError as error:
         raise InputError.at(place, f"{str(error).lower()}.") from None
     if not words:

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import sys
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 
 import msgspec
@@ -56,20 +56,31 @@ class Worker:
         await self._process.communicate()
 
 
+async def _orders() -> AsyncIterator[bytes]:
+    if sys.platform == "win32":  # Its event loop cannot wait for a standard stream.
+        while line := await asyncio.to_thread(sys.stdin.buffer.readline):
+            yield line
+    else:
+        reader = asyncio.StreamReader(limit=MAX_LINE_BYTES)
+        loop = asyncio.get_running_loop()
+        await loop.connect_read_pipe(lambda: asyncio.StreamReaderProtocol(reader), sys.stdin)
+        async for line in reader:
+            yield line
+
+
 async def _serve(time_scale: float) -> None:
-    loop = asyncio.get_running_loop()
-    orders = asyncio.StreamReader(limit=MAX_LINE_BYTES)
-    await loop.connect_read_pipe(lambda: asyncio.StreamReaderProtocol(orders), sys.stdin)
-    notices, _ = await loop.connect_write_pipe(asyncio.Protocol, sys.stdout)
-
-    def tell(notice: Notice) -> None:
-        notices.write(_encode(notice) + b"\n")
-
     load_engines()
-    host = BattleHost(time_scale, tell)
-    tell(Ticked(0, 0))
-    async for line in orders:
-        host.send(_decode_order(line))
+    # Writes may block, since the server never stops reading.
+    with suppress(BrokenPipeError), open(sys.stdout.fileno(), "wb", closefd=False) as notices:
+
+        def tell(notice: Notice) -> None:
+            notices.write(_encode(notice) + b"\n")
+            notices.flush()
+
+        host = BattleHost(time_scale, tell)
+        tell(Ticked(0, 0))
+        async for line in _orders():
+            host.send(_decode_order(line))
 
 
 if __name__ == "__main__":
