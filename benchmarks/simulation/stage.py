@@ -111,7 +111,7 @@ def stage() -> Iterator[Callable[[Case], Result]]:
             "robots.client.connect._resolve": lambda address: [],
             "robots.client.connect._connect": lambda routes, deadline: server.accept(),
             "robots.generator.process.GarbageCollector": _NoCollector,
-            "robots.generator.watchdog.dead_mans_switch": lambda last_words: nullcontext(lambda: None),
+            "robots.generator.watchdog.dead_mans_switch": lambda message: nullcontext(lambda: None),
             "robots.runs.sampling.in_background": _at_once,
             "robots.target.server.Server.refuses_connections": lambda self: not server.is_listening,
             "robots.target.server.Server.read": lambda self, gauges: (Reading(**server.usage()), None),
@@ -123,7 +123,7 @@ def stage() -> Iterator[Callable[[Case], Result]]:
                 stack.enter_context(patch(name, stand_in))
             scenario = load_scenario(case.write(Path(stack.enter_context(tempfile.TemporaryDirectory()))))
             seed = case.random.randrange(2**31)
-            return runs.conduct(RunConfig(scenario, make_schedule(scenario), seed, None, case.kind))
+            return runs.run(RunConfig(scenario, make_schedule(scenario), seed, None, case.kind))
 
     with start_cluster(Placement()) as cluster:
         runs = RunSequence(cluster)

@@ -8,9 +8,6 @@ from importlib.metadata import version
 from typing import Any
 
 import gevent
-from locust.env import Environment
-from locust.rpc import Message
-from locust.runners import STATE_MISSING, MasterRunner
 
 from robots.cluster import messages
 from robots.cluster.base import Cluster, ClusterError, Reports
@@ -18,6 +15,7 @@ from robots.cluster.bundle import pack
 from robots.cluster.coordinator import Coordinator
 from robots.generator.pool import MAX_END_WAIT_S
 from robots.generator.process import ProcessSettings
+from robots.locust_adapter.runner import Runner
 from robots.scenario import Scenario
 
 # Loading a scenario may mean compiling protobuf files and reading workbooks on a busy machine.
@@ -41,19 +39,18 @@ class _Member:
 
 
 class Master(Cluster):
-    runner: MasterRunner
     _coordinator: Coordinator
 
-    def __init__(self, environment: Environment) -> None:
-        super().__init__(environment)
-        self._mailbox = messages.Mailbox(self.runner, self._receive)
+    def __init__(self, runner: Runner) -> None:
+        super().__init__(runner)
+        self._channel = messages.MessageChannel(runner, self._receive)
         self._versions: dict[str, str] = {}
         self._begin: messages.Begin | None = None
         self._members: dict[str, _Member] = {}
         self._reports: Reports = []
         self._lost: list[tuple[str, str]] = []
         self._spawn_rate: float | None = None
-        self.runner.register_message(messages.GREETING, self._on_greeting)
+        runner.on_message(messages.VERSION, self._on_version)
 
     @property
     def size(self) -> int:
@@ -61,18 +58,18 @@ class Master(Cluster):
 
     def begin(self, scenario: Scenario, settings: ProcessSettings, give_up: Callable[[], bool]) -> None:
         begin = messages.Begin(pack(scenario), settings)
-        self._gather(give_up)
+        self._wait_for_workers(give_up)
         self._begin, self._spawn_rate = begin, None
         self._coordinator = Coordinator(scenario.playbook.roster, accounts=scenario.playbook.accounts)
         self._members, self._idle, self._reports, self._lost = {}, {}, [], []
         for worker in self._versions.keys() & self._present():
-            self._enlist(worker, begin)
+            self._add_worker(worker, begin)
         expected = self._present()
 
         def unready() -> list[str]:
             # Loading blocks a worker's heartbeat, so Locust may call it missing for a moment.
             ready = {worker for worker, member in self._members.items() if member.is_ready}
-            return sorted(map(self._name, expected - (ready & self._present())))
+            return sorted(map(self.runner.worker_name, expected - (ready & self._present())))
 
         wait_until(lambda: not unready() or bool(self._problems()) or give_up(), _READY_TIMEOUT_S)
         if problems := self._problems():
@@ -86,14 +83,14 @@ class Master(Cluster):
         asked = self._playing()
         for worker, member in asked.items():
             member.reports_owed += 1
-            self._mailbox.post(worker, messages.Collect(run_s))
+            self._channel.send(worker, messages.Collect(run_s))
         wait_until(lambda: not any(member.reports_owed for member in asked.values()), _COLLECT_TIMEOUT_S)
         reports, self._reports = self._reports, []
         return reports
 
     def storm(self, number: int, share: float) -> int:
         for worker in self._playing():
-            self._mailbox.post(worker, messages.StartStorm(number, share))
+            self._channel.send(worker, messages.StartStorm(number, share))
         return len(self._playing())
 
     def is_playing(self) -> bool:
@@ -102,17 +99,17 @@ class Master(Cluster):
     def finish(self, run_s: float, is_hurried: Callable[[], bool]) -> Reports:
         if self._begin is None:
             return []
-        self._drop_the_missing()
+        self._drop_lost_workers()
         grace_s, self._begin = self._begin.settings.grace_s, None
         for worker in self._members:
-            self._mailbox.post(worker, messages.Finish(run_s))
+            self._channel.send(worker, messages.Finish(run_s))
 
         def have_all_finished() -> bool:
             return not self._playing().keys() & self._present()
 
         wait_until(lambda: have_all_finished() or is_hurried(), MAX_END_WAIT_S)
         for worker in self._playing():
-            self._mailbox.post(worker, messages.Hurry())
+            self._channel.send(worker, messages.Hurry())
         wait_until(have_all_finished, grace_s + _FINISH_TIMEOUT_S)
         self._lost += [(member.name, "it sent no last report.") for member in self._playing().values()]
         self._members = {}
@@ -120,21 +117,21 @@ class Master(Cluster):
         return reports
 
     def take_lost(self) -> list[tuple[str, str]]:
-        self._drop_the_missing()
+        self._drop_lost_workers()
         lost, self._lost = self._lost, []
         return lost
 
-    def _gather(self, give_up: Callable[[], bool]) -> None:
+    def _wait_for_workers(self, give_up: Callable[[], bool]) -> None:
         """Wait for workers to connect. Under the `locust` command, Locust has done so."""
 
     def _set_spawn_rate(self, robots_per_s: float) -> None:
         self._spawn_rate = robots_per_s / max(self.size, 1)
         for worker in self._members:
-            self._mailbox.post(worker, messages.SpawnRate(self._spawn_rate))
-        self._mailbox.flush()  # Ahead of Locust's order to spawn.
+            self._channel.send(worker, messages.SpawnRate(self._spawn_rate))
+        self._channel.flush()  # Ahead of Locust's order to spawn.
 
     def _present(self) -> set[str]:
-        return {node.id for node in self.runner.clients.all if node.state != STATE_MISSING}
+        return set(self.runner.workers())
 
     def _playing(self) -> dict[str, _Member]:
         return {
@@ -144,23 +141,19 @@ class Master(Cluster):
     def _problems(self) -> list[str]:
         return [f"{each.name} cannot play: {each.problem}" for each in self._members.values() if each.problem]
 
-    def _name(self, worker: str) -> str:
-        """Locust's id is the host's name and a random suffix."""
-        return f"worker {self.runner.get_worker_index(worker)} on {worker.rpartition('_')[0]}"  # type: ignore[no-untyped-call]
-
-    def _on_greeting(self, msg: Message, **_: object) -> None:
-        self._versions[msg.node_id] = msg.data
+    def _on_version(self, worker: str, theirs: str) -> None:
+        self._versions[worker] = theirs
         if self._begin is not None:
-            self._enlist(msg.node_id, self._begin)
+            self._add_worker(worker, self._begin)
 
-    def _enlist(self, worker: str, begin: messages.Begin) -> None:
-        member = self._members[worker] = _Member(self._name(worker))
+    def _add_worker(self, worker: str, begin: messages.Begin) -> None:
+        member = self._members[worker] = _Member(self.runner.worker_name(worker))
         if (theirs := self._versions[worker]) != (ours := version("sparring")):
             member.problem = f"it has Sparring {theirs}, and the master has {ours}."
             return
-        self._mailbox.post(worker, begin)
+        self._channel.send(worker, begin)
         if self._spawn_rate is not None:
-            self._mailbox.post(worker, messages.SpawnRate(self._spawn_rate))
+            self._channel.send(worker, messages.SpawnRate(self._spawn_rate))
 
     def _receive(self, worker: str, message: messages.ClusterMessage) -> None:
         if (member := self._members.get(worker)) is None:
@@ -179,9 +172,9 @@ class Master(Cluster):
 
     def _relay(self, notices: list[tuple[str, Any]]) -> None:
         for worker, notice in notices:
-            self._mailbox.post(worker, messages.Coordination(notice))
+            self._channel.send(worker, messages.Coordination(notice))
 
-    def _drop_the_missing(self) -> None:
+    def _drop_lost_workers(self) -> None:
         present = self._present()
         for worker, member in list(self._members.items()):
             if member.problem or member.has_finished or (member.is_ready and worker not in present):
@@ -190,8 +183,8 @@ class Master(Cluster):
                 how = "it was stopped." if member.has_finished else "it stopped answering."
                 self._lost.append((member.name, member.problem or how))
                 # If it comes back, it must not play on with accounts that others now hold.
-                self._mailbox.post(worker, messages.Hurry())
-                self._mailbox.post(worker, messages.Finish(0.0))
+                self._channel.send(worker, messages.Hurry())
+                self._channel.send(worker, messages.Finish(0.0))
                 self._relay(self._coordinator.worker_lost(worker))
 
 

@@ -7,17 +7,16 @@ from typing import Any
 import gevent
 import msgspec
 from gevent.event import Event
-from locust.rpc import Message
-from locust.runners import Runner
 
 from robots.cluster.bundle import Bundle
 from robots.generator.process import ProcessReport, ProcessSettings
+from robots.locust_adapter.runner import Runner
 
-# Locust's names for our messages. A greeting is plain text, so that any two versions can exchange it.
-GREETING = "sparring.greeting"
+# Locust's names for our messages. The version is plain text, so that any two versions can exchange it.
+VERSION = "sparring.version"
 _MESSAGES = "sparring.messages"
 
-# Workers have one correspondent and need not name it.
+# A worker sends only to its master, and need not name it.
 MASTER = ""
 
 
@@ -77,7 +76,7 @@ ClusterMessage = (
 )
 
 
-class Mailbox:
+class MessageChannel:
     """Sends messages in order, as one message per turn of the loop.
 
     ZeroMQ drops messages once a thousand are queued, which a login rush would reach at one a robot.
@@ -87,27 +86,27 @@ class Mailbox:
         self._runner = runner
         self._receive = receive
         self._decoder = msgspec.msgpack.Decoder(list[ClusterMessage])
-        self._outbox: defaultdict[str, list[ClusterMessage]] = defaultdict(list)
-        self._has_mail = Event()
-        runner.register_message(_MESSAGES, self._on_message)
+        self._queued: defaultdict[str, list[ClusterMessage]] = defaultdict(list)
+        self._has_queued = Event()
+        runner.on_message(_MESSAGES, self._on_message)
         gevent.spawn(self._send_forever)
 
-    def post(self, recipient: str, message: ClusterMessage) -> None:
+    def send(self, recipient: str, message: ClusterMessage) -> None:
         """Never waits, so it is safe anywhere."""
-        self._outbox[recipient].append(message)
-        self._has_mail.set()
+        self._queued[recipient].append(message)
+        self._has_queued.set()
 
     def flush(self) -> None:
-        while self._outbox:
-            recipient, messages = self._outbox.popitem()
-            self._runner.send_message(_MESSAGES, msgspec.msgpack.encode(messages), client_id=recipient)
+        while self._queued:
+            recipient, messages = self._queued.popitem()
+            self._runner.send(_MESSAGES, msgspec.msgpack.encode(messages), recipient)
 
     def _send_forever(self) -> None:
         while True:
-            self._has_mail.wait()
-            self._has_mail.clear()
+            self._has_queued.wait()
+            self._has_queued.clear()
             self.flush()
 
-    def _on_message(self, msg: Message, **_: object) -> None:
-        for message in self._decoder.decode(msg.data):
-            self._receive(msg.node_id, message)
+    def _on_message(self, sender: str, data: bytes) -> None:
+        for message in self._decoder.decode(data):
+            self._receive(sender, message)

@@ -1,27 +1,22 @@
 """Locust as a library, for Sparring's own commands. Importing this module patches the process for gevent."""
 
-from robots.locust_adapter.internals import locust  # isort: skip (Before anything imports `ssl`.)
+from robots.locust_adapter.runner import Runner, local_runner, master_runner, worker_runner  # isort: skip (Before anything imports `ssl`.)
 
 import logging
 import math
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 import gevent
-from locust.env import Environment
-from locust.exception import RPCError
-from locust.runners import WorkerRunner
 
-from robots.cluster.base import Cluster, ClusterError, LocalCluster
+from robots.cluster.base import Cluster, ClusterError
+from robots.cluster.local import LocalCluster
 from robots.cluster.master import Master, wait_until
 from robots.cluster.worker import Worker
 from robots.files import InputError, Location
-from robots.locust_adapter.shape import StageShape
-from robots.locust_adapter.user import RobotUser
 from robots.metrics import figures
-from robots.scenario.load_spec import Stage
 from robots.system.children import Child
 from robots.system.ports import LOOPBACK
 from robots.system.signals import describe_exit
@@ -54,25 +49,18 @@ class Placement:
 @contextmanager
 def start_cluster(placement: Placement) -> Iterator[Cluster]:
     """A cluster for one or more runs. No worker outlives the block."""
-    environment = _environment()
+    _log_to_stderr()
     with ExitStack() as cleanup:
         cluster: Cluster
         if placement.children or placement.remote_workers:
-            port = _listen(environment, placement)
+            runner, port = _listen(placement)
             host = LOOPBACK if placement.bind_host in _ANY_INTERFACE else placement.bind_host
             children = cleanup.enter_context(_worker_processes(placement.children, host, port))
-            cluster = _WaitingMaster(environment, placement, children)
+            cluster = _WaitingMaster(runner, placement, children)
         else:
-            environment.create_local_runner()
-            cluster = LocalCluster(environment)
+            cluster = LocalCluster(local_runner())
         cleanup.callback(cluster.runner.quit)
         yield cluster
-
-
-def spawn_robots(cluster: Cluster, stages: Sequence[Stage], elapsed_s: Callable[[], float]) -> None:
-    """Have Locust follow the stages until `cluster.runner` is stopped."""
-    cluster.environment.shape_class = StageShape(stages, elapsed_s)
-    cluster.runner.start_shape()
 
 
 def work_for_master(host: str, port: int, processes: int, give_up: Callable[[], bool]) -> None:
@@ -85,30 +73,24 @@ def work_for_master(host: str, port: int, processes: int, give_up: Callable[[], 
             if any(each.exit_code() for each in children):
                 raise ClusterError("A worker process failed.")
         return
-    environment = _environment()
-
-    def connect() -> WorkerRunner | None:
-        with suppress(Exception):  # ZeroMQ has errors of its own for an address that it cannot use.
-            return environment.create_worker_runner(host, port)
-        return None
-
-    connecting = gevent.spawn(connect)
+    _log_to_stderr()
+    connecting = gevent.spawn(worker_runner, host, port)
     wait_until(lambda: give_up() or connecting.ready())
     if give_up():
         return
     if (runner := connecting.get()) is None:
         raise ClusterError(f"No master answered at {host}:{port}.")
-    Worker(environment)
-    wait_until(lambda: give_up() or not runner.greenlet, poll_s=0.2)
+    Worker(runner)
+    wait_until(lambda: give_up() or runner.has_quit(), poll_s=0.2)
     runner.quit()
-    environment.events.quitting.fire(environment=environment)  # type: ignore[no-untyped-call]
+    runner.announce_exit()
 
 
 class _WaitingMaster(Master):
     """Workers that we wait for ourselves."""
 
-    def __init__(self, environment: Environment, placement: Placement, children: list[Child]) -> None:
-        super().__init__(environment)
+    def __init__(self, runner: Runner, placement: Placement, children: list[Child]) -> None:
+        super().__init__(runner)
         self._placement = placement
         self._children = children
 
@@ -116,12 +98,12 @@ class _WaitingMaster(Master):
     def size(self) -> int:
         return max(super().size, self._placement.children + self._placement.remote_workers)
 
-    def _gather(self, give_up: Callable[[], bool]) -> None:
+    def _wait_for_workers(self, give_up: Callable[[], bool]) -> None:
         def exit_codes() -> list[int]:
             return [code for child in self._children if (code := child.exit_code()) is not None]
 
         def are_all_here() -> bool:
-            return len(self.runner.clients.ready) >= self.size
+            return sum(self.runner.workers().values()) >= self.size
 
         if self._placement.remote_workers and not are_all_here():
             address = f"{self._placement.bind_host}:{self._placement.bind_port}"
@@ -131,27 +113,21 @@ class _WaitingMaster(Master):
         if codes := exit_codes():
             raise ClusterError(f"A worker process {describe_exit(codes[0])} before the run began.")
         if not are_all_here() and not give_up():
-            here = len(self.runner.clients.ready)
+            here = sum(self.runner.workers().values())
             raise ClusterError(f"Only {here} of {self.size} workers connected within {timeout_s:g} s.")
 
 
-def _environment() -> Environment:
-    # Locust warns of spawn rates and CPU use that we measure and judge ourselves.
-    logging.getLogger("locust").setLevel(logging.ERROR)
-    logging.getLogger().addFilter(lambda record: not str(record.msg).startswith("CPU usage above"))
+def _log_to_stderr() -> None:
     _log.setLevel(logging.INFO)
     _log.addHandler(logging.StreamHandler())
     _log.propagate = False
-    return Environment(user_classes=[RobotUser], events=locust.events)
 
 
-def _listen(environment: Environment, placement: Placement) -> int:
-    try:
-        runner = environment.create_master_runner(placement.bind_host, placement.bind_port)
-    except (RPCError, SystemExit):  # Locust exits when the port is taken.
-        address = f"{placement.bind_host}:{placement.bind_port}"
-        raise InputError.at(Location("--master"), f"cannot listen for workers on {address}.") from None
-    return int(runner.server.port)
+def _listen(placement: Placement) -> tuple[Runner, int]:
+    if listening := master_runner(placement.bind_host, placement.bind_port):
+        return listening
+    address = f"{placement.bind_host}:{placement.bind_port}"
+    raise InputError.at(Location("--master"), f"cannot listen for workers on {address}.")
 
 
 @contextmanager

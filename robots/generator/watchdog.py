@@ -24,8 +24,8 @@ MAX_HOLD_S = 5.0
 _LOOKS_A_SECOND = 10
 _LOOK_EVERY_S = 1 / _LOOKS_A_SECOND
 # A plug-in that cannot be interrupted for this long is in a C call, and the run can never be finished.
-_MAX_DEAF_S = 10.0
-_LAST_WORDS = (
+_MAX_UNINTERRUPTIBLE_S = 10.0
+_STUCK_MESSAGE = (
     "INVALID  A plug-in held the load generator inside a C call, which cannot be stopped. "
     "`sparring report` makes the reports. It was here:"
 )
@@ -50,7 +50,7 @@ class Watchdog:
         self._cleanup = ExitStack()
         self._interrupt = self._cleanup.enter_context(main_thread_interrupter(self._stop_plugin))
         if plugin_files:
-            self._show_life = self._cleanup.enter_context(dead_mans_switch(_LAST_WORDS))
+            self._show_life = self._cleanup.enter_context(dead_mans_switch(_STUCK_MESSAGE))
             _start_thread(self._watch, ())
 
     def take_held_s(self) -> dict[str, float]:
@@ -83,7 +83,7 @@ class Watchdog:
                 continue
             hold_s += passed_s
             self._held_s[_describe(frames[-1])] += passed_s
-            if hold_s >= MAX_HOLD_S + _MAX_DEAF_S:
+            if hold_s >= MAX_HOLD_S + _MAX_UNINTERRUPTIBLE_S:
                 os.write(1, f"INVALID  {_reason(frames)} It could not be stopped.\n".encode())
                 os._exit(EXIT_CODES["invalid"])
             if self._is_open and (hold_s >= MAX_HOLD_S or self._stops):

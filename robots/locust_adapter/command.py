@@ -1,51 +1,50 @@
 """Living inside the `locust` command, which owns the process and decides when a test starts and stops."""
 
-from robots.locust_adapter.internals import locust  # isort: skip (Before anything imports `ssl`.)
+from robots.locust_adapter import internals  # isort: skip (Before anything imports `ssl`.)
 
 import logging
 import time
 from argparse import Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any, Protocol
 
 import gevent
+import locust
 from gevent.event import Event
 from locust.argument_parser import LocustArgumentParser
 from locust.env import Environment
-from locust.runners import MasterRunner, WorkerRunner
+from locust.runners import WorkerRunner
 
-from robots.cluster.base import Cluster, LocalCluster
-from robots.cluster.master import Master
-from robots.cluster.worker import Worker
 from robots.locust_adapter import stats as locust_stats
-from robots.locust_adapter.shape import StageShape
+from robots.locust_adapter.runner import Runner
 from robots.locust_adapter.user import RobotUser
 from robots.metrics.slice import Slice
-from robots.scenario.load_spec import Stage
 from robots.system.ports import LOOPBACK
 from robots.system.signals import on_stop_signal
 
 
 class RunHooks(Protocol):
-    """What conducts a run for each of Locust's tests."""
+    """What carries out a run for each of Locust's tests."""
 
-    def conduct(self, started: Callable[[], None]) -> None:
-        """Conduct one run to its verdict. Locust spawns nobody until `started` is called."""
+    def run(self, started: Callable[[], None]) -> None:
+        """Carry out one run to its verdict. Locust spawns nobody until `started` is called."""
 
     def end(self) -> None:
-        """Locust is stopping the test: make `conduct` return soon."""
+        """Locust is stopping the test: make `run` return soon."""
 
     def interrupt(self, signal_name: str) -> None: ...
 
     def exit_code(self) -> int | None:
         """The process's exit code, or None to leave it to Locust."""
 
-    def say_farewell(self) -> None:
+    def print_verdict(self) -> None:
         """Locust has printed its tables, and is about to exit."""
 
 
-def install(make_hooks: Callable[["LocustCommand"], RunHooks]) -> None:
+def install(
+    make_hooks: Callable[["LocustCommand"], RunHooks], make_worker: Callable[[Runner], object]
+) -> None:
     """Hook into Locust's start-up. Workers need no hooks: their master sends them all they need."""
 
     def on_init(environment: Environment, **_: object) -> None:
@@ -53,7 +52,7 @@ def install(make_hooks: Callable[["LocustCommand"], RunHooks]) -> None:
         logging.getLogger("transitions").setLevel(logging.WARNING)
         if isinstance(environment.runner, WorkerRunner):
             _leave_tables_to_master(environment)
-            Worker(environment)
+            make_worker(Runner(environment))
         elif any(issubclass(user_class, RobotUser) for user_class in environment.user_classes):
             LocustCommand(environment, make_hooks)
 
@@ -87,10 +86,9 @@ class LocustCommand:
         assert environment.parsed_options is not None
         self.options: Namespace = environment.parsed_options
         self._environment = environment
-        is_master = isinstance(environment.runner, MasterRunner)
-        self.cluster: Cluster = Master(environment) if is_master else LocalCluster(environment)
+        self.runner = Runner(environment)
         self.has_own_shape = environment.shape_class is not None
-        self._conducting: gevent.Greenlet[..., None] | None = None
+        self._running: gevent.Greenlet[..., None] | None = None
         self._is_stopping = False
         self._is_quitting = False
         self._main = gevent.getcurrent()
@@ -101,7 +99,7 @@ class LocustCommand:
         events.test_start.add_listener(self._on_test_start)
         events.test_stopping.add_listener(self._on_test_stopping)
         events.quitting.add_listener(self._on_quitting)
-        events.quit.add_listener(lambda **_: self._hooks.say_farewell())
+        events.quit.add_listener(lambda **_: self._hooks.print_verdict())
 
     @property
     def address(self) -> str | None:
@@ -113,43 +111,38 @@ class LocustCommand:
         return not all(issubclass(user_class, RobotUser) for user_class in self._environment.user_classes)
 
     def others_failed(self) -> int:
-        return locust_stats.others_failed(self._environment.stats) + len(self.cluster.runner.exceptions)
-
-    def follow(self, stages: Sequence[Stage], elapsed_s: Callable[[], float]) -> None:
-        self._environment.shape_class = shape = StageShape(stages, elapsed_s)
-        shape.runner = self.cluster.runner
+        return locust_stats.others_failed(self._environment.stats) + internals.exception_count(
+            self._environment
+        )
 
     def show(self, measured: Slice) -> None:
         """Add to Locust's own tables and charts."""
-        now = time.time()
-        locust_stats.add_slice(self._environment.stats, measured, now)
-        locust_stats.trim(self._environment.stats, now)
+        locust_stats.add_slice(self._environment.stats, measured, time.time())
 
     def _on_test_start(self, **_: object) -> None:
         self._on_test_stopping()
         self._is_stopping = False
         started = Event()
-        self._conducting = gevent.spawn(self._conduct, started)
+        self._running = gevent.spawn(self._run, started)
         started.wait()
         # Launching the server is no part of the time over which Locust works out its rates.
         self._environment.stats.reset_all()
 
-    def _conduct(self, started: Event) -> None:
+    def _run(self, started: Event) -> None:
         try:
-            self._hooks.conduct(started.set)
+            self._hooks.run(started.set)
         finally:
-            self._conducting = None
+            self._running = None
             started.set()
             if not self._is_stopping:
-                runner = self.cluster.runner
                 # A moment later, since a master that has not begun to spawn ignores `stop`.
-                gevent.spawn_later(0.01, runner.quit if self.options.headless else runner.stop)
+                gevent.spawn_later(0.01, self.runner.quit if self.options.headless else self.runner.stop)
 
     def _on_test_stopping(self, **_: object) -> None:
-        if self._conducting is not None:
+        if self._running is not None:
             self._is_stopping = True
             self._hooks.end()
-            self._conducting.join()
+            self._running.join()
 
     def _on_signal(self, name: str) -> None:
         """Locust would take a KeyboardInterrupt anywhere, even halfway through a robot's bookkeeping."""
@@ -160,7 +153,7 @@ class LocustCommand:
 
     def _on_quitting(self, **_: object) -> None:
         self._is_quitting = True
-        if self._conducting is not None:
+        if self._running is not None:
             self._hooks.interrupt("SIGTERM")  # Locust handles this signal itself, and comes straight here.
             self._on_test_stopping()
         if (code := self._hooks.exit_code()) is not None:

@@ -1,18 +1,22 @@
-"""Imports Locust, which patches the process for gevent, and must do so before anything imports `ssl`.
+"""Every use of Locust's private or undocumented parts: the file to check against a new Locust.
 
-It also makes the two changes to Locust's runners that every process of a run needs.
+Importing Locust patches the process for gevent, so this must be imported before anything imports `ssl`.
 """
 
+import logging
 import time
 import warnings
+from collections.abc import Callable
 from types import SimpleNamespace
-
-__all__ = ["locust"]
+from typing import Any
 
 # Locust forces its deprecation warnings on as it loads, and nobody who runs Sparring can act on them.
 with warnings.catch_warnings(record=True) as _raised:
-    import locust
     import locust.runners
+    from locust.env import Environment
+    from locust.stats import RequestStats, StatsEntry, StatsError
+
+from robots.metrics.slice import Tally
 
 for _warning in _raised:
     if not issubclass(_warning.category, DeprecationWarning):
@@ -23,3 +27,101 @@ _WALL_AHEAD_S = time.time() - time.monotonic()
 vars(locust.runners)["time"] = SimpleNamespace(time=lambda: time.monotonic() + _WALL_AHEAD_S)
 # In seconds. A worker that a plug-in holds needs the time to stop it and say so, before it counts as lost.
 locust.runners.HEARTBEAT_LIVENESS = max(locust.runners.HEARTBEAT_LIVENESS, 7)
+
+# Locust's "current" rates look back 12 s.
+PER_SECOND_KEPT_S = 60
+# More points than the web UI's charts can draw.
+MAX_HISTORY_POINTS = 1000
+# More rows than anyone reads in the table of failures.
+MAX_ERROR_TEXTS = 500
+_OTHER = "(other)"
+
+
+def start_shape(runner: Any) -> None:
+    runner.start_shape()
+
+
+def has_quit(runner: Any) -> bool:
+    return not runner.greenlet
+
+
+def exception_count(environment: Any) -> int:
+    return len(environment.runner.exceptions)
+
+
+def bound_port(master: Any) -> int:
+    return int(master.server.port)
+
+
+def workers(master: Any) -> dict[str, bool]:
+    nodes = [node for node in master.clients.all if node.state != locust.runners.STATE_MISSING]
+    return {node.id: node.state == locust.runners.STATE_INIT for node in nodes}
+
+
+def worker_name(master: Any, worker: str) -> str:
+    """Locust's id is the host's name and a random suffix."""
+    return f"worker {master.get_worker_index(worker)} on {worker.rpartition('_')[0]}"
+
+
+def is_not_cpu_warning(record: logging.LogRecord) -> bool:
+    return not str(record.msg).startswith("CPU usage above")
+
+
+def on_spawn_rate(environment: Any, listener: Callable[[float], None]) -> None:
+    """Whether a flag, a shape or the web UI sets the rate, it goes through the dispatcher."""
+
+    class Dispatcher(environment.dispatcher_class):  # type: ignore[misc]
+        def new_dispatch(self, target_user_count: int, spawn_rate: float, user_classes: Any = None) -> None:
+            super().new_dispatch(target_user_count, spawn_rate, user_classes)
+            listener(spawn_rate)
+
+    environment.dispatcher_class = Dispatcher
+
+
+def others_request_event(environment: Environment) -> Callable[..., None] | None:
+    """Fires the request event for every listener but Locust's own. None if there is no other."""
+    event = type(environment.events.request)()
+    handlers = environment.events.request._handlers
+    event._handlers = [each for each in handlers if getattr(each, "__module__", None) != "locust.runners"]
+    return event.fire if event._handlers else None
+
+
+def add_tally(stats: RequestStats, entries: list[StatsEntry], tally: Tally, now: float) -> None:
+    latency = tally.latency
+    # Locust declares whole milliseconds and works with fractions; its own buckets show 0.4 ms as 0.
+    batch: Any = StatsEntry(stats, "", "")
+    batch.last_request_timestamp = now
+    batch.num_requests = batch.num_reqs_per_sec[int(now)] = tally.count
+    batch.num_failures = batch.num_fail_per_sec[int(now)] = tally.failures
+    batch.num_none_requests = tally.count - latency.count
+    if latency.count:
+        batch.total_response_time = latency.total_s * 1000
+        batch.min_response_time, batch.max_response_time = _shown_ms(latency.min_s), _shown_ms(latency.max_s)
+        for seconds, count in latency.values():
+            batch.response_times[_shown_ms(seconds)] += count
+    for entry in entries:
+        entry.extend(batch)
+
+
+def add_errors(stats: RequestStats, key: str, row: tuple[str, str, str], count: int, now: float) -> None:
+    """`row` is the request's type, its name and the error's text."""
+    error = stats.errors.setdefault(key, StatsError(*row, 0, now, now))
+    error.occurrences += count
+    error.last_seen = now
+
+
+def trim(stats: RequestStats, now: float) -> None:
+    """Bound the stores that Locust never empties. Totals stay exact."""
+    for entry in (stats.total, *stats.entries.values()):
+        for per_second in (entry.num_reqs_per_sec, entry.num_fail_per_sec):
+            for second in [second for second in per_second if second < now - PER_SECOND_KEPT_S]:
+                del per_second[second]
+    if len(stats.history) > MAX_HISTORY_POINTS:
+        del stats.history[1::2]
+    for key in [key for key in stats.errors if key != _OTHER][MAX_ERROR_TEXTS:]:
+        add_errors(stats, _OTHER, ("", _OTHER, _OTHER), stats.errors.pop(key).occurrences, now)
+
+
+def _shown_ms(seconds: float) -> float:
+    """Three digits: the web UI prints every digit that it is given."""
+    return float(f"{seconds * 1000:.3g}")

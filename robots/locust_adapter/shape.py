@@ -1,19 +1,27 @@
 """A scenario's stages as a Locust load shape."""
 
 from collections.abc import Callable, Sequence
+from typing import Protocol
 
 from locust import LoadTestShape
-
-from robots.scenario.load_spec import Stage
 
 # The spawn rate of a spike: everyone in one batch, with no gaps between them.
 AT_ONCE_PER_S = 1e9
 
 
+class StageLike(Protocol):
+    @property
+    def users(self) -> int: ...
+    @property
+    def ramp(self) -> float: ...
+    @property
+    def hold(self) -> float: ...
+
+
 class StageShape(LoadTestShape):
     """Follows the stages by the run's own clock, and holds the last one until the run is ended."""
 
-    def __init__(self, stages: Sequence[Stage], elapsed_s: Callable[[], float]) -> None:
+    def __init__(self, stages: Sequence[StageLike], elapsed_s: Callable[[], float]) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
         self._elapsed_s = elapsed_s
         self._steps: list[tuple[float, int, float]] = []

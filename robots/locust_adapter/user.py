@@ -1,21 +1,27 @@
 """The one Locust user class. A robot's index, not its class, decides what type it is."""
 
-from typing import cast
+import warnings
+from typing import Protocol, cast
 
 import gevent
 from gevent.event import AsyncResult
 from locust import User, task
 from locust.exception import StopUser
 
-from robots.generator.process import LoadProcess
-
 # Otherwise every greenlet keeps a copy of the stack that spawned it.
 gevent.config.track_greenlet_tree = False
+warnings.filterwarnings("ignore", "libuv only supports millisecond")
 
-_current: "AsyncResult[LoadProcess]" = AsyncResult()
+
+class Playable(Protocol):
+    def play(self) -> None:
+        """One user's whole life."""
 
 
-def set_current_process(process: LoadProcess | None) -> None:
+_current: "AsyncResult[Playable]" = AsyncResult()
+
+
+def set_current_process(process: Playable | None) -> None:
     """Name what this process's users play in. With None they wait for the next one."""
     global _current
     if _current.ready():
@@ -29,5 +35,5 @@ class RobotUser(User):
 
     @task
     def play(self) -> None:
-        cast(LoadProcess, _current.get()).play()
+        cast(Playable, _current.get()).play()
         raise StopUser

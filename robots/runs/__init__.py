@@ -1,1 +1,1 @@
-"""Conducting a run, a soak or a capacity search."""
+"""Runs, soaks and capacity searches, from start to verdict."""

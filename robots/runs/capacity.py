@@ -67,7 +67,7 @@ def find_capacity(options: RunOptions, max_users: int | None) -> int:
             schedule = _step_schedule(scenario, options, users)
             say(f"{scenario.name}: trying {figures.counted(users, 'robot')} for {schedule.duration_s:g} s")
             step_folder = claim_folder(folder / f"users-{users}", scenario.name)
-            result = runs.conduct(RunConfig(scenario, schedule, seed, step_folder, "capacity"))
+            result = runs.run(RunConfig(scenario, schedule, seed, step_folder, "capacity"))
             steps.append(_Step(users, step_folder, result))
             say(" ".join((f"{result.verdict.upper()}.", *result.reasons[:1])))
             if steps[-1].limit == "unknown":

@@ -1,6 +1,6 @@
 """What `sparring run` and `sparring soak` do, and what `sparring capacity` shares with them."""
 
-from robots.cluster.start import Placement, start_cluster, spawn_robots, work_for_master  # isort: skip (Patches first.)
+from robots.cluster.start import Placement, start_cluster, work_for_master  # isort: skip (Patches first.)
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -43,32 +43,34 @@ class RunOptions:
 
 
 class RunSequence:
-    """Conducts runs on one cluster. After a stop signal, the current run and any later one is interrupted."""
+    """Runs in turn on one cluster. After a stop signal, the current run and any later one is interrupted."""
 
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
-        self._run: RunController | None = None
+        self._controller: RunController | None = None
         self._signal: str | None = None
 
-    def conduct(self, config: RunConfig) -> Result:
-        if self._run is not None:
+    def run(self, config: RunConfig) -> Result:
+        if self._controller is not None:
             self._cluster.runner.stop()
-        run = self._run = RunController(config, self._cluster)
+        controller = self._controller = RunController(config, self._cluster)
         if self._signal:
-            run.interrupt(self._signal)
-        return run.conduct(lambda: spawn_robots(self._cluster, config.schedule.stages, run.elapsed_s))
+            controller.interrupt(self._signal)
+        return controller.run(
+            lambda: self._cluster.runner.start_stages(config.schedule.stages, controller.elapsed_s)
+        )
 
     def interrupt(self, signal_name: str) -> None:
         self._signal = signal_name
-        if self._run is not None:
-            self._run.interrupt(signal_name)
+        if self._controller is not None:
+            self._controller.interrupt(signal_name)
 
 
 @contextmanager
 def start_runs(placement: Placement) -> Iterator[RunSequence]:
     with ExitStack() as signals, start_cluster(placement) as cluster:
         runs = RunSequence(cluster)
-        # Left last, so that a signal cannot cut the workers' dismissal short.
+        # Left last, so that a signal cannot interrupt the stopping of workers.
         signals.enter_context(on_stop_signal(runs.interrupt))
         yield runs
 
@@ -88,7 +90,7 @@ def run_once(
     tolerance: float,
     pid: int | None = None,
 ) -> int:
-    """Conduct one run, print its verdict and return the exit code."""
+    """Carry out one run, print its verdict and return the exit code."""
     scenario = open_scenario(options.scenario, options.host, options.settings)
     schedule = make_schedule(scenario, options.users, options.spawn_rate, options.duration_s)
     server_process = None if pid is None else _running_server(pid, scenario)
@@ -103,7 +105,7 @@ def run_once(
             else "until their rounds are done"
         )
         say(f"{scenario.name}: {figures.counted(schedule.users, 'robot')} {length}, seed {config.seed}")
-        result = runs.conduct(config)
+        result = runs.run(config)
     print_summary(result, folder)
     return result.exit_code
 

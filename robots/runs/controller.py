@@ -1,4 +1,4 @@
-"""One run, from launching the server to the verdict. Every command, and Locust itself, conducts by this."""
+"""One run, from launching the server to the verdict. Every command uses this, and so does Locust's."""
 
 import time
 from collections.abc import Callable
@@ -29,7 +29,7 @@ from robots.verdict.compare import TOLERANCE
 
 _TICK_S = 1.0
 # How soon a signal, a storm or the server's exit is noticed.
-_GLANCE_S = 0.025
+_POLL_S = 0.025
 # Outside a soak, server samples only feed the report's charts.
 _CHART_SAMPLE_EVERY_S = 2.0
 # A last window shorter than this would show a rate that means nothing.
@@ -98,7 +98,7 @@ class RunController:
         self._signal, self._is_hurried = self._signal or signal_name, True
         self.end()
 
-    def conduct(self, spawn_robots: Callable[[], None]) -> Result:
+    def run(self, spawn_robots: Callable[[], None]) -> Result:
         try:
             self._play(spawn_robots)
         except KeyboardInterrupt:  # A second Ctrl-C skips the orderly end, but not the results.
@@ -167,7 +167,7 @@ class RunController:
         while (now_s := self.elapsed_s()) < limit_s and not self._is_over(now_s):
             self._storms.start_due(now_s)
             if now_s < next_tick_s or limit_s - now_s < _SHORTEST_LAST_TICK_S:
-                time.sleep(min(_GLANCE_S, limit_s - now_s))
+                time.sleep(min(_POLL_S, limit_s - now_s))
                 continue
             next_tick_s = (now_s // _TICK_S + 1) * _TICK_S
             self._sampling.tick(now_s)
@@ -255,7 +255,7 @@ class RunController:
         if (
             reconnects is not None
             and ended_by_themselves
-            and dropped_out >= self._cluster.runner.target_user_count
+            and dropped_out >= self._cluster.runner.target_users
         ):
             return "dropped every robot, and none had a reconnect left"
         if reconnects != 0 and watch.is_in_doubt and self._server.refuses_connections():

@@ -8,6 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from robots.cluster.local import LocalCluster
+from robots.cluster.master import Master
 from robots.files import InputError
 from robots.locust_adapter.command import LocustCommand
 from robots.metrics.folder import claim_folder
@@ -29,8 +31,9 @@ class HostedRuns:
     def __init__(self, locust: LocustCommand) -> None:
         outlive_readers()
         self._locust = locust
+        self._cluster = (Master if locust.runner.is_master else LocalCluster)(locust.runner)
         self._options = locust.options
-        self._run: RunController | None = None
+        self._controller: RunController | None = None
         self._unprinted: tuple[Result, Path] | None = None
         self._exit_code = EXIT_INVALID if self._options.headless else None
         try:
@@ -43,13 +46,13 @@ class HostedRuns:
             _report(error)
             sys.exit(_EXIT_BAD_INPUT)
         self._tests = 0
-        self._set_locust_going()
+        self._configure_locust()
 
-    def conduct(self, started: Callable[[], None]) -> None:
+    def run(self, started: Callable[[], None]) -> None:
         try:
             config = self._next_config()
-            self._run = RunController(config, self._locust.cluster, self._locust.show)
-            result = self._run.conduct(started)
+            self._controller = RunController(config, self._cluster, self._locust.show)
+            result = self._controller.run(started)
         except InputError as error:
             _report(error)
             self._exit_code = _EXIT_BAD_INPUT
@@ -59,24 +62,24 @@ class HostedRuns:
         else:
             self._exit_code, self._unprinted = result.exit_code, (result, config.folder)
             if not self._options.headless:
-                self.say_farewell()
+                self.print_verdict()
         finally:
-            self._run = None
+            self._controller = None
 
     def end(self) -> None:
-        if self._run is not None:
-            self._run.end()
+        if self._controller is not None:
+            self._controller.end()
 
     def interrupt(self, signal_name: str) -> None:
-        if self._run is not None:
-            self._run.interrupt(signal_name)
+        if self._controller is not None:
+            self._controller.interrupt(signal_name)
 
     def exit_code(self) -> int | None:
         if self._exit_code == 0 and self._locust.others_failed():
             return int(self._options.exit_code_on_error)
         return self._exit_code
 
-    def say_farewell(self) -> None:
+    def print_verdict(self) -> None:
         if self._unprinted is None:
             return
         with redirect_stdout(sys.stderr if self._options.json else sys.stdout):
@@ -103,13 +106,15 @@ class HostedRuns:
             return replace(schedule, duration_s=DEFAULT_DURATION_S)
         return schedule
 
-    def _set_locust_going(self) -> None:
+    def _configure_locust(self) -> None:
         """Give Locust the scenario's load: as its shape, or as the values of -u, -r and -t."""
         options, schedule = self._options, self._schedule
         if self._locust.has_own_shape:
             return
         if schedule.spawn_rate is None:
-            self._locust.follow(schedule.stages, lambda: self._run.elapsed_s() if self._run else 0.0)
+            self._locust.runner.set_stages(
+                schedule.stages, lambda: self._controller.elapsed_s() if self._controller else 0.0
+            )
             options.run_time = None
             return
         options.num_users, options.spawn_rate = schedule.users, schedule.spawn_rate

@@ -11,7 +11,7 @@ from robots.scenario.load_spec import Storm
 
 
 @dataclass
-class _Raging:
+class _ActiveStorm:
     storm: Storm
     processes: int
     parts: list[ProcessRecovery]
@@ -20,24 +20,24 @@ class _Raging:
 class Storms:
     def __init__(self, storms: Iterable[Storm], cluster: Cluster, journal: Journal) -> None:
         self._coming = list(enumerate(sorted(storms, key=lambda storm: storm.at)))
-        self._raging: dict[int, _Raging] = {}
+        self._active: dict[int, _ActiveStorm] = {}
         self._cluster = cluster
         self._journal = journal
 
     def start_due(self, elapsed_s: float) -> None:
         while self._coming and self._coming[0][1].at <= elapsed_s:
             number, storm = self._coming.pop(0)
-            self._raging[number] = _Raging(storm, self._cluster.storm(number, storm.share), [])
+            self._active[number] = _ActiveStorm(storm, self._cluster.storm(number, storm.share), [])
 
     def note(self, part: ProcessRecovery) -> None:
-        raging = self._raging[part.storm]
-        raging.parts.append(part)
-        if len(raging.parts) == raging.processes:
-            self._settle(self._raging.pop(part.storm))
+        active = self._active[part.storm]
+        active.parts.append(part)
+        if len(active.parts) == active.processes:
+            self._record(self._active.pop(part.storm))
 
     def close(self) -> None:
-        for raging in self._raging.values():
-            self._settle(raging)
+        for active in self._active.values():
+            self._record(active)
         for _, storm in self._coming:
             missed = f"The run ended before the reconnect storm at {storm.at:g} s"
             if storm.recover_within is None:
@@ -45,14 +45,14 @@ class Storms:
             else:
                 self._journal.invalid(f"{missed}, so its recover_within was never tested.")
 
-    def _settle(self, raging: _Raging) -> None:
-        times_s = [part.took_s for part in raging.parts if part.took_s is not None]
+    def _record(self, active: _ActiveStorm) -> None:
+        times_s = [part.took_s for part in active.parts if part.took_s is not None]
         self._journal.recovery(
             Recovery(
-                raging.storm.at,
-                dropped=sum(part.dropped for part in raging.parts),
-                recovered_s=max(times_s) if times_s and len(times_s) == raging.processes else None,
-                limit_s=raging.storm.recover_within,
-                paused_s=max((part.paused_s for part in raging.parts), default=0.0),
+                active.storm.at,
+                dropped=sum(part.dropped for part in active.parts),
+                recovered_s=max(times_s) if times_s and len(times_s) == active.processes else None,
+                limit_s=active.storm.recover_within,
+                paused_s=max((part.paused_s for part in active.parts), default=0.0),
             )
         )

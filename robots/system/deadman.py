@@ -31,15 +31,15 @@ done
 
 
 @contextmanager
-def dead_mans_switch(last_words: str) -> Iterator[Callable[[], None]]:
-    """Gives the function to call about once a second. `last_words` go before the stacks. POSIX only."""
+def dead_mans_switch(message: str) -> Iterator[Callable[[], None]]:
+    """Gives the function to call about once a second. `message` goes before the stacks. POSIX only."""
     if sys.platform == "win32":
         yield lambda: None
         return
     with ExitStack() as cleanup:
         reader, writer = os.pipe()
         cleanup.callback(os.close, writer)
-        shell = subprocess.Popen(["/bin/sh", "-c", _SHELL, last_words], stdin=reader, start_new_session=True)
+        shell = subprocess.Popen(["/bin/sh", "-c", _SHELL, message], stdin=reader, start_new_session=True)
         os.close(reader)
         cleanup.callback(shell.wait)
         cleanup.callback(_kill_group, shell.pid)

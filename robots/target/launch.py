@@ -24,7 +24,7 @@ LOG_NAME = "server.log"
 _TAIL_LINES = 20
 _TAIL_BYTES = 8192
 # As much as fits in one of a verdict's reasons.
-_LAST_WORDS_LINES = 3
+_REASON_LINES = 3
 # A night's log may be gigabytes, so it is masked a piece at a time.
 _MASK_BYTES = 1 << 20
 _READY_POLL_S = 0.025
@@ -89,7 +89,7 @@ class LaunchedServer:
         values = {**self._values, "scratch": self._cleanup.enter_context(scratch)}
         # An empty variable drops its argument, so that `--set` can add an optional flag.
         command = [filled for word in self._spec.command if (filled := fill(word, values)) or not word]
-        # Unbuffered, or the log of a Python server lacks its last words.
+        # Unbuffered, or the log of a Python server lacks its last lines.
         env = {"PYTHONUNBUFFERED": "1"} | {name: fill(text, values) for name, text in self._spec.env.items()}
         with self._log.open("ab") as log:
             self._child = Child(command, cwd=folder, env=env, stdout=log, stderr=subprocess.STDOUT)
@@ -113,8 +113,8 @@ class LaunchedServer:
         return None
 
     def _failure(self, what: str) -> LaunchError:
-        last_words = " | ".join(map(str.strip, self.log_tail().splitlines()[-_LAST_WORDS_LINES:]))
-        return LaunchError(f"The server {what}." + (f" Its log ends: {last_words}" if last_words else ""))
+        ending = " | ".join(map(str.strip, self.log_tail().splitlines()[-_REASON_LINES:]))
+        return LaunchError(f"The server {what}." + (f" Its log ends: {ending}" if ending else ""))
 
     def _where(self) -> str:
         return ":".join(map(str, self._address or ()))

@@ -77,7 +77,7 @@ class WebFraming:
                 self._send(message)
         return b"".join(self._protocol.data_to_send())
 
-    def farewell(self, reason: str | None) -> bytes:
+    def closing_bytes(self, reason: str | None) -> bytes:
         if self._protocol.state is State.OPEN:
             code = CloseCode.POLICY_VIOLATION if reason else CloseCode.NORMAL_CLOSURE
             self._protocol.send_close(code, reason or "")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from server_stub.lobby import Lobby
 from server_stub.net.agents import Agents
 from server_stub.service.battles import Battles
-from server_stub.service.ladder import LadderDesk
+from server_stub.service.ladder import LadderService
 from server_stub.service.matchmaking import Matchmaker
 from server_stub.store.players import PlayerStore
 from server_stub.store.replays import ReplayStore
@@ -20,5 +20,5 @@ class Game:
     agents: Agents
     battles: Battles
     matchmaker: Matchmaker
-    ladder: LadderDesk
+    ladder: LadderService
     requests: Counter[str] = field(default_factory=Counter)

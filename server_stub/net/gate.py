@@ -132,7 +132,7 @@ class Link(asyncio.Protocol):
         self.flush()
         transport = self._transport
         if isinstance(self._framing, WebFraming) and not transport.is_closing():
-            transport.write(self._framing.farewell(reason))
+            transport.write(self._framing.closing_bytes(reason))
         if transport.get_write_buffer_size():
             self._gate.loop.call_later(LINGER_S, transport.abort)
         transport.close()

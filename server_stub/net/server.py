@@ -27,7 +27,7 @@ from server_stub.net.session import GameSession
 from server_stub.service.battles import Battles
 from server_stub.service.engines import load_engines
 from server_stub.service.faults import Faults
-from server_stub.service.ladder import LEVELS_FILE, LadderDesk, load_ladder
+from server_stub.service.ladder import LEVELS_FILE, LadderService, load_ladder
 from server_stub.service.matchmaking import Matchmaker
 from server_stub.service.settlement import Settlement
 from server_stub.store.database import Database
@@ -115,7 +115,7 @@ async def _build_game(settings: Settings, faults: Faults, stack: AsyncExitStack)
     players = PlayerStore(database)
     stack.push_async_callback(players.flush)
 
-    ladder = LadderDesk(levels, players)
+    ladder = LadderService(levels, players)
     battles = Battles(
         Settlement(lobby, players, replays, ladder),
         faults,

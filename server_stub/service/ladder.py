@@ -34,7 +34,7 @@ def load_ladder(path: Path) -> Ladder:
     return ladder
 
 
-class LadderDesk:
+class LadderService:
     def __init__(self, ladder: Ladder, players: PlayerStore) -> None:
         self._ladder = ladder
         self._players = players

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from server_stub.lobby import Lobby, Visit
 from server_stub.lobby.visit import stacks
 from server_stub.rules.battle import Body, Result
-from server_stub.service.ladder import LadderDesk
+from server_stub.service.ladder import LadderService
 from server_stub.service.messages import Ended
 from server_stub.service.seat import Seat
 from server_stub.store.players import Played, PlayerStore
@@ -31,7 +31,7 @@ class Settlement:
     lobby: Lobby
     players: PlayerStore
     replays: ReplayStore
-    ladder: LadderDesk
+    ladder: LadderService
 
     async def __call__(self, seat: Seat, ended: Ended) -> None:
         player = seat.player

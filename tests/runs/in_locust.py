@@ -7,6 +7,7 @@ import sys
 import weakref
 
 from robots.generator.garbage import GarbageCollector
+from robots.locust_adapter import internals
 from robots.locust_adapter import stats as locust_stats
 from robots.metrics.recorder import Recorder
 
@@ -23,10 +24,9 @@ def locusts_stores_stay_bounded():
         stats.log_error("GET", "/", next(texts))
         stats.history.append({"time": now})
         locust_stats.add_slice(stats, recorder.drain(), now)
-        locust_stats.trim(stats, now)
-    assert len(stats.errors) <= locust_stats.MAX_ERROR_TEXTS + 1
+    assert len(stats.errors) <= internals.MAX_ERROR_TEXTS + 1
     assert sum(error.occurrences for error in stats.errors.values()) == stats.num_failures == 24 * minutes
-    assert len(stats.history) <= locust_stats.MAX_HISTORY_POINTS
+    assert len(stats.history) <= internals.MAX_HISTORY_POINTS
     assert stats.history[0] == {"time": start}
     for entry in (stats.total, *stats.entries.values()):
         assert len(entry.num_reqs_per_sec) + len(entry.num_fail_per_sec) <= 4

@@ -52,7 +52,7 @@ class _Program:
         while (line := self._answers.readline(MAX_LINE_BYTES)).isspace():
             pass
         if not line:
-            raise GameFailure(self._last_words())
+            raise GameFailure(self._describe_end())
         try:
             answer = json.loads(line)
         except (ValueError, RecursionError):
@@ -66,7 +66,7 @@ class _Program:
             raise GameFailure(str(answer["error"]))
         return answer.get("result")
 
-    def _last_words(self) -> str:
+    def _describe_end(self) -> str:
         try:
             ending = describe_exit(self._child.popen.wait(EXIT_PATIENCE_S))
         except subprocess.TimeoutExpired:
