@@ -7,19 +7,37 @@ WORKERS ?= $(shell $(PYTHON) -c "import os; print(min(os.cpu_count() + 1, 8))")
 # Tests start hundreds of processes, and each would compile the whole source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-slow test-long lint pins
+QUICK := -m "not slow and not external and not long"
+PLATFORM_TESTS := tests/behaviour tests/platform
+
+.PHONY: run test test-slow test-long test-libuv test-wine test-lowest lint pins
 
 run: $(READY)
 	$(BIN)/sparring run
 
 test: $(READY)
-	$(BIN)/pytest -n $(WORKERS) --dist worksteal -m "not slow and not external and not long"
+	$(BIN)/pytest -n $(WORKERS) --dist worksteal $(QUICK)
 
 test-slow: $(READY)
 	$(BIN)/pytest -n $(WORKERS) --dist worksteal -m "slow or external"
 
 test-long: $(READY)
 	$(BIN)/pytest -m long
+
+# gevent's event loop on Windows.
+test-libuv: $(READY)
+	GEVENT_LOOP=libuv $(BIN)/pytest -n $(WORKERS) --dist worksteal $(PLATFORM_TESTS)
+
+test-wine: $(READY)
+	.ci/wine $(PLATFORM_TESTS)
+
+# Each declared dependency at its lower bound. The test tools come second, and leave those as they are.
+test-lowest: $(READY)
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-lowest
+	$(BIN)/uv pip install --quiet --python .venv-lowest --resolution lowest-direct --editable ".[protobuf,mongo]"
+	$(BIN)/uv pip freeze --quiet --python .venv-lowest --exclude-editable > .venv-lowest/pins.txt
+	$(BIN)/uv pip install --quiet --python .venv-lowest --constraint .venv-lowest/pins.txt --editable ".[dev]"
+	.venv-lowest/bin/pytest -n $(WORKERS) --dist worksteal $(QUICK)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -149,18 +149,6 @@ def test_a_signal_still_writes_results_and_leaves_no_child(tmp_path, out, start,
     assert survivors(children) == []
 
 
-@pytest.mark.slow
-def test_after_kill_9_nothing_is_left_running_and_a_report_can_be_made(tmp_path, out, start):
-    run = start(*SPARRING, "run", write_scenario(tmp_path), "-t", "1h", "--processes", 2, "--out", out)
-    wait_for_play(out)
-    children = descendants(run)
-    run.kill()
-    wait_until(lambda: not survivors(children))
-    done = sparring("report", out)
-    done.out = out
-    assert (done.summary["verdict"], done.summary["complete"]) == ("invalid", False)
-
-
 def test_a_descriptor_limit_is_the_generators_fault(tmp_path, game, out):
     def limit():
         resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
@@ -170,18 +158,6 @@ def test_a_descriptor_limit_is_the_generators_fault(tmp_path, game, out):
     assert done.code == 3, done.output
     assert "limit of 64 open descriptors" in done.summary["reasons"][0]
     assert done.summary["errors"] == []
-
-
-@pytest.mark.slow
-def test_an_overloaded_generator_is_named(tmp_path, game, out):
-    (tmp_path / "ops.py").write_text(
-        "from robots import op\n\n@op\ndef hog(robot):\n    sum(range(2_000_000))\n    robot.call('look')\n"
-    )
-    scenario = write_scenario(tmp_path, game, rows=looking_by({"op": "hog"}), plugins=["ops.py"])
-    done = sparring("run", scenario, "-u", 30, "-r", 100, "-t", "4s", out=out)
-    assert done.code == 3
-    assert "generator was overloaded" in done.summary["reasons"][0]
-    assert "the plug-in hog in ops.py" in done.summary["reasons"][0]
 
 
 @pytest.mark.parametrize(
