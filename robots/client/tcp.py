@@ -92,7 +92,7 @@ class TcpTransport(Transport):
         except OSError as error:
             data = f"the connection broke: {error.strerror or error}"
         if not _loop.reads:
-            self._reader.loop.run_callback(_loop.on_reads)
+            get_hub().loop.run_callback(_loop.on_reads)
         _loop.reads.append((self, data, perf_counter()))
 
     def _add_to_backlog(self, data: bytes) -> None:

@@ -26,6 +26,13 @@ def frame(**message):
     return struct.pack(">I", len(body)) + body
 
 
+def listener():
+    """One that gevent makes leaks its watchers, and on Windows the next socket with its number goes deaf."""
+    listening = socket.create_server(("127.0.0.1", 0), backlog=1024)
+    listening.setblocking(False)
+    return listening
+
+
 class Client:
     """One connection, as the server sees it."""
 
@@ -51,7 +58,7 @@ class Server:
         self.clients = []
         self.received = []
         self.idle_limit_s = None
-        self._server = StreamServer(("127.0.0.1", 0), self._serve, spawn=1000)
+        self._server = StreamServer(listener(), self._serve, spawn=1000)
         self._server.start()
         self.port = self._server.server_port
 

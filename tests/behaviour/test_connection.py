@@ -153,7 +153,10 @@ def test_a_socket_that_meets_itself_on_a_dead_servers_port_is_refused(play, serv
         "robots.client.connect.spread_local_ports", lambda own: own.bind(("127.0.0.1", server.port))
     )
     game = play(PING, target={"reconnect": 0})
-    assert (game.errors, game.first_error.message.endswith("refused")) == ({("connect", "connect"): 1}, True)
+    assert (game.errors, game.first_error.message.lower().endswith("refused")) == (
+        {("connect", "connect"): 1},
+        True,
+    )
 
 
 def test_a_refused_login_is_tried_again_on_a_new_connection(play, server):

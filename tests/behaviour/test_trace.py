@@ -10,14 +10,14 @@ import gevent.subprocess
 import pytest
 from gevent.pywsgi import WSGIServer
 
-from tests.behaviour.rig import write_scenario
+from tests.behaviour.rig import listener, write_scenario
 
 
 def trace(scenario, *flags, **env):
     # gevent's own, so that the servers in this process go on serving.
     command = [sys.executable, "-m", "robots", "trace", str(scenario), *flags]
     done = gevent.subprocess.run(command, capture_output=True, timeout=100, env={**os.environ, **env})
-    return done.returncode, (done.stdout + done.stderr).decode()
+    return done.returncode, (done.stdout + done.stderr).decode().replace("\r\n", "\n")
 
 
 @pytest.fixture
@@ -34,7 +34,7 @@ def portal(server):
         start_response("200 OK" if allowed and path != "/gone" else "404 Not Found", headers)
         return [b"{" if path == "/broken" else json.dumps({"port": server.port, "ticket": "t-1"}).encode()]
 
-    portal = WSGIServer(("127.0.0.1", 0), answer, log=None)
+    portal = WSGIServer(listener(), answer, log=None)
     portal.start()
     yield f"http://127.0.0.1:{portal.server_port}"
     portal.stop(timeout=0)
@@ -83,7 +83,7 @@ def test_values_reach_an_http_server_as_they_were_written(server, tmp_path):
         start_response("200 OK", [])
         return []
 
-    web = WSGIServer(("127.0.0.1", 0), note, log=None)
+    web = WSGIServer(listener(), note, log=None)
     web.start()
     url = f"http://127.0.0.1:{web.server_port}/in?t=${{token}}&${{more}}"
     rows = f"""
