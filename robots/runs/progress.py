@@ -9,7 +9,6 @@ from robots.render.text import printable
 # In a log file: a line every few seconds, and about a hundred for a whole night.
 _LOG_EVERY_S = 5.0
 _LOG_LINES = 100
-_ERASE_LINE = "\r\x1b[K"
 
 
 def say(text: str) -> None:
@@ -24,14 +23,20 @@ class Progress:
 
     def show(self, at_s: float, line: str) -> None:
         if self._in_place:
-            _write(_ERASE_LINE + line[: shutil.get_terminal_size().columns - 1])
+            _overwrite(line)
         elif at_s >= self._next_log_s:
             self._next_log_s += self._log_every_s
             say(line)
 
     def close(self) -> None:
         if self._in_place:
-            _write(_ERASE_LINE)
+            _overwrite("")
+
+
+def _overwrite(line: str) -> None:
+    """With spaces, since Windows' older console shows escape codes as text."""
+    width = shutil.get_terminal_size().columns - 1
+    _write(f"\r{'':{width}}\r{line[:width]}")
 
 
 def _write(text: str) -> None:

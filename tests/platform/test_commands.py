@@ -1,3 +1,4 @@
+import os
 import signal
 import subprocess
 import sys
@@ -82,6 +83,7 @@ def test_after_a_hard_kill_nothing_is_left_running_and_a_report_can_be_made(tmp_
     assert (done.summary["verdict"], done.summary["complete"]) == ("invalid", False)
 
 
+@pytest.mark.skipif("WINEPREFIX" in os.environ and IS_WINDOWS, reason="Ctrl-Break needs a Windows console")
 def test_a_request_to_stop_still_writes_results_and_leaves_no_child(tmp_path, out, start):
     flags = subprocess.CREATE_NEW_PROCESS_GROUP if IS_WINDOWS else 0
     scenario = write_scenario(tmp_path)
