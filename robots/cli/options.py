@@ -1,10 +1,12 @@
 """The arguments that several commands share. Those that Locust has keep its spelling."""
 
+import inspect
 import math
 import re
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -14,7 +16,7 @@ from robots.system.limits import usable_cores
 from robots.system.ports import LOOPBACK
 
 if TYPE_CHECKING:
-    from robots.cluster.start import Placement
+    from robots.runs.command import RunOptions
 
 LOCUST_PORT = 5557
 # More than any machine has cores: a typing mistake would otherwise start that many interpreters.
@@ -61,11 +63,6 @@ Settings = Annotated[
         "--set", metavar="KEY=VALUE", help="Change a dotted scenario key or a var. May be repeated."
     ),
 ]
-Users = Annotated[int | None, typer.Option("--users", "-u", min=1, metavar="N", help="How many robots play.")]
-SpawnRate = Annotated[
-    float | None,
-    typer.Option("--spawn-rate", "-r", callback=_rate, metavar="N", help="Robots started a second."),
-]
 RunTime = Annotated[
     float | None,
     typer.Option(
@@ -75,31 +72,12 @@ RunTime = Annotated[
 Seed = Annotated[
     int | None, typer.Option(min=0, max=2**63 - 1, metavar="N", help="Repeat an earlier run's choices.")
 ]
-Out = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="The folder for results. Default: runs/NAME-TIME.")
-]
 Baseline = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Fail on a regression from this earlier run.")
 ]
 Tolerance = Annotated[
     str | None,
     typer.Option(metavar="PERCENT", help="How much worse than the baseline a figure may be. Default: 20%."),
-]
-Processes = Annotated[
-    int,
-    typer.Option(callback=_processes, metavar="N", help="Load processes on this machine; -1 for one a core."),
-]
-Master = Annotated[bool, typer.Option("--master", help="Let workers on other machines play the robots.")]
-ExpectWorkers = Annotated[
-    int | None, typer.Option(min=1, metavar="N", help="With --master: the workers to wait for. Default: 1.")
-]
-ExpectWorkersMaxWait = Annotated[
-    int,
-    typer.Option(min=0, metavar="SECONDS", help="With --master: how long to wait for them; 0 is for ever."),
-]
-MasterBindHost = Annotated[str, typer.Option(metavar="IP", help="With --master: the address to listen on.")]
-MasterBindPort = Annotated[
-    int, typer.Option(min=1, max=65_535, metavar="PORT", help="With --master: the port to listen on.")
 ]
 
 
@@ -115,13 +93,68 @@ def tolerance(text: str | None) -> float:
     return float(match[1]) / 100
 
 
-def placement(
-    processes: int, master: bool, expect_workers: int | None, max_wait_s: int, bind_host: str, bind_port: int
-) -> "Placement":
+def _run_options(
+    scenario: Scenario = None,
+    host: Host = None,
+    users: Annotated[
+        int | None, typer.Option("--users", "-u", min=1, metavar="N", help="How many robots play.")
+    ] = None,
+    spawn_rate: Annotated[
+        float | None,
+        typer.Option("--spawn-rate", "-r", callback=_rate, metavar="N", help="Robots started a second."),
+    ] = None,
+    run_time: RunTime = None,
+    seed: Seed = None,
+    processes: Annotated[
+        int,
+        typer.Option(
+            callback=_processes, metavar="N", help="Load processes on this machine; -1 for one a core."
+        ),
+    ] = 1,
+    settings: Settings = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The folder for results. Default: runs/NAME-TIME.")
+    ] = None,
+    master: Annotated[
+        bool, typer.Option("--master", help="Let workers on other machines play the robots.")
+    ] = False,
+    expect_workers: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="With --master: the workers to wait for. Default: 1."),
+    ] = None,
+    expect_workers_max_wait: Annotated[
+        int,
+        typer.Option(
+            min=0, metavar="SECONDS", help="With --master: how long to wait for them; 0 is for ever."
+        ),
+    ] = 0,
+    master_bind_host: Annotated[
+        str, typer.Option(metavar="IP", help="With --master: the address to listen on.")
+    ] = LOOPBACK,
+    master_bind_port: Annotated[
+        int, typer.Option(min=1, max=65_535, metavar="PORT", help="With --master: the port to listen on.")
+    ] = LOCUST_PORT,
+) -> "RunOptions":
     from robots.cluster.start import Placement
+    from robots.runs.command import RunOptions
 
+    placement, address = Placement(processes), (master_bind_host, master_bind_port)
     if master:
-        return Placement(processes, expect_workers or 1, bind_host, bind_port, max_wait_s or math.inf)
-    if expect_workers or (bind_host, bind_port) != (LOOPBACK, LOCUST_PORT):
+        placement = Placement(processes, expect_workers or 1, *address, expect_workers_max_wait or math.inf)
+    elif expect_workers or address != (LOOPBACK, LOCUST_PORT):
         raise InputError.at(Location("--master"), "is needed to wait or listen for workers.")
-    return Placement(processes)
+    return RunOptions(scenario, host, users, spawn_rate, run_time, seed, settings or (), out, placement)
+
+
+def with_run_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the flags that every kind of run has, in place of the command's first parameter."""
+    shared = inspect.signature(_run_options).parameters
+    parameters = [*shared.values(), *list(inspect.signature(command).parameters.values())[1:]]
+
+    def with_flags(**flags: Any) -> None:
+        command(_run_options(**{name: flags.pop(name) for name in shared}), **flags)
+
+    with_flags.__doc__ = command.__doc__
+    with_flags.__annotations__ = {each.name: each.annotation for each in parameters}
+    with_flags.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    return with_flags

@@ -1,6 +1,6 @@
 """`sparring run`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -8,24 +8,15 @@ from robots.cli import options
 from robots.files.problems import InputError, Location
 from robots.system.ports import LOOPBACK
 
+if TYPE_CHECKING:
+    from robots.runs.command import RunOptions
 
+
+@options.with_run_options
 def command(
-    scenario: options.Scenario = None,
-    host: options.Host = None,
-    users: options.Users = None,
-    spawn_rate: options.SpawnRate = None,
-    run_time: options.RunTime = None,
-    seed: options.Seed = None,
-    processes: options.Processes = 1,
-    settings: options.Settings = None,
-    out: options.Out = None,
+    request: "RunOptions",
     baseline: options.Baseline = None,
     tolerance: options.Tolerance = None,
-    master: options.Master = False,
-    expect_workers: options.ExpectWorkers = None,
-    expect_workers_max_wait: options.ExpectWorkersMaxWait = 0,
-    master_bind_host: options.MasterBindHost = LOOPBACK,
-    master_bind_port: options.MasterBindPort = options.LOCUST_PORT,
     worker: Annotated[
         bool, typer.Option("--worker", help="Play for a master, which sends the scenario and its code.")
     ] = False,
@@ -38,16 +29,12 @@ def command(
 
     The exit code is 0 for pass, 1 for fail, 2 for bad input and 3 for a run that proves nothing.
     """
-    from robots.runs.command import RunOptions, run_once, work
+    from robots.runs.command import run_once, work
 
     if worker:
-        if master or scenario:
+        if request.placement.remote_workers or request.scenario:
             raise InputError.at(
                 Location("--worker"), "takes no scenario and no --master: its master has those."
             )
-        raise typer.Exit(work(master_host, master_port, processes))
-    placement = options.placement(
-        processes, master, expect_workers, expect_workers_max_wait, master_bind_host, master_bind_port
-    )
-    request = RunOptions(scenario, host, users, spawn_rate, run_time, seed, settings or (), out, placement)
+        raise typer.Exit(work(master_host, master_port, request.placement.processes))
     raise typer.Exit(run_once(request, "run", baseline=baseline, tolerance=options.tolerance(tolerance)))

@@ -42,6 +42,10 @@ class Placement:
     max_wait_s: float = math.inf
 
     @property
+    def address(self) -> str:
+        return f"{self.bind_host}:{self.bind_port}"
+
+    @property
     def children(self) -> int:
         return self.processes if self.processes > 1 else 0
 
@@ -53,9 +57,12 @@ def start_cluster(placement: Placement) -> Iterator[Cluster]:
     with ExitStack() as cleanup:
         cluster: Cluster
         if placement.children or placement.remote_workers:
-            runner, port = _listen(placement)
+            if (runner := master_runner(placement.bind_host, placement.bind_port)) is None:
+                raise InputError.at(
+                    Location("--master"), f"cannot listen for workers on {placement.address}."
+                )
             host = LOOPBACK if placement.bind_host in _ANY_INTERFACE else placement.bind_host
-            children = cleanup.enter_context(_worker_processes(placement.children, host, port))
+            children = cleanup.enter_context(_worker_processes(placement.children, host, runner.port()))
             cluster = _WaitingMaster(runner, placement, children)
         else:
             cluster = LocalCluster(local_runner())
@@ -106,8 +113,7 @@ class _WaitingMaster(Master):
             return sum(self.runner.workers().values()) >= self.size
 
         if self._placement.remote_workers and not are_all_here():
-            address = f"{self._placement.bind_host}:{self._placement.bind_port}"
-            _log.info("Waiting for %s on %s", figures.counted(self.size, "worker"), address)
+            _log.info("Waiting for %s on %s", figures.counted(self.size, "worker"), self._placement.address)
         timeout_s = self._placement.max_wait_s if self._placement.remote_workers else _OWN_WORKERS_TIMEOUT_S
         wait_until(lambda: are_all_here() or bool(exit_codes()) or give_up(), timeout_s)
         if codes := exit_codes():
@@ -121,13 +127,6 @@ def _log_to_stderr() -> None:
     _log.setLevel(logging.INFO)
     _log.addHandler(logging.StreamHandler())
     _log.propagate = False
-
-
-def _listen(placement: Placement) -> tuple[Runner, int]:
-    if listening := master_runner(placement.bind_host, placement.bind_port):
-        return listening
-    address = f"{placement.bind_host}:{placement.bind_port}"
-    raise InputError.at(Location("--master"), f"cannot listen for workers on {address}.")
 
 
 @contextmanager

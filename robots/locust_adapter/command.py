@@ -1,6 +1,6 @@
 """Living inside the `locust` command, which owns the process and decides when a test starts and stops."""
 
-from robots.locust_adapter import internals  # isort: skip (Before anything imports `ssl`.)
+from robots.locust_adapter.runner import Runner  # isort: skip (Before anything imports `ssl`.)
 
 import logging
 import time
@@ -17,7 +17,6 @@ from locust.env import Environment
 from locust.runners import WorkerRunner
 
 from robots.locust_adapter import stats as locust_stats
-from robots.locust_adapter.runner import Runner
 from robots.locust_adapter.user import RobotUser
 from robots.metrics.slice import Slice
 from robots.system.ports import LOOPBACK
@@ -111,9 +110,7 @@ class LocustCommand:
         return not all(issubclass(user_class, RobotUser) for user_class in self._environment.user_classes)
 
     def others_failed(self) -> int:
-        return locust_stats.others_failed(self._environment.stats) + internals.exception_count(
-            self._environment
-        )
+        return locust_stats.others_failed(self._environment.stats) + self.runner.exception_count()
 
     def show(self, measured: Slice) -> None:
         """Add to Locust's own tables and charts."""

@@ -37,45 +37,45 @@ MAX_ERROR_TEXTS = 500
 _OTHER = "(other)"
 
 
-def start_shape(runner: Any) -> None:
-    runner.start_shape()
+class RunnerInternals:
+    def __init__(self, environment: Any) -> None:
+        self.environment = environment
+        self._runner = environment.runner
 
+    def start_shape(self) -> None:
+        self._runner.start_shape()
 
-def has_quit(runner: Any) -> bool:
-    return not runner.greenlet
+    def has_quit(self) -> bool:
+        return not self._runner.greenlet
 
+    def exception_count(self) -> int:
+        return len(self._runner.exceptions)
 
-def exception_count(environment: Any) -> int:
-    return len(environment.runner.exceptions)
+    def port(self) -> int:
+        return int(self._runner.server.port)
 
+    def workers(self) -> dict[str, bool]:
+        """A master's workers that still answer, each with whether it is free to start a test."""
+        nodes = [node for node in self._runner.clients.all if node.state != locust.runners.STATE_MISSING]
+        return {node.id: node.state == locust.runners.STATE_INIT for node in nodes}
 
-def bound_port(master: Any) -> int:
-    return int(master.server.port)
+    def worker_name(self, worker: str) -> str:
+        """Locust's id is the host's name and a random suffix."""
+        return f"worker {self._runner.get_worker_index(worker)} on {worker.rpartition('_')[0]}"
 
+    def on_spawn_rate(self, listener: Callable[[float], None]) -> None:
+        """Whether a flag, a shape or the web UI sets the rate, it goes through the dispatcher."""
 
-def workers(master: Any) -> dict[str, bool]:
-    nodes = [node for node in master.clients.all if node.state != locust.runners.STATE_MISSING]
-    return {node.id: node.state == locust.runners.STATE_INIT for node in nodes}
+        class Dispatcher(self.environment.dispatcher_class):  # type: ignore[misc, name-defined]
+            def new_dispatch(self, target_user_count: int, spawn_rate: float, user_classes: Any) -> None:
+                super().new_dispatch(target_user_count, spawn_rate, user_classes)
+                listener(spawn_rate)
 
-
-def worker_name(master: Any, worker: str) -> str:
-    """Locust's id is the host's name and a random suffix."""
-    return f"worker {master.get_worker_index(worker)} on {worker.rpartition('_')[0]}"
+        self.environment.dispatcher_class = Dispatcher
 
 
 def is_not_cpu_warning(record: logging.LogRecord) -> bool:
     return not str(record.msg).startswith("CPU usage above")
-
-
-def on_spawn_rate(environment: Any, listener: Callable[[float], None]) -> None:
-    """Whether a flag, a shape or the web UI sets the rate, it goes through the dispatcher."""
-
-    class Dispatcher(environment.dispatcher_class):  # type: ignore[misc]
-        def new_dispatch(self, target_user_count: int, spawn_rate: float, user_classes: Any = None) -> None:
-            super().new_dispatch(target_user_count, spawn_rate, user_classes)
-            listener(spawn_rate)
-
-    environment.dispatcher_class = Dispatcher
 
 
 def others_request_event(environment: Environment) -> Callable[..., None] | None:

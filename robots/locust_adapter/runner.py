@@ -16,11 +16,10 @@ from robots.locust_adapter.shape import StageLike, StageShape
 from robots.locust_adapter.user import RobotUser
 
 
-class Runner:
-    def __init__(self, environment: Environment) -> None:
-        self.environment = environment
-        self._runner: Any = environment.runner
-        self.is_master = isinstance(environment.runner, MasterRunner)
+class Runner(internals.RunnerInternals):
+    @property
+    def is_master(self) -> bool:
+        return isinstance(self._runner, MasterRunner)
 
     @property
     def target_users(self) -> int:
@@ -33,7 +32,7 @@ class Runner:
     def start_stages(self, stages: Sequence[StageLike], elapsed_s: Callable[[], float]) -> None:
         """Follow the stages until `stop`."""
         self.set_stages(stages, elapsed_s)
-        internals.start_shape(self._runner)
+        self.start_shape()
 
     def stop(self) -> None:
         self._runner.stop()
@@ -41,11 +40,8 @@ class Runner:
     def quit(self) -> None:
         self._runner.quit()
 
-    def on_spawn_rate(self, listener: Callable[[float], None]) -> None:
-        internals.on_spawn_rate(self.environment, listener)
-
     def on_stopping(self, listener: Callable[[], None]) -> None:
-        self.environment.events.test_stopping.add_listener(lambda **_: listener())  # type: ignore[no-untyped-call]
+        self.environment.events.test_stopping.add_listener(lambda **_: listener())
 
     def on_message(self, kind: str, listener: Callable[[str, Any], None]) -> None:
         """`listener` is given the worker's id and the data."""
@@ -54,41 +50,25 @@ class Runner:
     def send(self, kind: str, data: object, worker: str | None = None) -> None:
         self._runner.send_message(kind, data, client_id=worker)
 
-    def workers(self) -> dict[str, bool]:
-        """A master's workers that still answer, each with whether it is free to start a test."""
-        return internals.workers(self._runner)
-
-    def worker_name(self, worker: str) -> str:
-        return internals.worker_name(self._runner, worker)
-
     def announce_exit(self) -> None:
-        self.environment.events.quitting.fire(environment=self.environment)  # type: ignore[no-untyped-call]
-
-    def has_quit(self) -> bool:
-        return internals.has_quit(self._runner)
+        self.environment.events.quitting.fire(environment=self.environment)
 
 
 def local_runner() -> Runner:
-    environment = _environment()
-    environment.create_local_runner()
-    return Runner(environment)
+    return Runner(_environment().create_local_runner().environment)
 
 
-def master_runner(host: str, port: int) -> tuple[Runner, int] | None:
-    """With the port that it listens on. None if it cannot listen."""
-    environment = _environment()
+def master_runner(host: str, port: int) -> Runner | None:
+    """None if it cannot listen."""
     with suppress(RPCError, SystemExit):  # Locust exits when the port is taken.
-        port = internals.bound_port(environment.create_master_runner(host, port))
-        return Runner(environment), port
+        return Runner(_environment().create_master_runner(host, port).environment)
     return None
 
 
 def worker_runner(host: str, port: int) -> Runner | None:
     """Waits for the master. None if none answers."""
-    environment = _environment()
     with suppress(Exception):  # ZeroMQ has errors of its own for an address that it cannot use.
-        environment.create_worker_runner(host, port)
-        return Runner(environment)
+        return Runner(_environment().create_worker_runner(host, port).environment)
     return None
 
 

@@ -52,6 +52,10 @@ if sys.platform == "win32":
 else:
     _CREATION_FLAGS = 0
 
+    def signal_group(pid: int, number: int) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(pid, number)
+
     class _Group:
         """A process group. Nothing of ours runs after `kill -9`, so a shell ends it when our pipe closes."""
 
@@ -68,16 +72,14 @@ else:
 
         def terminate(self, family: list[psutil.Process]) -> None:
             """Signal each process once: many servers take a second SIGTERM to mean "skip the clean-up"."""
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._pid, signal.SIGTERM)
+            signal_group(self._pid, signal.SIGTERM)
             for process in family:
                 with suppress(psutil.Error, ProcessLookupError):
                     if os.getpgid(process.pid) != self._pid:
                         process.terminate()
 
         def kill(self) -> None:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._pid, signal.SIGKILL)
+            signal_group(self._pid, signal.SIGKILL)
             with self._shell:
                 self._shell.kill()
 

@@ -13,6 +13,8 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
+from robots.system import children
+
 # A process that was stopped trips the timer as it resumes, and then has the second of these to show life.
 _TRIPS_AFTER_S, _ENDS_AFTER_S = 5, 10
 _SHELL = f"""
@@ -42,7 +44,7 @@ def dead_mans_switch(message: str) -> Iterator[Callable[[], None]]:
         shell = subprocess.Popen(["/bin/sh", "-c", _SHELL, message], stdin=reader, start_new_session=True)
         os.close(reader)
         cleanup.callback(shell.wait)
-        cleanup.callback(_kill_group, shell.pid)
+        cleanup.callback(children.signal_group, shell.pid, signal.SIGKILL)
         cleanup.callback(signal.signal, signal.SIGQUIT, signal.getsignal(signal.SIGQUIT))
         libc = ctypes.CDLL(None)
         libc.signal(signal.SIGQUIT, libc._exit)
@@ -55,9 +57,3 @@ def dead_mans_switch(message: str) -> Iterator[Callable[[], None]]:
 
         show_life()
         yield show_life
-
-
-def _kill_group(pid: int) -> None:
-    if sys.platform != "win32":
-        with suppress(OSError):
-            os.killpg(pid, signal.SIGKILL)

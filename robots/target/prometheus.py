@@ -19,12 +19,10 @@ _RSS = ("process_resident_memory_bytes", "process_working_set_bytes")
 _DESCRIPTORS = ("process_open_fds", "process_open_handles")
 _THREADS = ("process_threads", "process_num_threads", "go_threads", "jvm_threads_current")
 _CPU = ("process_cpu_seconds_total",)
-_DESCRIPTOR_LIMIT, _VIRTUAL, _VIRTUAL_LIMIT = (
-    "process_max_fds",
-    "process_virtual_memory_bytes",
-    "process_virtual_memory_max_bytes",
-)
 _STARTED = ("process_start_time_seconds",)
+_DESCRIPTOR_LIMIT = "process_max_fds"
+_VIRTUAL, _VIRTUAL_LIMIT = "process_virtual_memory_bytes", "process_virtual_memory_max_bytes"
+_STANDARD = (*_RSS, *_DESCRIPTORS, *_THREADS, *_CPU, *_STARTED, _DESCRIPTOR_LIMIT, _VIRTUAL, _VIRTUAL_LIMIT)
 
 
 class ScrapeError(Exception):
@@ -37,20 +35,7 @@ def scrape(url: str, gauges: Collection[str]) -> Reading:
             page = response.read(MAX_PAGE_BYTES + 1)
         if len(page) > MAX_PAGE_BYTES:
             raise ScrapeError(f"the page is larger than {MAX_PAGE_BYTES >> 20} MB")
-        sums = _sums(
-            page.decode(errors="replace"),
-            {
-                *_RSS,
-                *_DESCRIPTORS,
-                *_THREADS,
-                *_CPU,
-                *_STARTED,
-                _DESCRIPTOR_LIMIT,
-                _VIRTUAL,
-                _VIRTUAL_LIMIT,
-                *gauges,
-            },
-        )
+        sums = _sums(page.decode(errors="replace"), {*_STANDARD, *gauges})
     except (OSError, HTTPException, ValueError) as error:
         raise ScrapeError(str(error)) from None
 
