@@ -1,0 +1,79 @@
+"""Locust's runner, which spawns users and connects a master to its workers."""
+
+from robots.locust_adapter import internals  # isort: skip (Before anything imports `ssl`.)
+
+import logging
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any
+
+import locust
+from locust.env import Environment
+from locust.exception import RPCError
+from locust.runners import MasterRunner
+
+from robots.locust_adapter.shape import StageLike, StageShape
+from robots.locust_adapter.user import RobotUser
+
+
+class Runner(internals.RunnerInternals):
+    @property
+    def is_master(self) -> bool:
+        return isinstance(self._runner, MasterRunner)
+
+    @property
+    def target_users(self) -> int:
+        return int(self._runner.target_user_count)
+
+    def set_stages(self, stages: Sequence[StageLike], elapsed_s: Callable[[], float]) -> None:
+        self.environment.shape_class = shape = StageShape(stages, elapsed_s)
+        shape.runner = self._runner
+
+    def start_stages(self, stages: Sequence[StageLike], elapsed_s: Callable[[], float]) -> None:
+        """Follow the stages until `stop`."""
+        self.set_stages(stages, elapsed_s)
+        self.start_shape()
+
+    def stop(self) -> None:
+        self._runner.stop()
+
+    def quit(self) -> None:
+        self._runner.quit()
+
+    def on_stopping(self, listener: Callable[[], None]) -> None:
+        self.environment.events.test_stopping.add_listener(lambda **_: listener())
+
+    def on_message(self, kind: str, listener: Callable[[str, Any], None]) -> None:
+        """`listener` is given the worker's id and the data."""
+        self._runner.register_message(kind, lambda msg, **_: listener(msg.node_id, msg.data))
+
+    def send(self, kind: str, data: object, worker: str | None = None) -> None:
+        self._runner.send_message(kind, data, client_id=worker)
+
+    def announce_exit(self) -> None:
+        self.environment.events.quitting.fire(environment=self.environment)
+
+
+def local_runner() -> Runner:
+    return Runner(_environment().create_local_runner().environment)
+
+
+def master_runner(host: str, port: int) -> Runner | None:
+    """None if it cannot listen."""
+    with suppress(RPCError, SystemExit):  # Locust exits when the port is taken.
+        return Runner(_environment().create_master_runner(host, port).environment)
+    return None
+
+
+def worker_runner(host: str, port: int) -> Runner | None:
+    """Waits for the master. None if none answers."""
+    with suppress(Exception):  # ZeroMQ has errors of its own for an address that it cannot use.
+        return Runner(_environment().create_worker_runner(host, port).environment)
+    return None
+
+
+def _environment() -> Environment:
+    # Locust warns of spawn rates and CPU use that we measure and judge ourselves.
+    logging.getLogger("locust").setLevel(logging.ERROR)
+    logging.getLogger().addFilter(internals.is_not_cpu_warning)
+    return Environment(user_classes=[RobotUser], events=locust.events)
