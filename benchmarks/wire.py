@@ -60,9 +60,11 @@ def compare(url: str, header: list[dict[str, str]], echo: bytes, by_hand: Callab
     protocol = build_protocol(ProtocolSpec.model_validate({"header": header, "fields": FIELDS}))
     channel = opened(protocol, url)
 
+    reader, encode = channel.shortcuts()
+
     def ours() -> None:
-        channel.encode("shop.buy", BODY, 2)
-        channel.receive(echo, [])
+        encode("shop.buy", BODY, 2)
+        reader.receive(echo, [])
 
     # Taking turns gives both the same machine; the least of each is the least disturbed.
     tries = [(microseconds(ours), microseconds(by_hand)) for _ in range(TRIES)]

@@ -8,12 +8,13 @@ from robots.client.accounting cimport Accounting
 from robots.client.exchange cimport Exchange
 from robots.client.loop cimport Alarm
 from robots.client.requests cimport Request
+from robots.client.transport cimport Receiver
 from robots.client.waiter cimport Waiter
 from robots.metrics.recorder cimport Recorder
 
 cdef int _HEARD, _SENT
 
-cdef class Connection:
+cdef class Connection(Receiver):
     cdef readonly Exchange exchange
     cdef readonly bint is_open
     cdef public double sent_at
@@ -33,4 +34,4 @@ cdef class Connection:
     @cython.locals(now=double, timeout_s=double)
     cpdef Request start(self, call, body)
     @cython.locals(request=Request)
-    cpdef _on_data(self, data, now)
+    cpdef on_data(self, data, now)

@@ -29,7 +29,7 @@ from robots.client.errors import (
 from robots.client.exchange import Exchange, Failure
 from robots.client.loop import Alarm
 from robots.client.requests import Call, Request, Wait
-from robots.client.transport import Transport
+from robots.client.transport import Receiver, Transport
 from robots.metrics.signs import SignKind
 from robots.metrics.slice import CONNECTION, HEARTBEAT
 from robots.wire import ChannelError, Closed, Message
@@ -43,7 +43,7 @@ if TYPE_CHECKING:
 _HEARD, _SENT, _REQUEST = SignKind.HEARD.value, SignKind.SENT.value, Wait.REQUEST
 
 
-class Connection:
+class Connection(Receiver):
     __slots__ = (
         "_accounting", "_alarm", "_close_is_expected", "_context", "_endpoint", "_history", "_inbox",
         "_inbox_serial", "_lifecycle", "_loss", "_opened_at", "_opening", "_pacer", "_pushes", "_recorder",
@@ -79,7 +79,7 @@ class Connection:
         self.sent_at = -inf
         self._inbox_serial = 0
         self.is_open = True
-        transport.start(self._on_data, self._closed_by_server)
+        transport.start(self)
 
     def await_ready(self, opening: Request) -> None:
         """Finish the TLS and WebSocket handshakes."""
@@ -225,6 +225,41 @@ class Connection:
             self.close(True)
             self._note_loss(Dropped())
 
+    def on_data(self, data: bytes, now: float) -> None:
+        if now >= self._signs_due_at[_HEARD]:
+            self._recorder.signs.note(SignKind.HEARD, now)
+        events = self.exchange.receive(data, now)
+        for event in events:
+            if type(event) is Request:
+                request = event
+                call = request.call
+                if request.wait is _REQUEST:
+                    self._history.append(("reply", call.name, request.reply))
+                self._accounting.account(request, now, None)
+                if call.store is not None and request.error is None:
+                    call.store(self._runtime.robot, request.reply)
+            elif type(event) is Message:
+                self._pushes.receive(event, now, len(data) // len(events))
+            elif isinstance(event, ChannelError):
+                self._end_stream(event)
+            elif isinstance(event, Failure):
+                self._handle([event], now)
+        self._waiter.notify()
+
+    def on_end(self, reason: str) -> None:
+        is_ready = self.exchange.is_ready
+        is_leaving = self._lifecycle.leaving
+        is_expected = is_leaving or self._close_is_expected or self._endpoint.server_closes
+        if half_frame := self.exchange.channel.unfinished():
+            self._lose(Undecodable, f"{reason} in the middle of a frame. {half_frame}")
+        elif is_ready and is_expected and not self.exchange.calls():
+            self.close(False)
+        elif is_ready and is_leaving and self._runtime.paths.is_at_last_request():
+            self._recorder.signs.note(SignKind.LOGOUT_CUT, perf_counter())
+            self.close(False)
+        else:
+            self._lose(Disconnected, reason)
+
     def _await_opponent(self, request: Request) -> None:
         self._waiting_call = request
         try:
@@ -256,33 +291,12 @@ class Connection:
         self.raise_if_lost()
         raise ScriptError(f'connection "{self._endpoint.name}" is closed: use the `connect` op first.')
 
-    def _on_data(self, data: bytes, now: float) -> None:
-        if now >= self._signs_due_at[_HEARD]:
-            self._recorder.signs.note(SignKind.HEARD, now)
-        events = self.exchange.receive(data, now)
-        for event in events:
-            if type(event) is Request:
-                request = event
-                call = request.call
-                if request.wait is _REQUEST:
-                    self._history.append(("reply", call.name, request.reply))
-                self._accounting.account(request, now, None)
-                if call.store is not None and request.error is None:
-                    call.store(self._runtime.robot, request.reply)
-            elif type(event) is Message:
-                self._pushes.receive(event, now, len(data) // len(events))
-            elif isinstance(event, ChannelError):
-                self._end_stream(event)
-            elif isinstance(event, Failure):
-                self._handle([event], now)
-        self._waiter.notify()
-
     def _end_stream(self, fault: ChannelError) -> None:
         if self.exchange.is_ready and self._runtime.connections.in_flight:
             # The push that it waits for may have come just before the end.
             self._waiter.notify()
         if isinstance(fault, Closed):
-            self._closed_by_server(str(fault))
+            self.on_end(str(fault))
         else:
             self._lose(UpgradeRefused if isinstance(fault, Refused) else Undecodable, str(fault))
 
@@ -325,20 +339,6 @@ class Connection:
         reconnects = self._endpoint.reconnect.on_timeout
         if not uses_seq if reconnects is None else reconnects:
             self._lose(Timeout, "another request timed out, which closed the connection", cause=error)
-
-    def _closed_by_server(self, reason: str) -> None:
-        is_ready = self.exchange.is_ready
-        is_leaving = self._lifecycle.leaving
-        is_expected = is_leaving or self._close_is_expected or self._endpoint.server_closes
-        if half_frame := self.exchange.channel.unfinished():
-            self._lose(Undecodable, f"{reason} in the middle of a frame. {half_frame}")
-        elif is_ready and is_expected and not self.exchange.calls():
-            self.close(False)
-        elif is_ready and is_leaving and self._runtime.paths.is_at_last_request():
-            self._recorder.signs.note(SignKind.LOGOUT_CUT, perf_counter())
-            self.close(False)
-        else:
-            self._lose(Disconnected, reason)
 
     def _lose(
         self, kind: type[RowError], reason: str, name: str = CONNECTION, cause: RowError | None = None

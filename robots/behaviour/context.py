@@ -15,6 +15,7 @@ from robots.behaviour.values import as_text, getter
 from robots.metrics.recorder import Recorder
 from robots.render.text import printable
 from robots.wire import Channel
+from robots.wire.framing import Tap
 
 # Thousands of robots may say something each second; `sparring trace` shows every line.
 MAX_SAID_LINES = 200
@@ -50,7 +51,7 @@ class RunContext:
         self.awaited = {name for fact in facts for name in fact.awaited}
         self.lasting = {name for fact in facts for name in fact.lasting}
         # Other pushes need not be decoded.
-        self.wanted = None if self.open_ended else self.awaited | _names_read(playbook)
+        self.wanted = None if self.open_ended else frozenset(self.awaited | _names_read(playbook))
         self._headers = {
             name: getter(dict(end.protocol.websocket.headers)) for name, end in playbook.endpoints.items()
         }
@@ -104,10 +105,10 @@ class RunContext:
     def new_history(self) -> History:
         return deque(maxlen=RECENT_MESSAGES)
 
-    def open_channel(self, endpoint: Endpoint, url: str, robot: Any) -> Channel:
+    def open_channel(self, endpoint: Endpoint, url: str, robot: Any, tap: Tap | None = None) -> Channel:
         headers = {name: as_text(value) for name, value in self._headers[endpoint.name](robot).items()}
         # The user's Python is given plain values, wherever it looks.
-        return endpoint.protocol.open(url, robot, self.wanted, headers, lazy=not self.playbook.plugin_files)
+        return endpoint.protocol.open(url, robot, self.wanted, headers, not self.playbook.plugin_files, tap)
 
     def say(self, index: int, text: str) -> None:
         self._said += 1

@@ -3,6 +3,7 @@ cimport cython
 from robots.client.requests cimport Request
 from robots.client.transport cimport Transport
 from robots.wire.channel cimport Channel
+from robots.wire.framing cimport Reader
 
 cdef class Exchange:
     cdef readonly Channel channel
@@ -10,6 +11,8 @@ cdef class Exchange:
     cdef readonly dict pending
     cdef readonly double heard_at
     cdef readonly bint is_ready
+    cdef Reader _reader
+    cdef bytearray _outgoing
     cdef object _beat_body, _encode, _given_up, _heartbeat, _pauses, _protocol
     cdef long long _last_number, _number
     cdef double _beat_at, _timeout_s
@@ -17,6 +20,6 @@ cdef class Exchange:
 
     cpdef request(self, Request request, body)
     cpdef send(self, name, body, stamped)
-    @cython.locals(channel=Channel, request=Request)
+    @cython.locals(request=Request)
     cpdef list receive(self, data, double now)
     cdef _unasked(self, message, double now)

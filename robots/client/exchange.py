@@ -40,8 +40,8 @@ Event = Request | Message | Failure | ChannelError
 class Exchange:
     __slots__ = (
         "_answers_heartbeats", "_beat_at", "_beat_body", "_encode", "_given_up", "_heartbeat", "_last_number",
-        "_number", "_pauses", "_protocol", "_timeout_s", "_uses_seq", "channel", "heard_at", "is_ready",
-        "pending", "transport",
+        "_number", "_outgoing", "_pauses", "_protocol", "_reader", "_timeout_s", "_uses_seq", "channel",
+        "heard_at", "is_ready", "pending", "transport",
     )  # fmt: skip
 
     def __init__(
@@ -57,7 +57,8 @@ class Exchange:
         """`timeout_s` is for heartbeats. The generator's `pauses` use up no timeout."""
         self._protocol = protocol
         self.channel = channel
-        self._encode = channel.encode
+        self._reader, self._encode = channel.shortcuts()
+        self._outgoing = channel.outgoing
         self.transport = transport
         self._timeout_s = timeout_s
         self._pauses = pauses
@@ -95,24 +96,24 @@ class Exchange:
 
     def send_handshake(self) -> None:
         """Write what the channel has to say of its own."""
-        if self.channel.outgoing:
+        if self._outgoing:
             self.transport.write(self.channel.take_outgoing(), None)
 
     def receive(self, data: bytes, now: float) -> list[Event]:
         self.heard_at = now
-        channel, fault = self.channel, None
+        fault = None
         messages: list[Message] = []
         try:
-            channel.receive(data, messages)
+            self._reader.receive(data, messages)
         except ChannelError as error:
             fault = error
         except Exception as error:
             # Left to the loop, this would be printed and the robot would wait for ever.
             fault = ChannelError(f"{type(error).__name__}: {error}")
-        if channel.outgoing:
+        if self._outgoing:
             self.send_handshake()
         if not self.is_ready:
-            self.is_ready = channel.ready or bool(messages)
+            self.is_ready = self.channel.ready or bool(messages)
         events: list[Event] = []
         for message in messages:
             if message.seq and self._uses_seq:
@@ -169,7 +170,7 @@ class Exchange:
 
     def can_ping(self) -> bool:
         """Whether a heartbeat sent now must be answered."""
-        return self.transport.is_open and self._beat_at < inf and self._answers_heartbeats
+        return self.transport.receiver is not None and self._beat_at < inf and self._answers_heartbeats
 
     def send_heartbeat(self, now: float) -> list[Failure]:
         assert self._heartbeat and self._heartbeat.send and self._beat_body

@@ -77,12 +77,12 @@ class Loop:
         writers = self.writers = []
         for transport, data, read_at in reads:
             try:
-                if not transport.is_open:
+                if transport.receiver is None:
                     continue
                 if type(data) is bytes:
-                    transport.on_data(data, read_at)
+                    transport.receiver.on_data(data, read_at)
                 else:
-                    transport.on_end(str(data))
+                    transport.receiver.on_end(str(data))
             except BaseException:
                 get_hub().handle_error(transport, *sys.exc_info())
         if is_timer_due:

@@ -1,7 +1,6 @@
 """A bare TCP socket on gevent's loop: read whenever data comes, and written without ever blocking."""
 
 import _socket
-from collections.abc import Callable
 from contextlib import suppress
 from time import perf_counter
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 from gevent import get_hub
 
 from robots.client.loop import get_loop
-from robots.client.transport import Stamped, Transport
+from robots.client.transport import Receiver, Stamped, Transport
 from robots.system.sockets import reset_on_close
 
 # One read a turn of the loop, so a flooded robot cannot starve the others.
@@ -33,8 +32,8 @@ class TcpTransport(Transport):
         self._writer: Any = None
         self._reader: Any = get_hub().loop.io(bare.fileno(), READABLE)
 
-    def start(self, on_data: Callable[[bytes, float], None], on_end: Callable[[str], None]) -> None:
-        Transport.start(self, on_data, on_end)
+    def start(self, receiver: Receiver) -> None:
+        Transport.start(self, receiver)
         self._reader.start(self._read)
 
     def write(self, data: bytes, stamped: Stamped | None) -> None:
@@ -73,7 +72,7 @@ class TcpTransport(Transport):
 
     def close(self, abrupt: bool) -> None:
         self.flush()
-        if not self.is_open:
+        if self.receiver is None:
             return
         Transport.close(self, abrupt)
         if abrupt:
@@ -98,8 +97,8 @@ class TcpTransport(Transport):
     def _add_to_backlog(self, data: bytes) -> None:
         assert self._backlog is not None
         self._backlog += data
-        if len(self._backlog) > MAX_BACKLOG_BYTES:
-            self.on_end(f"the server left more than {MAX_BACKLOG_BYTES >> 20} MB unread")
+        if len(self._backlog) > MAX_BACKLOG_BYTES and self.receiver:
+            self.receiver.on_end(f"the server left more than {MAX_BACKLOG_BYTES >> 20} MB unread")
 
     def _write_backlog(self) -> None:
         assert self._backlog is not None

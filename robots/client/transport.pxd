@@ -1,6 +1,8 @@
+cdef class Receiver:
+    cpdef on_data(self, data, now)
+
 cdef class Transport:
-    cdef readonly bint is_open
-    cdef public object on_data, on_end
+    cdef readonly Receiver receiver
 
     cpdef write(self, data, stamped)
     cpdef flush(self)

@@ -1,6 +1,5 @@
 """What carries a connection's bytes or datagrams."""
 
-from collections.abc import Callable
 from math import inf
 from typing import Protocol
 
@@ -9,16 +8,25 @@ class Stamped(Protocol):
     sent_at: float
 
 
+class Receiver:
+    __slots__ = ()
+
+    def on_data(self, data: bytes, now: float) -> None:
+        """One read or one datagram, with the time at which it was read."""
+        raise NotImplementedError
+
+    def on_end(self, reason: str) -> None:
+        raise NotImplementedError
+
+
 class Transport:
     """It never blocks. A transport with timers of its own, as for resending, gets them from its exchange."""
 
-    __slots__ = ("is_open", "on_data", "on_end")
+    __slots__ = ("receiver",)
 
-    def start(self, on_data: Callable[[bytes, float], None], on_end: Callable[[str], None]) -> None:
-        """`on_data` gets each read with its time. `on_end` gets the reason why no more will come."""
-        self.is_open = True
-        self.on_data = on_data
-        self.on_end = on_end
+    def start(self, receiver: Receiver) -> None:
+        # None once it is closed, so that a closed connection is freed at once.
+        self.receiver: Receiver | None = receiver
 
     def write(self, data: bytes, stamped: Stamped | None) -> None:
         """The data may wait for `flush`. `stamped` is given the time at which it leaves."""
@@ -34,6 +42,4 @@ class Transport:
         pass
 
     def close(self, abrupt: bool) -> None:
-        self.is_open = False
-        # Without this cycle, a closed connection is freed at once.
-        del self.on_data, self.on_end
+        self.receiver = None

@@ -142,10 +142,10 @@ class _TracedContext(RunContext):
     def new_history(self) -> History:
         return _ToldMessages(self._tracer)
 
-    def open_channel(self, endpoint: Endpoint, url: str, robot: Any) -> Channel:
-        channel = super().open_channel(endpoint, url, robot)
-        channel.tap = self._tracer.tell_bytes if self._tracer.with_hex else None
-        return channel
+    def open_channel(self, endpoint: Endpoint, url: str, robot: Any, tap: Any = None) -> Channel:
+        return super().open_channel(
+            endpoint, url, robot, self._tracer.tell_bytes if self._tracer.with_hex else tap
+        )
 
     def say(self, index: int, text: str) -> None:
         self._tracer.tell(_DETAIL, f"says {text}")

@@ -1,7 +1,12 @@
-from robots.wire.framing cimport Framer
+from robots.wire.framing cimport Framer, Reader
 
-cdef class Channel:
+cdef class Channel(Reader):
     cdef readonly bytearray outgoing
-    cdef readonly object encode, receive
     cdef Framer _framer
-    cdef object _encode, _pipeline, _receive, _tls, _websocket
+    cdef Reader _outermost
+    cdef object _encode, _pipeline, _tls, _websocket
+
+    cpdef receive(self, bytes data, list messages)
+    cpdef take_outgoing(self)
+    cdef _queue(self, frame)
+    cdef _flush(self)

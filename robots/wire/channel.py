@@ -9,7 +9,8 @@ from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
-from robots.wire.framing import Framer, Tap
+from robots.wire.declared import Encode
+from robots.wire.framing import Framer, Reader
 from robots.wire.message import Message
 from robots.wire.pipeline import Pipeline
 from robots.wire.plugins import Codec, Transform
@@ -21,12 +22,10 @@ if TYPE_CHECKING:
 NO_TRANSFORMS: Mapping[str, Transform] = MappingProxyType({})
 
 
-class Channel:
+class Channel(Reader):
     """Made by `Protocol.open`. After opening and after each `receive`, send whatever is `outgoing`."""
 
-    __slots__ = (
-        "_encode", "_framer", "_pipeline", "_receive", "_tls", "_websocket", "encode", "outgoing", "receive",
-    )  # fmt: skip
+    __slots__ = ("_encode", "_framer", "_outermost", "_pipeline", "_tls", "_websocket", "outgoing")
 
     def __init__(
         self,
@@ -42,21 +41,14 @@ class Channel:
         self._pipeline = pipeline
         self._websocket = websocket
         self._tls = tls
-        self._receive = framer.receive if pipeline is None else pipeline.receive
+        self._outermost: Reader = pipeline or framer
         if websocket is not None:
-            websocket.start(self._receive, self.outgoing if tls is None else tls.unsealed)
-            self._receive = websocket.receive
+            websocket.start(self._outermost, encode, self.outgoing if tls is None else tls.unsealed)
+            self._outermost = websocket
         if tls is not None:
-            tls.start(self._receive)
-            self._receive = tls.receive
+            tls.start(self._outermost)
+            self._outermost = tls
         self._flush()
-        # Appends the messages that these bytes complete. Raises WireError or Closed.
-        self.receive = self._receive_and_flush
-        # The bytes to write for a name, a body and a seq. Raises EncodeError if the protocol cannot carry it.
-        self.encode: Callable[[str, Any, int], bytes] = self._encode_in_order
-        if pipeline is None and tls is None:
-            self.receive = self._receive
-            self.encode = encode if websocket is None else websocket.wrapping(encode)
 
     @property
     def ready(self) -> bool:
@@ -71,25 +63,22 @@ class Channel:
     def transforms(self) -> Mapping[str, Transform]:
         return NO_TRANSFORMS if self._pipeline is None else self._pipeline.transforms
 
-    @property
-    def tap(self) -> Tap | None:
-        """Called with "sent" or "received" and each game frame, as it is inside TLS and WebSocket."""
-        return self._framer.tap
+    def shortcuts(self) -> tuple[Reader, Encode]:
+        """What does the same as `receive` and `encode` with the least work."""
+        if self._pipeline or self._tls or self._framer.tap:
+            return self, self.encode
+        return self._outermost, self._encode if self._websocket is None else self._websocket.encode
 
-    @tap.setter
-    def tap(self, tap: Tap | None) -> None:
-        self._framer.tap = tap
-        self.encode = self._encode_in_order
-
-    def _encode_in_order(self, name: str, body: Any, seq: int) -> bytes:
+    def encode(self, name: str, body: Any, seq: int) -> bytes:
+        """The bytes to write for a message. Raises EncodeError if the protocol cannot carry it."""
         # Ciphers keep state, so bytes must leave in the order in which they were made.
         self._queue(self._encode(name, body, seq))
         self._flush()
         return self.take_outgoing()
 
-    def _receive_and_flush(self, data: bytes, messages: list[Message]) -> None:
+    def receive(self, data: bytes, messages: list[Message]) -> None:
         try:
-            self._receive(data, messages)
+            self._outermost.receive(data, messages)
         finally:
             self._flush()
 

@@ -4,8 +4,9 @@ This is the load generator's hot path. The `_flat_*` functions do the commonest 
 call, and leave every unusual message to the general code, which alone words the errors.
 """
 
-from collections.abc import Callable, Container
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from robots.wire.bodies import DUMP_FAULTS, PARSE_FAULTS, Body, DocumentBody, Success
@@ -97,16 +98,18 @@ class Decoder:
         self._id_at, self._seq_at, self._error_at = map(direction.layout.position, ("id", "seq", "error"))
         # With the sequence number in the body, only the body can tell a push from a reply.
         self._header_tells_pushes = self._id_at is not None and direction.fields.seq is None
-        self._shared: Deliver | None = None
         flat = _flat_body(direction)
-        if flat and flat.fields.name and self._seq_at is None and self._error_at is None:
-            self._shared = _flat_deliver(flat, self._deliver_for(None, False))
+        is_flat = flat and flat.fields.name and self._seq_at is None and self._error_at is None
+        self._flat = flat if is_flat else None
+        self.deliver = cache(self._compile)
 
-    def deliver(self, wanted: Container[str] | None, lazy: bool = False) -> Deliver:
-        """The function that one connection's framer calls with each frame."""
-        return self._shared or self._deliver_for(wanted if self._header_tells_pushes else None, lazy)
+    def _compile(self, wanted: frozenset[str] | None, lazy: bool) -> Deliver:
+        """The function that a framer calls with each frame."""
+        if self._flat:
+            return _flat_deliver(self._flat, self._general(None, False))
+        return self._general(wanted if self._header_tells_pushes else None, lazy)
 
-    def _deliver_for(self, wanted: Container[str] | None, lazy: bool) -> Deliver:
+    def _general(self, wanted: frozenset[str] | None, lazy: bool) -> Deliver:
         def deliver(data: bytes, values: Values, messages: list[Message]) -> None:
             message = Message(UNNAMED)
             if self._id_at is not None:

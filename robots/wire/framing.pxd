@@ -1,15 +1,16 @@
-cimport cython
-
 from robots.wire.header cimport Layout
 
-cdef class Framer:
+cdef class Reader:
+    cpdef receive(self, bytes data, list messages)
+
+cdef class Framer(Reader):
     cdef Layout _layout
     cdef object _deliver
-    cdef public object tap
+    cdef readonly object tap
 
-    cpdef receive(self, data, list messages)
+    cpdef receive(self, bytes data, list messages)
 
 cdef class LengthFramer(Framer):
     cdef object _held, _needed_bytes
 
-    cpdef receive(self, data, list messages)
+    cpdef receive(self, bytes data, list messages)

@@ -11,20 +11,29 @@ from robots.wire.errors import WireError, show_bytes
 from robots.wire.header import Layout, Values
 from robots.wire.message import Message
 
+# Called with "sent" or "received" and each game frame, as it is inside TLS and WebSocket.
 Tap = Callable[[str, bytes], object]
 # Takes a frame's body and header values, and appends the messages in it to the list.
 Deliver = Callable[[bytes, Values, list[Message]], None]
 
 
-class Framer:
+class Reader:
+    __slots__ = ()
+
+    def receive(self, data: bytes, messages: list[Message]) -> None:
+        """Append the messages that these bytes complete. Raises WireError or Closed."""
+        raise NotImplementedError
+
+
+class Framer(Reader):
     """For transports that keep message boundaries: whatever arrives is one frame."""
 
     __slots__ = ("_deliver", "_layout", "tap")
 
-    def __init__(self, layout: Layout, deliver: Deliver) -> None:
+    def __init__(self, layout: Layout, deliver: Deliver, tap: Tap | None) -> None:
         self._layout = layout
         self._deliver = deliver
-        self.tap: Tap | None = None
+        self.tap = tap
 
     def receive(self, data: bytes, messages: list[Message]) -> None:
         if self.tap is not None:
@@ -54,8 +63,8 @@ class LengthFramer(Framer):
 
     __slots__ = ("_held", "_needed_bytes")
 
-    def __init__(self, layout: Layout, deliver: Deliver) -> None:
-        super().__init__(layout, deliver)
+    def __init__(self, layout: Layout, deliver: Deliver, tap: Tap | None) -> None:
+        super().__init__(layout, deliver, tap)
         self._held: bytearray | None = None
         self._needed_bytes = 0
 
@@ -89,5 +98,5 @@ class LengthFramer(Framer):
         return "" if self._held is None else describe_unfinished(self._layout, bytes(self._held))
 
 
-def open_framer(layout: Layout, deliver: Deliver) -> Framer:
-    return (Framer if layout.length_at is None else LengthFramer)(layout, deliver)
+def open_framer(layout: Layout, deliver: Deliver, tap: Tap | None) -> Framer:
+    return (Framer if layout.length_at is None else LengthFramer)(layout, deliver, tap)

@@ -10,14 +10,14 @@ from typing import Any
 from robots.system.secrets import redact
 from robots.wire.declared import Direction
 from robots.wire.errors import ChannelError, EncodeError, WireError
-from robots.wire.framing import Deliver, Framer, open_framer
+from robots.wire.framing import Deliver, Framer, Reader, Tap, open_framer
 from robots.wire.header import Layout, Values
 from robots.wire.message import Frame, Message
 from robots.wire.names import MAX_NAME_CHARS
 from robots.wire.plugins import Codec, Plugin, Transform
 
 
-class Pipeline:
+class Pipeline(Reader):
     """One connection's codec and transforms, around the declared framing."""
 
     def __init__(
@@ -27,10 +27,11 @@ class Pipeline:
         deliver_declared: Deliver,
         codec: Codec | None,
         transforms: Mapping[str, Transform],
+        tap: Tap | None,
     ) -> None:
         self.codec = codec
         self.transforms = transforms
-        self.framer: Framer = open_framer(incoming_layout, self._deliver)
+        self.framer: Framer = open_framer(incoming_layout, self._deliver, tap)
         # Frames that the plug-ins themselves sent, already encoded.
         self.answers: list[bytes | str] = []
         self._sending = sending

@@ -1,8 +1,8 @@
 """A checked protocol, shared by every robot, from which each connection opens a channel."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
@@ -11,7 +11,7 @@ from robots.files import Location, suggest
 from robots.wire.channel import Channel
 from robots.wire.declared import Decoder, Direction, Encode, compile_encoder
 from robots.wire.errors import EncodeError
-from robots.wire.framing import open_framer
+from robots.wire.framing import Framer, Tap, open_framer
 from robots.wire.message import UNNAMED
 from robots.wire.names import Renaming
 from robots.wire.pipeline import Pipeline
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from robots.wire.websocket import WebSocket
 
 SCHEMES = ("tcp", "tls", "ws", "wss")
+
+_shared_framer = lru_cache(maxsize=16)(open_framer)
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,9 +92,10 @@ class Protocol:
         self,
         url: str,
         robot: Any = None,
-        wanted: Container[str] | None = None,
+        wanted: frozenset[str] | None = None,
         headers: Mapping[str, str] | None = None,
         lazy: bool = False,
+        tap: Tap | None = None,
     ) -> Channel:
         """The state of a new connection. Pushes whose names are not `wanted` may come without a body.
 
@@ -102,18 +105,23 @@ class Protocol:
         websocket = self._open_websocket(url, headers) if scheme in ("ws", "wss") else None
         tls = self._open_tls(url) if scheme in ("tls", "wss") else None
         if not self.codec and not self.transforms:
-            framer = open_framer(self.receiving.layout, self._decoder.deliver(wanted, lazy))
-            return Channel(self._encode, framer, None, websocket, tls)
+            return Channel(self._encode, self._open_framer(wanted, lazy, tap), None, websocket, tls)
         # A transform may take its key from a message that no row reads, so all are decoded.
         pipeline = Pipeline(
             self.sending,
             self.receiving.layout,
-            self._decoder.deliver(None),
+            self._decoder.deliver(None, False),
             self.codec() if self.codec else None,
             {name: transform() for name, transform in self.transforms.items()},
+            tap,
         )
         pipeline.start(robot, self.spec.max_frame_bytes)
         return Channel(pipeline.encode, pipeline.framer, pipeline, websocket, tls)
+
+    def _open_framer(self, wanted: frozenset[str] | None, lazy: bool, tap: Tap | None) -> Framer:
+        """One that holds no bytes between reads is shared, so that it stays in the processor's cache."""
+        layout, deliver = self.receiving.layout, self._decoder.deliver(wanted, lazy)
+        return (_shared_framer if layout.length_at is None else open_framer)(layout, deliver, tap)
 
     def _open_websocket(self, url: str, headers: Mapping[str, str] | None) -> "WebSocket":
         from robots.wire.websocket import WebSocket

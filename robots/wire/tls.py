@@ -4,11 +4,11 @@ Imported only when needed: Locust patches `ssl`, and warns if it was imported fi
 """
 
 import ssl
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from robots.wire.errors import Closed, WireError, show_bytes
+from robots.wire.framing import Reader
 from robots.wire.message import Message
 from robots.wire.spec import TlsSpec
 
@@ -28,7 +28,7 @@ def make_context(spec: TlsSpec, folder: Path) -> ssl.SSLContext:
     return context
 
 
-class Tls:
+class Tls(Reader):
     """The client's side of one TLS connection. Bytes put in `unsealed` leave at the next `seal`."""
 
     __slots__ = ("_from_peer", "_inner", "_session", "_to_peer", "ready", "unsealed")
@@ -40,7 +40,7 @@ class Tls:
         self._to_peer = ssl.MemoryBIO()
         self._session = context.wrap_bio(self._from_peer, self._to_peer, server_hostname=server_name)
 
-    def start(self, inner: Callable[[bytes, list[Message]], None]) -> None:
+    def start(self, inner: Reader) -> None:
         self._inner = inner
         with suppress(ssl.SSLWantReadError):
             self._session.do_handshake()
@@ -69,7 +69,7 @@ class Tls:
                 plain = self._session.read(RECORD_BYTES)
                 if not plain:
                     raise Closed
-                self._inner(plain, messages)
+                self._inner.receive(plain, messages)
         except ssl.SSLWantReadError:
             return
 

@@ -1,8 +1,11 @@
 cimport cython
 
-cdef class WebSocket:
+from robots.wire.framing cimport Reader
+
+cdef class WebSocket(Reader):
+    cdef Reader _inner
     cdef readonly bint ready
-    cdef object _binary_start, _encode, _fragments, _held, _inner, _outgoing, _protocol, _text_start
+    cdef object _binary_start, _encode, _fragments, _held, _opening, _outgoing, _protocol, _text_start
     cdef Py_ssize_t _max_bytes, _needed_bytes
 
     @cython.locals(size=Py_ssize_t)

@@ -1,27 +1,25 @@
 """The client's side of a WebSocket.
 
-Whole, unmasked data frames are nearly all the traffic, and are read and written here directly. The
-handshake and every other frame (fragments, pings, closes, faults) go to `websockets`' sans-IO layer,
+Whole, unmasked data frames are nearly all the traffic, and are read and written here directly. Every
+other frame (fragments, pings, closes, faults) goes to `websockets`' sans-IO layer,
 always as whole frames, so that its parser is between frames whenever the direct path runs.
 """
 
-import re
 import struct
-from collections.abc import Callable, Mapping
+from base64 import b64encode
+from collections.abc import Mapping
 from random import Random
 from typing import Any
 
-from websockets.client import ClientProtocol
-from websockets.exceptions import WebSocketException
 from websockets.frames import Frame, Opcode, apply_mask  # type: ignore[attr-defined]
 from websockets.protocol import Protocol, Side, State
-from websockets.typing import Subprotocol
-from websockets.uri import parse_uri
 
-from robots.system.secrets import redact_bytes, shorten
-from robots.wire.errors import Closed, Refused, WireError, show_bytes
+from robots.wire.declared import Encode
+from robots.wire.errors import Closed, WireError, show_bytes
+from robots.wire.framing import Reader
 from robots.wire.message import Message
 from robots.wire.spec import WebSocketSpec
+from robots.wire.upgrade import Upgrade, check_answer, upgrade_request
 
 # Real answers to an upgrade request are a few hundred bytes.
 MAX_HANDSHAKE_BYTES = 64 * 1024
@@ -38,10 +36,10 @@ _long_head = struct.Struct("!BBQ4s").pack
 _random_bits = Random().getrandbits
 
 
-class WebSocket:
+class WebSocket(Reader):
     __slots__ = (
         "_binary_start", "_encode", "_fragments", "_held", "_inner", "_max_bytes", "_needed_bytes",
-        "_outgoing", "_protocol", "_text_start", "ready",
+        "_opening", "_outgoing", "_protocol", "_text_start", "ready",
     )  # fmt: skip
 
     def __init__(
@@ -55,30 +53,19 @@ class WebSocket:
         self._held: bytearray | None = None
         self._needed_bytes = 0
         self._fragments: bytearray | None = None
-        offered = [Subprotocol(name) for name in spec.subprotocols]
-        try:
-            opening = ClientProtocol(parse_uri(url), subprotocols=offered or None)
-            request = opening.connect()
-            for name, value in headers.items():
-                if name in request.headers:
-                    del request.headers[name]
-                request.headers[name] = value
-            opening.send_request(request)
-        except (WebSocketException, ValueError) as error:
-            # The error's own text would repeat the URL or the header, and either may hold a ticket.
-            raise WireError(f"the WebSocket URL or a header is not valid ({type(error).__name__})") from None
-        self._protocol: Protocol | None = opening
+        self._protocol: Protocol | None = None
+        request = upgrade_request(url, tuple(spec.subprotocols), tuple(headers.items()))
+        self._opening: tuple[Upgrade, bytes] | None = request, b64encode(_random_bits(128).to_bytes(16))
 
-    def start(self, inner: Callable[[bytes, list[Message]], None], outgoing: bytearray) -> None:
+    def start(self, inner: Reader, encode: Encode, outgoing: bytearray) -> None:
+        assert self._opening is not None
         self._inner = inner
-        self._outgoing = outgoing
-        self._flush()
-
-    def wrapping(self, encode: Callable[[str, Any, int], bytes]) -> Callable[[str, Any, int], bytes]:
         self._encode = encode
-        return self._encode_and_wrap
+        self._outgoing = outgoing
+        request, key = self._opening
+        outgoing += request.data.replace(request.key, key)
 
-    def _encode_and_wrap(self, name: str, body: Any, seq: int) -> bytes:
+    def encode(self, name: str, body: Any, seq: int) -> bytes:
         return self.wrap(self._encode(name, body, seq))
 
     def wrap(self, payload: bytes, is_text: bool = False) -> bytes:
@@ -113,7 +100,7 @@ class WebSocket:
                 self._needed_bytes = end - at
                 return
             if WHOLE_TEXT <= data[at] <= WHOLE_BINARY and self._fragments is None:
-                self._inner(data[start:end], messages)
+                self._inner.receive(data[start:end], messages)
             else:
                 self._receive_rare(data[at:end], messages)
             at = end
@@ -150,7 +137,7 @@ class WebSocket:
                 self._fragments += frame.data
                 if frame.fin:
                     payload, self._fragments = bytes(self._fragments), None
-                    self._inner(payload, messages)
+                    self._inner.receive(payload, messages)
 
     def _receive_handshake(self, data: bytes) -> bytes:
         """Gather the server's answer, and return the bytes that follow it."""
@@ -165,16 +152,9 @@ class WebSocket:
                 raise WireError(f"the answer to the WebSocket request is over {MAX_HANDSHAKE_BYTES} bytes")
             return b""
         self._held = None
-        opening = self._library()
-        opening.receive_data(bytes(held[:end]))
-        if opening.state is not State.OPEN:
-            status = redact_bytes(bytes(held[: held.index(b"\r\n")]))[:80]
-            cause = f" ({opening.handshake_exc})" if b" 101" in status else ""
-            kind = Refused if re.match(rb"HTTP/\S+ [45]", status) else WireError
-            raise kind(f"the server refused the WebSocket: {repr(status)[1:]}{shorten(cause, 200)}")
-        # It holds 3 KB of headers, in a cycle with its parser.
-        opening.parser.close()
-        self._protocol, self.ready = None, True
+        assert self._opening is not None
+        check_answer(bytes(held[:end]), *self._opening)
+        self._opening, self.ready = None, True
         return bytes(held[end:])
 
     def unfinished(self) -> str:
@@ -184,12 +164,12 @@ class WebSocket:
         return "" if self._fragments is None else "a WebSocket message lacks its last fragment"
 
     def close(self) -> None:
-        if (protocol := self._library()).state is State.OPEN:
+        if self.ready and (protocol := self._library()).state is State.OPEN:
             protocol.send_close(NORMAL_CLOSURE)
             self._flush()
 
     def _library(self) -> Protocol:
-        """After the handshake, many connections need none until they close."""
+        """Many connections need none until they close."""
         if self._protocol is None:
             self._protocol = Protocol(Side.CLIENT, max_size=self._max_bytes)
         return self._protocol

@@ -29,8 +29,9 @@ def protocol(options=None, **declared):
     return build_protocol(ProtocolSpec.model_validate(declared), **(options or {}))
 
 
-def channel(options=None, wanted=None, **declared):
-    return protocol(options, **declared).open("tcp://game", wanted=wanted)
+def channel(options=None, wanted=None, tap=None, **declared):
+    wanted = None if wanted is None else frozenset(wanted)
+    return protocol(options, **declared).open("tcp://game", wanted=wanted, tap=tap)
 
 
 def framed(body):

@@ -141,14 +141,14 @@ def test_a_body_that_cannot_be_written_leaves_the_channel_usable(body):
 
 
 def test_unknown_ids_and_unread_pushes_pass_without_being_decoded():
-    wanted = set()
-    wire = channel(wanted=wanted, header=header("length u8", "id u8", "seq u8"), messages={"tick": 1})
+    declared = {"header": header("length u8", "id u8", "seq u8"), "messages": {"tick": 1}}
+    wire = channel(wanted=set(), **declared)
     assert feed(wire, b"\x01\x01\x00!" + b"\x01\x09\x00!") == [Message("tick"), Message("id 9", known=False)]
     assert feed(wire, b"\x02\x01\x05{}" + b"\x02\x09\x06{}") == [
         Message("tick", {}, 5),
         Message("id 9", {}, 6, known=False),
     ]
-    wanted.add("tick")
+    wire = channel(wanted={"tick"}, **declared)
     assert feed(wire, b"\x02\x01\x00{}") == [Message("tick", {})]
 
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from robots.system.secrets import remember
 from robots.wire import EncodeError, Message, WireError
+from robots.wire.framing import open_framer
 from robots.wire.header import Layout, PackedLayout, compile_layout
 from robots.wire.integers import INTEGER_TYPES
 from robots.wire.spec import HeaderField
@@ -147,15 +148,20 @@ def test_a_length_of_4_gb_is_refused_before_anything_is_held():
         feed(wire, b"\xff\xff\xff\xff")
 
 
-def test_a_large_frame_in_small_pieces_costs_time_and_memory_in_proportion(monkeypatch):
-    size = 4_000_000
-    wire, piece = channel(header=[LENGTH], body="raw"), bytes(200)
-    tries, read = [], PackedLayout.read
-    monkeypatch.setattr(PackedLayout, "read", lambda *args: tries.append(1) or read(*args))
+def test_a_large_frame_in_small_pieces_costs_time_and_memory_in_proportion():
+    size, piece, tries = 4_000_000, bytes(200), []
+
+    class Counting(PackedLayout):
+        def read(self, data, at):
+            tries.append(1)
+            return super().read(data, at)
+
+    layout = Counting([HeaderField(**LENGTH)], size, ">I")
+    wire = open_framer(layout, lambda body, _, bodies: bodies.append(body), None)
     tracemalloc.start()
     feed(wire, size.to_bytes(4))
     assert tracemalloc.get_traced_memory()[0] < 10_000
-    lengths = [len(m.body["data"]) for _ in range(size // len(piece)) for m in feed(wire, piece)]
+    lengths = [len(body) for _ in range(size // len(piece)) for body in feed(wire, piece)]
     held, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert lengths == [size]
@@ -231,8 +237,8 @@ def test_a_secret_in_an_error_code_is_masked_before_the_code_is_cut_short(monkey
 
 
 def test_the_tap_sees_whole_frames():
-    wire, seen = channel(header=[LENGTH], fields=FIELDS), []
-    wire.tap = lambda *frame: seen.append(frame)
+    seen = []
+    wire = channel(header=[LENGTH], fields=FIELDS, tap=lambda *frame: seen.append(frame))
     frame = wire.encode("a", None, 1)
     feed_in_pieces(wire, frame * 2, [3])
     assert seen == [("sent", frame), ("received", frame), ("received", frame)]
