@@ -9,7 +9,6 @@ import gevent
 import msgspec
 from gevent.event import Event
 from gevent.pool import Group
-from locust.env import Environment
 
 from robots.behaviour.context import RunContext
 from robots.behaviour.definitions import Playbook
@@ -80,7 +79,7 @@ class ProcessReport(msgspec.Struct, frozen=True):
 class LoadProcess:
     def __init__(
         self,
-        environment: Environment,
+        environment: Any,
         playbook: Playbook,
         settings: ProcessSettings,
         *,

@@ -16,7 +16,6 @@ from robots.files import InputError, Location
 from robots.metrics import figures
 from robots.metrics.folder import claim_folder, load_run
 from robots.metrics.run import EXIT_CODES, Result
-from robots.reports.terminal import print_summary
 from robots.runs.controller import RunConfig, RunController
 from robots.runs.progress import say
 from robots.runs.schedule import make_schedule
@@ -106,6 +105,9 @@ def run_once(
         )
         say(f"{scenario.name}: {figures.counted(schedule.users, 'robot')} {length}, seed {config.seed}")
         result = runs.run(config)
+    # Only now, when the robots have given their memory back.
+    from robots.reports.terminal import print_summary
+
     print_summary(result, folder)
     return result.exit_code
 

@@ -37,7 +37,7 @@ def why_pure() -> str | None:
     if os.environ.get("SPARRING_PURE_PYTHON", "0") not in ("", "0"):
         return "SPARRING_PURE_PYTHON is set"
     if not (stamp := PACKAGE / STAMP).exists():
-        return "it was installed without a C compiler"
+        return "it was not compiled at install, which needs a C compiler"
     return None if stamp.read_text() == checksum() else "its source has changed since it was compiled"
 
 

@@ -6,8 +6,6 @@ from functools import cache
 from http.client import HTTPException
 from urllib.request import OpenerDirector, ProxyHandler, build_opener
 
-from prometheus_client.parser import text_string_to_metric_families
-
 from robots.target.processes import Reading
 
 # Endpoints of large services reach a few megabytes.
@@ -71,6 +69,9 @@ def _sums(page: str, names: set[str]) -> dict[str, float]:
     prefixes = tuple(names)
     wanted = "\n".join(line for line in page.split("\n") if line.startswith(prefixes))
     sums: dict[str, float] = {}
+    # Here, since most runs read no metrics.
+    from prometheus_client.parser import text_string_to_metric_families
+
     for family in text_string_to_metric_families(wanted):
         for sample in family.samples:
             if sample.name in names and math.isfinite(sample.value):

@@ -1,1 +1,1 @@
-# Compiled for the functions that it returns. They need no types.
+# Compiled as it is, with no types.

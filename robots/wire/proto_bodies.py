@@ -17,6 +17,8 @@ from robots.wire.proto_schema import Schema
 from robots.wire.proto_values import BUILD_FAULTS, LazyProto, from_plain, mistakes_in
 from robots.wire.spec import BodyFields
 
+_ENCODE_FAULTS = (LookupError, ProtobufEncodeError, *BUILD_FAULTS)
+
 
 class ProtobufBody(Body):
     """Each message is of the type with its name. `fields` names fields that the types have in common."""
@@ -43,7 +45,7 @@ class ProtobufBody(Body):
     def encode(self, name: str, body: Any, seq: int) -> bytes:
         try:
             data: bytes = self._build(self._class_of(name), name, body, seq).SerializeToString()
-        except (LookupError, ProtobufEncodeError, *BUILD_FAULTS) as error:
+        except _ENCODE_FAULTS as error:
             mistakes = self.check_name(name) or self.check(name, body or {})
             raise EncodeError(
                 mistakes[0] if mistakes else f"{quote(name)} cannot be built: {error}"

@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from tests.behaviour.rig import prepare, until
+from tests.behaviour.rig import frame, prepare, until
 
 
 def test_chains_run_in_the_order_of_next_and_are_chosen_at_random(play, server):
@@ -335,3 +335,54 @@ def test_steps_that_fail_under_their_own_name_count_their_passes_apart(play):
         "sane": 1,
         "inspect": 1,
     }
+
+
+@pytest.mark.parametrize(
+    "between",
+    [
+        "op: think, param: [1ms]",
+        "op: check, param: {goto: 0, when: asks}",
+        "op: call, param: {name: b, waiting: true}",
+        "op: call, param: {name: b, body: {x: $unknown}}, on_error: 3",
+    ],
+)
+def test_a_row_may_wait_or_fail_straight_after_a_reply(play, server, between):
+    rows = f"""
+    - {{id: 1, op: call, param: [a], next: 2}}
+    - {{id: 2, {between}, next: 3}}
+    - {{id: 3, op: call, param: [c]}}
+    """
+    python = "@predicate\ndef asks(robot):\n    return 'no' in robot.call('b')"
+    game = play(rows, python=python)
+    assert [message["op"] for message in server.received if message["op"] != "b"] == ["a", "c"]
+    assert game.errors == ({("script", "call"): 1} if "unknown" in between else {})
+
+
+def test_a_push_after_a_reply_in_one_read_is_the_newer_value(play, server):
+    server.on["me"] = lambda client, request: client.socket.sendall(
+        frame(**request, hp=10) + frame(op="hit", hp=9)
+    )
+    rows = """
+    - {id: 1, op: call, param: {name: me, keep: me}, next: 2}
+    - {id: 2, op: call, param: {name: tell, body: {hp: $me.hp}}}
+    """
+    play(rows, pushes={"hit": {"keep": "me"}})
+    assert server.received[-1]["hp"] == 9
+
+
+def test_a_codec_that_changes_a_body_does_not_change_the_row(play, server):
+    python = """
+    import json
+    from robots import Codec, Message, codec
+
+    @codec
+    class Game(Codec):
+        def encode(self, name, body, seq):
+            return json.dumps({"op": name, "item": body.pop("item", None)})
+
+        def decode(self, frame):
+            yield Message(json.loads(frame.body)["op"])
+    """
+    target = {"protocol": {"header": [{"field": "length", "type": "u32be"}], "codec": "game"}}
+    play("- {id: 1, op: call, param: [buy, {item: 7}]}", python=python, target=target, robot={"rounds": 2})
+    assert [message["item"] for message in server.received] == [7, 7]

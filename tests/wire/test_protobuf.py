@@ -8,8 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from robots.behaviour.matching import matches
+from robots.behaviour.values import dig
 from robots.files import InputError
 from robots.wire import EncodeError, Message, WireError
+from robots.wire.message import LazyBody, plain
 from tests.wire.helpers import feed, header, protocol, seeded
 
 HERE = Path(__file__).parent
@@ -192,3 +195,23 @@ def test_a_file_that_is_no_descriptor_set_is_refused(tmp_path):
     (tmp_path / "game.pb").write_text("hello there")
     with pytest.raises(InputError, match="not a whole descriptor set"):
         protocol({"folder": tmp_path}, body="protobuf", proto="game.pb")
+
+
+@pytest.mark.parametrize(
+    "data",
+    ["0000 03 00", "000f 03 00  0a04 0801 1002  1a0104  2201 6d 2801", "000b 02 00  0804 1007 1a03 089601"],
+)
+def test_a_lazy_body_gives_what_the_plain_one_does_wherever_a_row_looks(game, data):
+    data = bytes.fromhex(data)
+    data = (len(data) - 4).to_bytes(2) + data[2:]
+    (eager,) = feed(game.open("tcp://game"), data)
+    places = (
+        "code uid at at.seconds at.x items items.0.count items.length titles codes.0 mail bought length x"
+    )
+    for place in ["", *places.split()]:
+        (lazy,) = feed(game.open("tcp://game", lazy=True), data)
+        keys = place.split(".") if place else []
+        assert isinstance(lazy.body, LazyBody)
+        assert plain(dig(lazy.body, keys, "absent")) == dig(eager.body, keys, "absent")
+    assert matches(lazy.body, eager.body)
+    assert not matches(lazy.body, {"uid": {"above": 7}})

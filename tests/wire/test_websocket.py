@@ -1,5 +1,7 @@
 """The direct WebSocket path, held against the `websockets` library on the other side."""
 
+from contextlib import nullcontext
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -195,3 +197,31 @@ def test_a_truncated_frame_is_described():
     wire, _ = connected()
     feed(wire, b"\x82\x05ab")
     assert "a WebSocket frame stops after 4 bytes" in wire.unfinished()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_accepted"),
+    [
+        (b"Upgrade: websocket", b"upgrade:   WebSocket", True),
+        (b"Connection: Upgrade", b"Connection: keep-alive, upgrade", True),
+        (b"Upgrade: websocket", b"Upgrade: h2c", False),
+        (b"Connection: Upgrade\r\n", b"", False),
+        (b"Accept: ", b"Accept: x", False),
+        (b"\r\n\r\n", b"\r\nSec-WebSocket-Extensions: permessage-deflate\r\n\r\n", False),
+        (b"\r\n\r\n", b"\r\nSec-WebSocket-Protocol: unasked\r\n\r\n", False),
+        (b" 101 ", b" 200 ", False),
+    ],
+)
+def test_an_unusual_answer_to_the_upgrade_is_judged_by_the_standard(old, new, is_accepted):
+    wire, _, _, answer = handshake()
+    assert old in answer
+    with nullcontext() if is_accepted else pytest.raises(WireError, match="refused"):
+        feed(wire, answer.replace(old, new))
+    assert wire.ready == is_accepted
+
+
+def test_each_connection_has_a_key_of_its_own():
+    (wire, _, first, _), (_, _, second, others_answer) = handshake(), handshake()
+    assert first.headers["Sec-WebSocket-Key"] != second.headers["Sec-WebSocket-Key"]
+    with pytest.raises(WireError, match="refused"):
+        feed(wire, others_answer)

@@ -1,1 +1,1 @@
-# Compiled for the steps that its ops return. They need no types.
+# Compiled as it is, with no types.
