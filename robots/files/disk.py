@@ -1,14 +1,18 @@
 """Whole files in and out."""
 
 import os
+import sys
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from robots.files.problems import InputError, Location, suggest
 
 MEGABYTE = 1024 * 1024
+# Windows cannot replace a file while a reader, such as a virus scanner, has it open.
+_REPLACE_RETRIES, _REPLACE_RETRY_S = 50 if sys.platform == "win32" else 0, 0.02
 
 
 @contextmanager
@@ -52,6 +56,11 @@ def write_atomic(path: Path, data: bytes | str) -> None:
             file.write(data.encode() if isinstance(data, str) else data)
             file.flush()
             os.fsync(file.fileno())
+        for _ in range(_REPLACE_RETRIES):
+            with suppress(PermissionError):
+                draft.replace(path)
+                return
+            time.sleep(_REPLACE_RETRY_S)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
