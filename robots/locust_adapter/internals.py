@@ -10,6 +10,8 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
+import gevent
+
 # Locust forces its deprecation warnings on as it loads, and nobody who runs Sparring can act on them.
 with warnings.catch_warnings(record=True) as _raised:
     import locust.runners
@@ -27,6 +29,16 @@ _WALL_AHEAD_S = time.time() - time.monotonic()
 vars(locust.runners)["time"] = SimpleNamespace(time=lambda: time.monotonic() + _WALL_AHEAD_S)
 # In seconds. A worker that a plug-in holds needs the time to stop it and say so, before it counts as lost.
 locust.runners.HEARTBEAT_LIVENESS = max(locust.runners.HEARTBEAT_LIVENESS, 7)
+
+
+class _ClosingTimeout(gevent.Timeout):
+    """A master cancels its timeouts and never closes them. libuv then writes to freed memory."""
+
+    def cancel(self) -> None:
+        self.close()
+
+
+vars(locust.runners)["gevent"] = SimpleNamespace(**vars(gevent) | {"Timeout": _ClosingTimeout})
 
 # Locust's "current" rates look back 12 s.
 PER_SECOND_KEPT_S = 60
