@@ -8,24 +8,32 @@ WORKERS ?= $(shell $(PYTHON) -c "import os; print(min(os.cpu_count() + 1, 8))")
 unexport PYTHONDONTWRITEBYTECODE
 
 QUICK := -m "not slow and not external and not long"
-PLATFORM_TESTS := tests/behaviour tests/platform
+CORE_TESTS := tests/behaviour tests/client tests/wire tests/results/test_recorder.py tests/runs/test_simulated.py
+PLATFORM_TESTS := tests/behaviour tests/client tests/platform
 
-.PHONY: run test test-slow test-long test-libuv test-wine test-lowest lint pins
+.PHONY: run compile test test-pure test-slow test-long test-libuv test-wine test-lowest lint pins
 
 run: $(READY)
 	$(BIN)/sparring run
 
-test: $(READY)
+# Until this is done, an edit to a compiled module makes all of them run as pure Python.
+compile: $(READY)
+	$(BIN)/sparring --version | grep -qF "(compiled)" || $(BIN)/python setup.py --quiet build_ext --inplace
+
+test: compile
 	$(BIN)/pytest -n $(WORKERS) --dist worksteal $(QUICK)
 
-test-slow: $(READY)
+test-pure: $(READY)
+	SPARRING_PURE_PYTHON=1 $(BIN)/pytest -n $(WORKERS) --dist worksteal $(QUICK) $(CORE_TESTS)
+
+test-slow: compile
 	$(BIN)/pytest -n $(WORKERS) --dist worksteal -m "slow or external"
 
-test-long: $(READY)
+test-long: compile
 	$(BIN)/pytest -m long
 
 # gevent's event loop on Windows.
-test-libuv: $(READY)
+test-libuv: compile
 	GEVENT_LOOP=libuv $(BIN)/pytest -n $(WORKERS) --dist worksteal $(PLATFORM_TESTS)
 
 test-wine: $(READY)

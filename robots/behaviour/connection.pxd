@@ -26,7 +26,7 @@ cdef class Connection(Receiver):
     cdef Inbox _inbox
     cdef Pacer _pacer
     cdef Recorder _recorder
-    cdef long long _inbox_serial
+    cdef readonly long long inbox_serial
     cdef list _signs_due_at
     cdef bint _close_is_expected
     cdef object _context, _endpoint, _history, _loss, _opened_at, _opening, _runtime, _waiting_call

@@ -46,8 +46,8 @@ _HEARD, _SENT, _REQUEST = SignKind.HEARD.value, SignKind.SENT.value, Wait.REQUES
 class Connection(Receiver):
     __slots__ = (
         "_accounting", "_alarm", "_close_is_expected", "_context", "_endpoint", "_history", "_inbox",
-        "_inbox_serial", "_lifecycle", "_loss", "_opened_at", "_opening", "_pacer", "_pushes", "_recorder",
-        "_runtime", "_signs_due_at", "_waiter", "_waiting_call", "exchange", "is_open", "sent_at",
+        "_lifecycle", "_loss", "_opened_at", "_opening", "_pacer", "_pushes", "_recorder", "_runtime",
+        "_signs_due_at", "_waiter", "_waiting_call", "exchange", "inbox_serial", "is_open", "sent_at",
     )  # fmt: skip
 
     def __init__(
@@ -76,8 +76,9 @@ class Connection(Receiver):
         self._waiting_call: Request | None = None
         self._loss: RowError | None = None
         self._close_is_expected = False
+        # When the robot last sent, and the inbox's serial then.
         self.sent_at = -inf
-        self._inbox_serial = 0
+        self.inbox_serial = 0
         self.is_open = True
         transport.start(self)
 
@@ -113,7 +114,7 @@ class Connection(Receiver):
         self._history.append(("sent", call.name, body))
         self.exchange.request(request, body)
         self.sent_at = now
-        self._inbox_serial = self._inbox.serial
+        self.inbox_serial = self._inbox.serial
         if now + timeout_s < self._alarm.due_at:
             self._alarm.set(now + timeout_s)
         return request
@@ -147,14 +148,10 @@ class Connection(Receiver):
         self.exchange.send(name, body, self if is_own_turn else None)
         if is_own_turn:
             self.sent_at = now
-            self._inbox_serial = self._inbox.serial
+            self.inbox_serial = self._inbox.serial
         self._recorder.sent(name)
         if now >= self._signs_due_at[_SENT]:
             self._recorder.signs.note(SignKind.SENT, now)
-
-    def last_send(self) -> tuple[float, int]:
-        self.exchange.transport.flush()
-        return self.sent_at, self._inbox_serial
 
     def settle(self) -> None:
         """Wait for every reply that is still due."""

@@ -74,6 +74,7 @@ class Connections:
             runtime.lifecycle.went_online()
 
     def close(self, name: str, abrupt: bool = False) -> None:
+        self.flush()
         if name in self.by_name:
             self.by_name[name].close(abrupt)
         if name == MAIN:
@@ -105,6 +106,7 @@ class Connections:
         runtime.lifecycle.sit_out_pause()
         if runtime.lifecycle.stopping:
             raise Retire
+        self.flush()
         runtime.history.append(("sent", call.name, parts["json"] or parts["data"]))
         request = Request(
             call, perf_counter(), call.timeout_s or main.timeout_s, runtime.pacer.late_s, Wait.REQUEST
@@ -125,12 +127,20 @@ class Connections:
             raise request.error
         return request.reply
 
+    def flush(self) -> None:
+        """Before the robot reaches the server in another way, which must not overtake what it has sent."""
+        for connection in self.by_name.values():
+            connection.exchange.transport.flush()
+
     def set_in_flight(self, request: Request | None) -> None:
         self.in_flight = request
 
     def last_send(self) -> tuple[float, int]:
         """When the robot's last message left, and the inbox's serial then."""
-        return max([self._earlier_send, *(connection.last_send() for connection in self.by_name.values())])
+        self.flush()
+        return max(
+            [self._earlier_send, *((each.sent_at, each.inbox_serial) for each in self.by_name.values())]
+        )
 
     def has_requests_in_flight(self) -> bool:
         return self.in_flight is not None or any(each.is_awaiting() for each in self.by_name.values())

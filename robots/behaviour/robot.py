@@ -74,6 +74,7 @@ class Robot:
         if not self.runtime.pushes.is_in_handler:
             self.runtime.lifecycle.limit_loop()
         self.runtime.connections.get(connection).send(name, _body(body, fields))
+        self.runtime.connections.flush()
 
     def expect(
         self, name: str | Sequence[str], where: Mapping[str, Any] | None = None, **options: Any

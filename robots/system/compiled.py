@@ -8,14 +8,14 @@ import os
 import sys
 import zlib
 from collections.abc import Sequence
-from importlib.machinery import ModuleSpec
+from importlib.machinery import EXTENSION_SUFFIXES, ModuleSpec
 from importlib.util import spec_from_file_location
 from pathlib import Path
 
 PACKAGE = Path(__file__).parent.parent
 _FOLDERS = ("behaviour", "behaviour/ops", "client", "metrics", "wire")
-# A build writes the sources' checksum here, after all else. One for each version of Python.
-STAMP = f"compiled.{sys.implementation.cache_tag}{getattr(sys, 'abiflags', '')}.txt"
+# A build writes the sources' checksum here, after all else. One for each kind of Python.
+STAMP = f"compiled{EXTENSION_SUFFIXES[0]}.txt"
 
 
 def sources() -> dict[str, Path]:

@@ -95,7 +95,7 @@ class Pipeline(Reader):
             for transform in self._on_stream:
                 if transform.active:
                     piece = transform.decode_stream(piece)
-            self.framer.receive(piece, messages)
+            self.framer.receive(bytes(piece), messages)
 
     def _deliver(self, data: bytes, values: Values, messages: list[Message]) -> None:
         first = len(messages)

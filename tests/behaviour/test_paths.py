@@ -1,9 +1,14 @@
 import logging
+import select
+import socket
 from collections import Counter
 
 import pytest
 
 from tests.behaviour.rig import frame, prepare, until
+
+# For a plug-in to look at the server's socket.
+UNREAD = []
 
 
 def test_chains_run_in_the_order_of_next_and_are_chosen_at_random(play, server):
@@ -386,3 +391,29 @@ def test_a_codec_that_changes_a_body_does_not_change_the_row(play, server):
     target = {"protocol": {"header": [{"field": "length", "type": "u32be"}], "codec": "game"}}
     play("- {id: 1, op: call, param: [buy, {item: 7}]}", python=python, target=target, robot={"rounds": 2})
     assert [message["item"] for message in server.received] == [7, 7]
+
+
+def test_python_that_follows_a_send_finds_it_sent(play, server):
+    rows = """
+    - {id: 1, op: call, param: [a], next: 2}
+    - {id: 2, op: send, param: [by_row], next: 3}
+    - {id: 3, op: look}
+    """
+    python = """
+    from tests.behaviour.test_paths import UNREAD
+
+    @op
+    def look(robot):
+        robot.rate("sent", b"by_row" in UNREAD[0]())
+        robot.send("by_python")
+        robot.rate("sent", b"by_python" in UNREAD[0]())
+    """
+
+    def peek():
+        """The server shares this thread, so it has read nothing since the reply."""
+        connection = server.clients[0].socket
+        return select.select([connection], [], [], 1)[0] and connection.recv(999, socket.MSG_PEEK)
+
+    UNREAD[:] = [peek]
+    rate = play(rows, python=python).totals.rates["sent"]
+    assert (rate.hits, rate.count) == (2, 2)

@@ -47,9 +47,9 @@ class Binder:
     def body(self, body: Any) -> tuple[Getter | None, Any]:
         """A message's body: how to fill it in, or else the one value that every robot sends."""
         read = self.value(body)
-        # A plug-in may change what it is given.
-        is_shared = not (references(body) or self.plugins.of("codec") or self.plugins.of("transform"))
-        return (None, without_references(body)) if is_shared else (read, None)
+        # A plug-in may change what it is given, and may wait as it encodes.
+        self.facts.blocks = bool(self.plugins.of("codec") or self.plugins.of("transform"))
+        return (read, None) if references(body) or self.facts.blocks else (None, without_references(body))
 
     def url(self, url: str) -> Getter:
         self.value(url)

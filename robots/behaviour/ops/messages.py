@@ -33,7 +33,7 @@ def call(
 ) -> Step:
     read_name = _message(binder, connection, name, body)
     read_body, known_body = binder.body(body)
-    binder.facts.blocks = waiting
+    binder.facts.blocks |= waiting
     read_timeout, store = binder.timeout(timeout), binder.store(save, keep)
     binder.name(name, binder.facts.calls)
     codes = allowed_codes(allow)
