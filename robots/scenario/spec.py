@@ -45,7 +45,7 @@ class HeartbeatSpec(Spec):
     answer: dict[Name, Name] = Field(default_factory=dict)
     """The server's own heartbeats, each with the message that answers it."""
     silence: Period | None = None
-    """A server that sends nothing for this long has gone silent."""
+    """The longest time that the server may send nothing."""
 
     @model_validator(mode="after")
     def _does_something(self) -> Self:
@@ -87,7 +87,7 @@ class ConnectionSpec(Spec):
     reconnect: Annotated[ReconnectSpec, Shorthand((int, bool), _reconnect_limit)] = ReconnectSpec()
     """What follows a dropped connection. A number is the limit, and false is 0."""
     server_closes: bool = False
-    """The server closes this connection when it is done with it, as a gate does, and that is no error."""
+    """It is not an error if the server closes this connection, as a login server may after login."""
 
 
 class TargetSpec(ConnectionSpec):
@@ -124,7 +124,7 @@ class PartySpec(Spec):
     size: Annotated[int, Field(ge=2, le=MAX_USERS)]
     """Robots in each party."""
     timeout: Period = 30.0
-    """How long members wait for each other before they go on short-handed."""
+    """How long members wait for each other before they continue without the missing ones."""
 
 
 class RobotSpec(Spec):
@@ -141,7 +141,7 @@ class RobotSpec(Spec):
     interval: Span = (1.0, 1.0)
     """The pause between states; 0 means none."""
     cadence: Period | None = None
-    """Start states on this fixed beat instead, and measure latency from the intended time."""
+    """Start states on a fixed schedule, this far apart, and measure latency from the scheduled time."""
     start: Name | None = None
     """The first state after a fresh login."""
     home: Name | None = None
