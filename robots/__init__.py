@@ -1,9 +1,9 @@
 """Robot players for game servers. These names are what a scenario's plug-ins import."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from robots.system import compiled
+from robots.system.exports import lazy_exports
 
 if TYPE_CHECKING:
     from robots.behaviour.flow import END, Jump, goto
@@ -18,15 +18,8 @@ __all__ = [
 ]  # fmt: skip
 
 # Imported on first use, so that `robots.ladder` needs only the standard library and `--help` is quick.
-_HOMES = ("client.errors", "behaviour.flow", "behaviour.plugins", "behaviour.robot", "wire")
+__getattr__ = lazy_exports(
+    __name__, __all__, "client.errors", "behaviour.flow", "behaviour.plugins", "behaviour.robot", "wire"
+)
 
 compiled.choose()
-
-
-def __getattr__(name: str) -> Any:
-    if name in __all__:
-        for home in _HOMES:
-            members = vars(import_module(f"robots.{home}"))
-            if name in members:
-                return members[name]
-    raise AttributeError(f"module 'robots' has no attribute {name!r}")

@@ -3,13 +3,13 @@
 Names load on first use, so that reporting a problem does not import pydantic, YAML or the workbook reader.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from robots.files.disk import read_bytes, write_atomic
 from robots.files.document import Document
 from robots.files.durations import parse_duration, parse_span
 from robots.files.problems import InputError, Location, Problem, Problems, quote, suggest
+from robots.system.exports import lazy_exports
 
 if TYPE_CHECKING:
     from robots.files.specs import Duration, Span, Spec, validate
@@ -38,19 +38,4 @@ __all__ = [
     "write_atomic",
 ]
 
-_HOMES = {
-    "Duration": "specs",
-    "Span": "specs",
-    "Spec": "specs",
-    "validate": "specs",
-    "TableRow": "tables",
-    "read_table": "tables",
-    "load_yaml": "yaml_loader",
-    "parse_yaml": "yaml_loader",
-}
-
-
-def __getattr__(name: str) -> object:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = lazy_exports(__name__, __all__, "yaml_loader", "specs", "tables")

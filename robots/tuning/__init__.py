@@ -3,8 +3,9 @@
 Names load on first use, so that a worker that only plays battles does not import NumPy and SciPy.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from robots.system.exports import lazy_exports
 
 if TYPE_CHECKING:
     from robots.tuning.calibrate.calibration import tune
@@ -14,15 +15,6 @@ if TYPE_CHECKING:
 
 __all__ = ["GameFailure", "Plan", "Tuned", "tune"]
 
-_HOMES = {
-    "GameFailure": "calibrate.games",
-    "Plan": "plan",
-    "Tuned": "calibrate.tuned",
-    "tune": "calibrate.calibration",
-}
-
-
-def __getattr__(name: str) -> object:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = lazy_exports(
+    __name__, __all__, "plan", "calibrate.games", "calibrate.tuned", "calibrate.calibration"
+)
