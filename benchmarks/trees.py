@@ -7,7 +7,7 @@ from random import Random
 from types import SimpleNamespace
 
 from robots.ai import Leaves, build_rules, build_tree
-from robots.files import Document, Location, Problems
+from robots.files import Document, Problems
 
 TICKS, OWNERS = 50_000, 10_000
 # The last branch is the one taken, so that a tick looks at every branch.
@@ -42,10 +42,10 @@ def microseconds(call):
 
 
 def main():
-    unit, random, place = SimpleNamespace(health=100, enemies=0), Random(1), Location(__file__)
-    tree = build_tree(Document.at(place, TREE), leaves, Problems())
+    unit, random = SimpleNamespace(health=100, enemies=0), Random(1)
+    tree = build_tree(Document(__file__, TREE), leaves, Problems())
     mind = tree.start(unit, random)
-    agent = build_rules(Document.at(place, RULES), leaves, Problems()).start(unit, random)
+    agent = build_rules(Document(__file__, RULES), leaves, Problems()).start(unit, random)
     visited = len(mind.explain(0).steps)
     print(f"tree of {tree.root.size} nodes, {visited} visited: {microseconds(lambda: mind.tick(0)):.2f} µs")
     print(f"the same by hand: {microseconds(lambda: by_hand(unit)):.2f} µs")

@@ -23,11 +23,6 @@ class Document:
     # Parts that were written somewhere else, such as on the command line.
     origins: tuple[tuple[tuple[Any, ...], Location], ...] = ()
 
-    @classmethod
-    def at(cls, location: Location, data: Any) -> "Document":
-        """Data that stands wholly at one location, such as a cell."""
-        return cls(location.file, data, origins=(((), location),))
-
     def locate(self, *keys: Any) -> Location:
         """Where the value under `keys` stands or, if there is none, its nearest parent."""
         for prefix, location in self.origins[::-1]:

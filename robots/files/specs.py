@@ -149,9 +149,8 @@ def _report(
         if expected := _expected(error):
             if keys not in entered:
                 fields = known_keys(kind, error["loc"]) if error["type"] == "model_type" else []
-                wrong_kinds.setdefault(keys, {})[expected + (f" ({', '.join(fields)})" if fields else "")] = (
-                    None
-                )
+                expected += f" ({', '.join(fields)})" if fields else ""
+                wrong_kinds.setdefault(keys, {})[expected] = None
         elif not _is_consequence(error, keys, misspelt, placed):
             problems.add(document.locate(*keys), _message(error, kind, keys, _name(keys) or subject))
     for keys, alternatives in wrong_kinds.items():

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from robots.ai import FAILURE, RUNNING, SUCCESS, Leaves, build_tree, load_trees
-from robots.files import Document, Location, Problems
+from robots.files import Document, Problems
 from tests.ai.guard import Guard, leaves
 
 
@@ -205,7 +205,7 @@ def test_no_action_is_left_behind_and_explaining_changes_nothing(node):
         finally:
             jobs.remove(job)
 
-    tree = build_tree(Document.at(Location("made"), node), busy, Problems())
+    tree = build_tree(Document("made", node), busy, Problems())
     plain, explained = tree.start([], Random(3)), tree.start([], Random(3))
     for now in range(25):
         status = plain.tick(now)

@@ -64,7 +64,8 @@ class Skill(Spec):
 )
 def test_one_mistake_gives_one_message(text, message):
     problems, here = Problems(), Location("skills.yaml", 3)
-    assert validate(dict[str, Skill], Document.at(here, {"a": parse_yaml(text, here)}), problems) is None
+    document = Document("scenario.yaml", {}).with_value(("a",), parse_yaml(text, here), here)
+    assert validate(dict[str, Skill], document, problems) is None
     assert list(map(str, problems.errors)) == [f"skills.yaml:3: {message}"]
 
 
