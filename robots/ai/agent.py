@@ -14,7 +14,7 @@ from random import Random
 from typing import Any
 
 from robots.ai.context import RUNNING, SUCCESS, TIME_TOLERANCE, Context
-from robots.ai.nodes import LeafUse, Node
+from robots.ai.nodes import Node
 from robots.ai.rules import Rule, Trigger, first_phase
 from robots.ai.tree import compile_node
 
@@ -26,7 +26,6 @@ class Rulebook:
         self.rules = tuple(sorted(rules, key=lambda rule: -rule.spec.priority))
         self.first_phase = first_phase(rules)
         nodes = [node for rule in rules for node in rule.nodes.values()]
-        self.uses: tuple[LeafUse, ...] = tuple(use for node in nodes for use in node.uses())
         self.events: frozenset[str] = frozenset(
             trigger.value for rule in rules for trigger in rule.triggers if trigger.kind == "event"
         )

@@ -43,7 +43,7 @@ def read_file(
 def load_trees(path: Path | str, leaves: Leaves) -> dict[str, Tree]:
     """The trees under `trees:` in a YAML file. Raises InputError with every mistake."""
     trees, _ = read_file(path, leaves, "trees")
-    return {name: Tree(name, root) for name, root in trees.items()}
+    return {name: Tree(root) for name, root in trees.items()}
 
 
 def load_rules(path: Path | str, leaves: Leaves, events: Collection[str] | None = None) -> Rulebook:
@@ -60,8 +60,8 @@ def build_trees(
     subtrees: Mapping[str, Tree] | None = None,
 ) -> dict[str, Tree]:
     """The trees in the mapping at `keys`, without those whose mistakes are added to `problems`."""
-    roots = Parser(document, leaves, problems, _roots(subtrees)).trees(keys)
-    return {name: Tree(name, root) for name, root in roots.items()}
+    roots = Parser(document, leaves, problems, subtrees).trees(keys)
+    return {name: Tree(root) for name, root in roots.items()}
 
 
 def build_tree(
@@ -70,11 +70,10 @@ def build_tree(
     problems: Problems,
     *keys: Any,
     subtrees: Mapping[str, Tree] | None = None,
-    name: str = "tree",
 ) -> Tree | None:
     """The node at `keys` as a tree, or None when its mistakes are added to `problems`."""
-    root = Parser(document, leaves, problems, _roots(subtrees)).node(keys)
-    return Tree(name, root) if root else None
+    root = Parser(document, leaves, problems, subtrees).node(keys)
+    return Tree(root) if root else None
 
 
 def build_rules(
@@ -86,9 +85,5 @@ def build_rules(
     subtrees: Mapping[str, Tree] | None = None,
 ) -> Rulebook | None:
     """The list of rules at `keys`, or None when its mistakes are added to `problems`."""
-    rules = read_rules(Parser(document, leaves, problems, _roots(subtrees)), keys, events)
+    rules = read_rules(Parser(document, leaves, problems, subtrees), keys, events)
     return None if rules is None else Rulebook(rules)
-
-
-def _roots(trees: Mapping[str, Tree] | None) -> dict[str, Node]:
-    return {name: tree.root for name, tree in (trees or {}).items()}

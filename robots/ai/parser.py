@@ -11,6 +11,7 @@ from typing import Any
 from robots.ai.kinds import KINDS, Branch, Kind, Parallel
 from robots.ai.leaves import Leaf, Leaves
 from robots.ai.nodes import Node
+from robots.ai.tree import Tree
 from robots.files import Document, Duration, Problems, suggest, validate
 
 Keys = tuple[Any, ...]
@@ -31,12 +32,12 @@ class Parser:
         document: Document,
         leaves: Leaves | None,
         problems: Problems,
-        known: Mapping[str, Node] | None = None,
+        subtrees: Mapping[str, Tree] | None = None,
     ) -> None:
         self.document = document
         self.problems = problems
         self._leaves = leaves
-        self._trees: dict[str, Node | None] = dict(known or {})
+        self._trees: dict[str, Node | None] = {name: tree.root for name, tree in (subtrees or {}).items()}
         self._unread: dict[str, Keys] = {}
         self._reading: list[str] = []
         self._depth = 0

@@ -62,8 +62,7 @@ class Trace:
 class Tree:
     """Immutable, so one tree serves any number of owners."""
 
-    def __init__(self, name: str, root: Node) -> None:
-        self.name = name
+    def __init__(self, root: Node) -> None:
         self.root = root
         self._compiled = compile_node(root, count())
 
