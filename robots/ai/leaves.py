@@ -17,12 +17,6 @@ Role = Literal["condition", "action", "score"]
 
 
 @dataclass(frozen=True)
-class Parameter:
-    type: Any
-    required: bool
-
-
-@dataclass(frozen=True)
 class Leaf:
     name: str
     role: Role
@@ -34,7 +28,7 @@ class Leaf:
         return "mind" in inspect.signature(self.function).parameters
 
     @cached_property
-    def parameters(self) -> Mapping[str, Parameter]:
+    def parameters(self) -> Mapping[str, inspect.Parameter]:
         """What a file may pass: all that follows the owner, except `mind`."""
         _owner, *rest = inspect.signature(self.function).parameters.values()
         written = [p for p in rest if p.name != "mind" and p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
@@ -44,7 +38,7 @@ class Leaf:
         )
         names = getattr(inspect.unwrap(self.function), "__globals__", {})
         types = typing.get_type_hints(annotated, names, include_extras=True)
-        return {p.name: Parameter(types.get(p.name, Any), p.default is p.empty) for p in written}
+        return {p.name: p.replace(annotation=types.get(p.name, Any)) for p in written}
 
 
 class Leaves(Mapping[str, Leaf]):
@@ -122,13 +116,9 @@ def compile_leaf(leaf: Leaf, params: Mapping[str, Any], slot: int) -> Compiled:
 
         return Compiled(act, halt_nothing)
 
-    def call_with_mind(context: Context) -> Any:
-        return function(context.owner, mind=context)
+    def call(context: Context) -> Any:
+        return function(context.owner, mind=context) if leaf.wants_mind else function(context.owner)
 
-    def call_plainly(context: Context) -> Any:
-        return function(context.owner)
-
-    call = call_with_mind if leaf.wants_mind else call_plainly
     if leaf.role == "score":
         return Compiled(call, halt_nothing)
     if leaf.role == "condition":

@@ -134,12 +134,12 @@ class Parser:
         unknown = [name for name in places if name not in names]
         for name in unknown:
             self.refuse(places[name], f'{takes}, not "{name}".{suggest(str(name), names)}')
-        missing = [name for name in names if leaf.parameters[name].required and name not in places]
+        missing = [name for name, p in leaf.parameters.items() if p.default is p.empty and name not in places]
         if missing and not unknown:
             self.problems.add(node.location, f'"{leaf.name}" needs {", ".join(missing)}.')
         if missing or unknown:
             return None
-        params = {name: self.check(leaf.parameters[name].type, place) for name, place in places.items()}
+        params = {name: self.check(leaf.parameters[name].annotation, place) for name, place in places.items()}
         if any(value is None and self.raw(places[name]) is not None for name, value in params.items()):
             return None
         return replace(node, params=params)
