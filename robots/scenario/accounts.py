@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, overload
 
 from robots.files import InputError, Location, load_yaml, quote, read_table, suggest
-from robots.files.disk import suggest_file
 from robots.scenario.filling import KNOWN_AT_LOAD, StandIn, references_at, why_unknown
 from robots.scenario.path_tables import YAML_SUFFIXES
 from robots.scenario.source import Source
@@ -51,10 +50,7 @@ def read_accounts(
     """`used` are the columns that rows read; a heading matches one whatever its case. Raises InputError."""
     if spec.file is None:
         return _from_pattern(spec, StandIn(variables), source.locate("accounts", "pattern"))
-    path = source.need_file(spec.file)
-    if not path.is_file():
-        message = f"there is no table {quote(spec.file)}.{suggest_file(path)}"
-        raise InputError.at(source.locate("accounts", "file"), message)
+    path = source.need_file(spec.file, "table", "accounts", "file")
     is_yaml = path.suffix.lower() in YAML_SUFFIXES
     rows = list(_yaml_rows(path, source) if is_yaml else _sheet_rows(path, [*used, *spec.numbers], source))
     if not rows:

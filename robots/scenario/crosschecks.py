@@ -58,8 +58,7 @@ class _Checker:
             self._source.problems.add(location, message)
 
     def check_facts(self, facts: Facts, location: Location, lead: str) -> None:
-        for name in facts.files:
-            self._source.need_file(name)
+        self._source.files.extend(self._source.folder / name for name in facts.files)
         for mistake in (*self._wire_mistakes(facts), *map(self._why_unreadable, facts.reads)):
             if mistake:
                 self._source.problems.add(location, lead + mistake)

@@ -11,8 +11,7 @@ from pathlib import Path
 from types import ModuleType
 
 from robots.behaviour import Plugins
-from robots.files import Location, quote
-from robots.files.disk import suggest_file
+from robots.files import InputError, Location
 from robots.scenario.source import Source
 
 _PACKAGE_PREFIX = "sparring_plugins_"
@@ -34,12 +33,15 @@ class Imported:
 def import_plugins(names: tuple[str, ...], source: Source) -> Imported:
     _forget_last_scenario()
     before = set(sys.modules)
-    found = [_import(name, ("plugins", index), source) for index, name in enumerate(names)]
-    modules = list(dict.fromkeys(module for module in found if module is not None))
+    found: list[ModuleType] = []
+    for index, name in enumerate(names):
+        with source.problems.collecting():
+            found.append(_import(name, ("plugins", index), source))
+    modules = list(dict.fromkeys(found))
     local = {name: file for name in sys.modules.keys() - before if (file := _local_file(name))}
     _own_modules.extend(local)
     source.files.extend(sorted(set(local.values())))
-    is_complete = all(found) and source.is_sound("plugins")
+    is_complete = len(found) == len(names) and source.is_sound("plugins")
     try:
         plugins = Plugins.from_modules(modules)
     except ValueError as error:
@@ -63,20 +65,15 @@ def _forget_last_scenario() -> None:
     importlib.invalidate_caches()
 
 
-def _import(name: str, keys: tuple[str, int], source: Source) -> ModuleType | None:
-    is_file = name.endswith(".py")
-    path = source.need_file(name) if is_file else source.folder
-    if is_file and not path.is_file():
-        source.error(keys, f"there is no plug-in {quote(name)}.{suggest_file(path)}")
-        return None
+def _import(name: str, keys: tuple[str, int], source: Source) -> ModuleType:
+    path = source.need_file(name, "plug-in", *keys) if name.endswith(".py") else None
     try:
-        _search(path.parent if is_file else source.folder)
-        return importlib.import_module(_module_name(path.resolve()) if is_file else name)
+        _search(path.parent if path else source.folder)
+        return importlib.import_module(_module_name(path.resolve()) if path else name)
     except (Exception, SystemExit) as error:
         reason = error.msg if isinstance(error, SyntaxError) else error
         message = f"importing {name} failed with {type(error).__name__}: {reason}"
-        source.problems.add(_failure_location(error) or source.locate(*keys), message)
-        return None
+        raise InputError.at(_failure_location(error) or source.locate(*keys), message) from None
 
 
 def _search(folder: Path) -> None:

@@ -19,7 +19,6 @@ from robots.files import (
     read_table,
     validate,
 )
-from robots.files.disk import suggest_file
 from robots.files.problems import closest
 from robots.scenario.cells import parse_param, refuse_lua_table
 from robots.scenario.importing import Imported
@@ -65,12 +64,9 @@ def read_path_tables(names: tuple[str, ...], imported: Imported, source: Source)
         if name in names[:index]:
             source.error(("tables", index), f"{quote(name)} is listed twice.")
             continue
-        path = source.need_file(name)
         is_read = False
         with source.problems.collecting():
-            if not path.is_file():
-                message = f"there is no table {quote(name)}.{suggest_file(path)}"
-                raise InputError.at(source.locate("tables", index), message)
+            path = source.need_file(name, "table", "tables", index)
             read = _yaml_rows if path.suffix.lower() in YAML_SUFFIXES else _sheet_rows
             for row in read(path, name, source):
                 _add(row, tables, imported, source)

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
-from robots.files import Document, Location, Problems, Spec, validate
+from robots.files import Document, InputError, Location, Problems, Spec, quote, validate
+from robots.files.disk import suggest_file
 from robots.files.problems import closest
 from robots.files.specs import known_keys
 
@@ -33,8 +34,11 @@ class Source:
     def warn(self, keys: tuple[Any, ...], message: str) -> None:
         self.problems.warn(self.locate(*keys), message)
 
-    def need_file(self, name: str | Path) -> Path:
+    def need_file(self, name: str, what: str, *keys: Any) -> Path:
+        """The file that the scenario names under `keys`. Raises InputError."""
         path = self.folder / name
+        if not path.is_file():
+            raise InputError.at(self.locate(*keys), f"there is no {what} {quote(name)}.{suggest_file(path)}")
         self.files.append(path)
         return path
 
