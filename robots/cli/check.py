@@ -23,7 +23,7 @@ def command(
         "robot type": len(playbook.types),
         "state": sum(len(kind.states) for kind in playbook.types.values()),
         "row": len(playbook.rows),
-        "account": len(checked.accounts) if isinstance(checked.accounts, list) else 0,
+        "account": len(playbook.accounts) if isinstance(playbook.accounts, list) else 0,
         "threshold": len(checked.thresholds),
         "warning": len(checked.warnings),
     }

@@ -4,10 +4,10 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, overload
+from typing import Any
 
 from robots.files import InputError, Location, load_yaml, quote, read_table, suggest
-from robots.scenario.filling import KNOWN_AT_LOAD, StandIn, references_at, why_unknown
+from robots.scenario.filling import KNOWN_AT_LOAD, StandIn, fill_text, references_at, why_unknown
 from robots.scenario.path_tables import YAML_SUFFIXES
 from robots.scenario.source import Source
 from robots.scenario.spec import AccountsSpec
@@ -33,15 +33,9 @@ class PatternAccounts(Sequence[Account]):
     def __len__(self) -> int:
         return self.size
 
-    @overload
-    def __getitem__(self, index: int) -> Account: ...
-    @overload
-    def __getitem__(self, index: slice) -> Sequence[Account]: ...
-    def __getitem__(self, index: int | slice) -> Any:
-        chosen = range(self.size)[index]
-        if isinstance(chosen, range):
-            return [self[each] for each in chosen]
-        return replace(self.stand_in, index=chosen).fill(self.pattern)
+    def __getitem__(self, index: int) -> Account:  # type: ignore[override]  # Nothing takes a slice.
+        account: Account = replace(self.stand_in, index=range(self.size)[index]).fill(self.pattern)
+        return account
 
 
 def read_accounts(
@@ -125,9 +119,7 @@ def _filled(account: Account, location: Location, numbers: Collection[str], sour
     filled = dict(account)
     for column, value in account.items():
         if isinstance(value, str) and _FROM_ENVIRONMENT.fullmatch(value):
-            if reason := why_unknown(references_at(location, value)[0], {}):
-                raise InputError.at(location, reason)
-            filled[column] = StandIn({}).fill(value)
+            filled[column] = fill_text(value, location)
         if column not in numbers:
             continue
         if number := _WHOLE_NUMBER.fullmatch(str(filled[column])):

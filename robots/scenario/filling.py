@@ -61,24 +61,24 @@ def fill_settings(source: Source) -> list[str]:
     """Put the values in. Returns the texts that had to be left as they are, each reported already."""
     unfilled: list[str] = []
 
-    def fill(value: Any, keys: tuple[Any, ...], stand_in: StandIn) -> Any:
+    def fill(value: Any, keys: tuple[Any, ...], variables: Mapping[str, Any] | None) -> Any:
         if any(_matches(keys, pattern) for pattern in _FILLED_LATER):
             return value
         if isinstance(value, dict):
-            return {key: fill(part, (*keys, key), stand_in) for key, part in value.items()}
+            return {key: fill(part, (*keys, key), variables) for key, part in value.items()}
         if isinstance(value, list):
-            return [fill(part, (*keys, index), stand_in) for index, part in enumerate(value)]
+            return [fill(part, (*keys, index), variables) for index, part in enumerate(value)]
         if not isinstance(value, str) or "$" not in value:
             return value
         with source.problems.collecting():
-            return _fill_text(value, stand_in, source.locate(*keys), in_vars=keys[0] == "vars")
+            return fill_text(value, source.locate(*keys), variables)
         unfilled.append(value)
         return value
 
-    variables = fill(source.document.get("vars"), ("vars",), StandIn({}))
-    stand_in = StandIn(variables if isinstance(variables, dict) else {})
+    variables = fill(source.document.get("vars"), ("vars",), None)
+    known = variables if isinstance(variables, dict) else {}
     data = source.document.data
-    filled = {key: variables if key == "vars" else fill(data[key], (key,), stand_in) for key in data}
+    filled = {key: variables if key == "vars" else fill(data[key], (key,), known) for key in data}
     source.document = source.document.with_value((), filled)
     return unfilled
 
@@ -89,8 +89,10 @@ def _matches(keys: tuple[Any, ...], pattern: tuple[str, ...]) -> bool:
     )
 
 
-def _fill_text(text: str, stand_in: StandIn, location: Location, in_vars: bool) -> Any:
-    allowed = ("env",) if in_vars else KNOWN_AT_LOAD
+def fill_text(text: str, location: Location, variables: Mapping[str, Any] | None = None) -> Any:
+    """With no `variables`, only `$env` may be used. Raises InputError."""
+    allowed = ("env",) if variables is None else KNOWN_AT_LOAD
+    stand_in = StandIn(variables or {})
     for reference in references_at(location, text):
         if reference[0] not in allowed:
             roots = " and ".join(f"${root}" for root in allowed)

@@ -1,15 +1,14 @@
 """A scenario file in, a checked Scenario out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from robots.behaviour.definitions import MAIN, Playbook, PushRule
 from robots.files import Document, InputError, Problem, Problems, load_yaml, quote, validate
 from robots.metrics.outline import Outline
 from robots.metrics.plan import Threshold
-from robots.scenario.accounts import Account, read_accounts
+from robots.scenario.accounts import read_accounts
 from robots.scenario.crosschecks import check_references, used_columns
 from robots.scenario.endpoints import LAUNCH_PORT, build_endpoints
 from robots.scenario.filling import fill_settings
@@ -57,14 +56,6 @@ class Scenario:
     def url(self) -> str:
         """The target's, with `$port` and other values not filled yet."""
         return self.playbook.endpoints[MAIN].url
-
-    @property
-    def vars(self) -> Mapping[str, Any]:
-        return self.playbook.vars
-
-    @property
-    def accounts(self) -> Sequence[Account] | None:
-        return self.playbook.accounts
 
 
 def load_scenario(

@@ -25,13 +25,15 @@ class Server:
         launch, metrics = scenario.launch, scenario.metrics
         self.ports = choose_ports([*launch.command, *launch.env.values(), scenario.url] if launch else [])
         self.url = fill_ports(scenario.url, self.ports)
-        self.metrics_url = fill(metrics.url, {**self.ports, "vars": scenario.vars}) if metrics else None
-        self._address = address_of(fill(self.url, {**self.ports, "vars": scenario.vars}))
+        self.metrics_url = (
+            fill(metrics.url, {**self.ports, "vars": scenario.playbook.vars}) if metrics else None
+        )
+        self._address = address_of(fill(self.url, {**self.ports, "vars": scenario.playbook.vars}))
         self._folder = scenario.folder
         self._process = process
         self._listeners: list[psutil.Process] = []
         self._launched = launch and LaunchedServer(
-            launch, url=self.url, ports=self.ports, variables=scenario.vars, out=out
+            launch, url=self.url, ports=self.ports, variables=scenario.playbook.vars, out=out
         )
 
     def start(self, give_up: Callable[[], bool]) -> None:

@@ -26,7 +26,7 @@ def from_csv(shop, text):
     ],
 )
 def test_cells_arrive_as_they_were_typed(shop, text):
-    assert shop.load(from_csv(shop, text)).accounts == ACCOUNTS
+    assert shop.load(from_csv(shop, text)).playbook.accounts == ACCOUNTS
 
 
 def test_yaml_and_workbooks_hold_accounts_too(shop):
@@ -36,23 +36,26 @@ def test_yaml_and_workbooks_hold_accounts_too(shop):
         Notes=[["Keep these safe"]],
         All=[["name", "password"], *(list(each.values()) for each in ACCOUNTS)],
     )
-    assert shop.load("accounts=accounts.yaml").accounts == ACCOUNTS
-    assert shop.load("accounts=accounts.xlsx").accounts == ACCOUNTS
+    assert shop.load("accounts=accounts.yaml").playbook.accounts == ACCOUNTS
+    assert shop.load("accounts=accounts.xlsx").playbook.accounts == ACCOUNTS
 
 
 def test_numbers_and_secrets_in_a_table(shop, monkeypatch):
     monkeypatch.setenv("SHOP_PASSWORD", "hunter2")
     from_csv(shop, "name,password\n1001.0,${env.SHOP_PASSWORD}\n")
     scenario = shop.load("accounts={file: accounts.csv, numbers: name}")
-    assert scenario.accounts == [{"name": 1001, "password": "hunter2"}]
+    assert scenario.playbook.accounts == [{"name": 1001, "password": "hunter2"}]
     assert scenario.warnings[0].message == "there are 1 accounts for 2 robots."
 
 
 def test_a_pattern_makes_accounts_on_demand(shop, monkeypatch):
     monkeypatch.setenv("SHOP_PASSWORD", "hunter2")
     shop.add('accounts: {pattern: {name: "bot-${robot.index}", password: $env.SHOP_PASSWORD}}')
-    assert shop.load().accounts[999_999] == {"name": "bot-999999", "password": "hunter2"}
-    assert [account["name"] for account in shop.load("accounts.count=2").accounts] == ["bot-0", "bot-1"]
+    assert shop.load().playbook.accounts[999_999] == {"name": "bot-999999", "password": "hunter2"}
+    assert [account["name"] for account in shop.load("accounts.count=2").playbook.accounts] == [
+        "bot-0",
+        "bot-1",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -85,7 +88,7 @@ def test_a_row_that_may_be_a_total_or_a_note_is_pointed_out(shop):
 
 
 def test_a_column_that_no_row_reads_keeps_its_heading(shop):
-    (account,) = shop.load(from_csv(shop, "Name,password,user_name\nann,a,Ann\n")).accounts
+    (account,) = shop.load(from_csv(shop, "Name,password,user_name\nann,a,Ann\n")).playbook.accounts
     assert account == {"name": "ann", "password": "a", "user_name": "Ann"}
 
 

@@ -62,7 +62,7 @@ def test_set_changes_keys_and_vars(shop):
         "target.protocol.header.0.type=u16le",
     )
     assert scenario.playbook.types["shopper"].interval_s == (2, 2)
-    assert (scenario.vars["pin"], scenario.load.users) == ("007", 9)
+    assert (scenario.playbook.vars["pin"], scenario.load.users) == ("007", 9)
     assert [(each.name, each.metric) for each in scenario.thresholds] == [
         ("shop.buy", "p99"),
         ("shop.list", "count"),
@@ -111,7 +111,7 @@ def test_a_secret_stays_out_of_messages_and_the_fingerprint(shop, monkeypatch):
     shop.add("vars: {token: $env.SHOP_TOKEN}")
     monkeypatch.setenv("SHOP_TOKEN", "hunter2")
     first = shop.load()
-    assert first.vars == {"token": "hunter2"}
+    assert first.playbook.vars == {"token": "hunter2"}
     monkeypatch.setenv("SHOP_TOKEN", "hunter3" * 20)
     assert shop.load().fingerprint == first.fingerprint
     (message,) = shop.errors("load.users=$vars.token")
