@@ -20,14 +20,10 @@ def _percentage(value: Any) -> Any:
     return value
 
 
-def _as_text(value: Any) -> Any:
-    """YAML reads `--port, 7000` as a number, but a program's arguments are text."""
-    return str(value) if isinstance(value, int | float) and not isinstance(value, bool) else value
-
-
 _Share = Annotated[float, BeforeValidator(_percentage), Field(gt=0, le=1)]
 _Users = Annotated[int, Field(ge=1, le=MAX_USERS)]
-_Word = Annotated[str, BeforeValidator(_as_text)]
+# YAML reads `--port, 7000` as a number, but a program's arguments are text.
+_Word = Annotated[str, Field(coerce_numbers_to_str=True)]
 
 
 class Stage(Spec):
