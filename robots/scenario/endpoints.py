@@ -103,8 +103,7 @@ def _protocol(spec: ConnectionSpec, keys: tuple[Any, ...], links: Links) -> Prot
 
 def _heartbeat(connection: str, spec: HeartbeatSpec, keys: tuple[Any, ...], links: Links) -> Heartbeat:
     location = links.source.locate(*keys)
-    facts = Facts(awaited=[*spec.answer, *([spec.reply] if spec.reply else [])])
-    facts.connections.append(connection)
+    facts = Facts(connections=[connection], awaited=[*spec.answer, *([spec.reply] if spec.reply else [])])
     with links.source.problems.collecting():
         facts.reads = references_at(location, spec.body)
         facts.messages = [(connection, name, None) for name in spec.answer.values()]

@@ -4,7 +4,7 @@ import json
 from contextlib import ExitStack
 from pathlib import Path
 
-from robots.files import Location, Problems
+from robots.files import InputError, Location, Problem
 from robots.files.disk import writing
 from robots.scenario.schema import scenario_schema, table_schema
 
@@ -17,7 +17,9 @@ def write_project(template: str, folder: Path) -> list[Path]:
     for name, schema in (("scenario", scenario_schema()), ("table", table_schema())):
         contents[f"{name}.schema.json"] = f"{json.dumps(schema, indent=2)}\n".encode()
     with writing(folder), ExitStack() as undo:
-        _refuse_existing([folder / name for name in contents])
+        if existing := [folder / name for name in contents if (folder / name).exists()]:
+            message = "exists already, so nothing was written. Choose another folder."
+            raise InputError(Problem(Location(path), message) for path in existing)
         folder.mkdir(parents=True, exist_ok=True)
         for name, content in contents.items():
             with (folder / name).open("xb") as file:
@@ -25,11 +27,3 @@ def write_project(template: str, folder: Path) -> list[Path]:
                 file.write(content)
         undo.pop_all()
     return [folder / name for name in contents]
-
-
-def _refuse_existing(paths: list[Path]) -> None:
-    problems = Problems()
-    for path in paths:
-        if path.exists():
-            problems.add(Location(path), "exists already, so nothing was written. Choose another folder.")
-    problems.raise_if_any()

@@ -46,21 +46,18 @@ def _resolve(dotted: str, document: Document, origin: Location) -> tuple[Any, ..
     keys: tuple[Any, ...] = ()
     while steps:
         allowed = known_keys(ScenarioSpec, keys)
-        entries = {**dict(zip(allowed, allowed, strict=True)), **_entries(document.get(*keys))}
+        value = document.get(*keys)
+        entries = {**dict(zip(allowed, allowed, strict=True)), **_entries(value)}
         # A name may hold dots itself, as in thresholds.shop.buy.
         length = next((n for n in range(len(steps), 0, -1) if ".".join(steps[:n]) in entries), 0)
         if length:
             keys, steps = (*keys, entries[".".join(steps[:length])]), steps[length:]
-        elif allowed or keys[0] == "vars" or keys[-1] in _NAMED_BY_USER or not _can_grow(document.get(*keys)):
+        elif allowed or keys[0] == "vars" or keys[-1] in _NAMED_BY_USER or not isinstance(value, dict | None):
             parent = ".".join(map(str, keys))
             raise InputError.at(origin, f"{parent} has no {quote(steps[0])}.{suggest(steps[0], entries)}")
         else:
             return (*keys, ".".join(steps))
     return keys
-
-
-def _can_grow(value: Any) -> bool:
-    return value is None or isinstance(value, dict)
 
 
 def _entries(value: Any) -> dict[str, Any]:

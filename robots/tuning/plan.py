@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from robots.ai.kinds import parse_chance
-from robots.files import InputError, Location, Problems, quote
+from robots.files import InputError, Location, Problem, quote
 
 # Fewer cannot fill the rounds, and more take days in any real game.
 MIN_BATTLES, FULL_BATTLES, MAX_BATTLES = 100, 10_000, 1_000_000
@@ -69,11 +69,9 @@ class Plan:
             "target": (0 < self.target < 1, _TARGET_ADVICE),
             "spacing": (0.01 <= self.spacing <= 5, "give a step from 0.01 to 5 logits, such as 0.25."),
         }
-        problems = Problems()
-        for flag, (holds, advice) in rules.items():
-            if not holds:
-                problems.add(Location(f"--{flag}"), advice)
-        problems.raise_if_any()
+        broken = {flag: advice for flag, (holds, advice) in rules.items() if not holds}
+        if broken:
+            raise InputError(Problem(Location(f"--{flag}"), advice) for flag, advice in broken.items())
 
     @property
     def limits(self) -> tuple[float, float]:

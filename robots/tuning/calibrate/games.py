@@ -8,8 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
-from importlib.machinery import SourceFileLoader
-from importlib.util import module_from_spec, spec_from_loader
+from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
 
@@ -93,9 +92,8 @@ def _import_file(path: Path) -> ModuleType:
         path.stat()
     sys.path.insert(0, str(path.resolve().parent))
     # Under its own name, a game called `random.py` would take the place of another module.
-    loader = SourceFileLoader(f"sparring_game_{path.stem}", str(path.resolve()))
-    spec = spec_from_loader(loader.name, loader)
-    assert spec is not None
-    module = sys.modules[loader.name] = module_from_spec(spec)
-    loader.exec_module(module)
+    spec = spec_from_file_location(f"sparring_game_{path.stem}", path.resolve())
+    assert spec and spec.loader
+    module = sys.modules[spec.name] = module_from_spec(spec)
+    spec.loader.exec_module(module)
     return module
