@@ -12,10 +12,9 @@ from typing import Any
 
 from robots.scenario.load_spec import LaunchSpec
 from robots.system.children import Child
-from robots.system.ports import LOOPBACK
 from robots.system.secrets import redact, redact_bytes
 from robots.system.signals import describe_exit
-from robots.target.address import Address, accepts, address_of
+from robots.target.address import Address, accepts
 from robots.target.blanks import fill
 
 LOG_NAME = "server.log"
@@ -36,12 +35,12 @@ class LaunchError(Exception):
 
 class LaunchedServer:
     def __init__(
-        self, spec: LaunchSpec, *, url: str, ports: Mapping[str, int], variables: Mapping[str, Any], out: Path
+        self, spec: LaunchSpec, address: Address | None, values: Mapping[str, Any], out: Path
     ) -> None:
         self._spec = spec
         self._log = out / LOG_NAME
-        self._values = {**ports, "vars": variables, "python": sys.executable, "out": str(out.absolute())}
-        self._address = _address(fill(url, self._values), ports)
+        self._values = {**values, "python": sys.executable, "out": str(out.absolute())}
+        self._address = address
         self._child: Child | None = None
         self._cleanup = ExitStack()
 
@@ -118,8 +117,3 @@ class LaunchedServer:
 
     def _where(self) -> str:
         return ":".join(map(str, self._address or ()))
-
-
-def _address(url: str, ports: Mapping[str, int]) -> Address | None:
-    """Where the server will listen. A URL that robots learn at run time cannot say, but our ports may."""
-    return address_of(url) or ((LOOPBACK, ports.get("port") or next(iter(ports.values()))) if ports else None)

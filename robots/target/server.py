@@ -11,6 +11,7 @@ import psutil
 
 from robots.scenario import Scenario
 from robots.system.children import is_running
+from robots.system.ports import LOOPBACK
 from robots.system.secrets import redact
 from robots.target.address import accepts, address_of
 from robots.target.blanks import choose_ports, fill, fill_ports
@@ -25,24 +26,24 @@ class Server:
         launch, metrics = scenario.launch, scenario.metrics
         self.ports = choose_ports([*launch.command, *launch.env.values(), scenario.url] if launch else [])
         self.url = fill_ports(scenario.url, self.ports)
-        self.metrics_url = (
-            fill(metrics.url, {**self.ports, "vars": scenario.playbook.vars}) if metrics else None
-        )
-        self._address = address_of(fill(self.url, {**self.ports, "vars": scenario.playbook.vars}))
+        values = {**self.ports, "vars": scenario.playbook.vars}
+        self.metrics_url = fill(metrics.url, values) if metrics else None
+        self._address = address_of(fill(self.url, values))
         self._folder = scenario.folder
         self._process = process
         self._listeners: list[psutil.Process] = []
-        self._launched = launch and LaunchedServer(
-            launch, url=self.url, ports=self.ports, variables=scenario.playbook.vars, out=out
-        )
+        # A URL that robots learn at run time cannot say where the server will listen, but our ports may.
+        port = self.ports.get("port") or next(iter(self.ports.values()), None)
+        address = self._address or ((LOOPBACK, port) if port else None)
+        self._launched = launch and LaunchedServer(launch, address, values, out)
+        self._owner = self._launched or process
 
     def start(self, give_up: Callable[[], bool]) -> None:
         """Raises LaunchError."""
         if self._launched:
             self._launched.start(self._folder, give_up)
-        owner = self._launched or self._process
-        if owner and owner.pid and self._address:
-            self._listeners = listeners(owner.pid, self._address[1])
+        if self._owner and self._owner.pid and self._address:
+            self._listeners = listeners(self._owner.pid, self._address[1])
 
     def has_lost_listeners(self) -> bool:
         """Whether all that first listened have exited, which a wrapper that restarts them would hide."""
@@ -54,7 +55,7 @@ class Server:
 
     def how_it_ended(self, patience_s: float = 0) -> str | None:
         """None if its process still runs after `patience_s`, or if we cannot see one."""
-        if patience_s and (self._launched or self._process) and not self.how_it_ended():
+        if patience_s and self._owner and not self.how_it_ended():
             time.sleep(patience_s)
         if self._launched:
             return self._launched.how_it_ended()
@@ -71,8 +72,7 @@ class Server:
 
     def read(self, gauges: Collection[str]) -> tuple[Reading, str | None]:
         """A reading, and what went wrong with the metrics endpoint if anything did. Blocks."""
-        owner = self._launched or self._process
-        local = read_processes(owner.pid) if owner and owner.pid else None
+        local = read_processes(self._owner.pid) if self._owner and self._owner.pid else None
         if self.metrics_url is None or (local and not gauges):
             return local or Reading(), None
         try:
