@@ -141,7 +141,7 @@ class RobotSpec(Spec):
     interval: Span = (1.0, 1.0)
     """The pause between states; 0 means none."""
     cadence: Period | None = None
-    """Start states on a fixed schedule, this far apart, and measure latency from the scheduled time."""
+    """Start states on a fixed schedule, in place of `interval`. Latency counts from the scheduled time."""
     start: Name | None = None
     """The first state after a fresh login."""
     home: Name | None = None
