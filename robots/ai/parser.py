@@ -11,6 +11,7 @@ from typing import Any
 from robots.ai.kinds import KINDS, Branch, Kind, Parallel
 from robots.ai.leaves import Leaf, Leaves
 from robots.ai.nodes import Node
+from robots.ai.tree import Tree
 from robots.files import Document, Duration, Problems, suggest, validate
 
 Keys = tuple[Any, ...]
@@ -31,12 +32,12 @@ class Parser:
         document: Document,
         leaves: Leaves | None,
         problems: Problems,
-        known: Mapping[str, Node] | None = None,
+        subtrees: Mapping[str, Tree] | None = None,
     ) -> None:
         self.document = document
         self.problems = problems
         self._leaves = leaves
-        self._trees: dict[str, Node | None] = dict(known or {})
+        self._trees: dict[str, Node | None] = {name: tree.root for name, tree in (subtrees or {}).items()}
         self._unread: dict[str, Keys] = {}
         self._reading: list[str] = []
         self._depth = 0
@@ -133,12 +134,12 @@ class Parser:
         unknown = [name for name in places if name not in names]
         for name in unknown:
             self.refuse(places[name], f'{takes}, not "{name}".{suggest(str(name), names)}')
-        missing = [name for name in names if leaf.parameters[name].required and name not in places]
+        missing = [name for name, p in leaf.parameters.items() if p.default is p.empty and name not in places]
         if missing and not unknown:
             self.problems.add(node.location, f'"{leaf.name}" needs {", ".join(missing)}.')
         if missing or unknown:
             return None
-        params = {name: self.check(leaf.parameters[name].type, place) for name, place in places.items()}
+        params = {name: self.check(leaf.parameters[name].annotation, place) for name, place in places.items()}
         if any(value is None and self.raw(places[name]) is not None for name, value in params.items()):
             return None
         return replace(node, params=params)
