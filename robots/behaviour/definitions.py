@@ -108,7 +108,7 @@ class State:
 @dataclass(frozen=True, slots=True)
 class PartyRule:
     size: int
-    # How long members wait for each other between states before they go on short-handed.
+    # How long members wait for each other between states before they go on without the others.
     timeout_s: float = 30.0
 
 
@@ -120,7 +120,7 @@ class RobotType:
     login: Routine | None = None
     logout: Routine | None = None
     interval_s: Span = (1.0, 1.0)
-    # States start on this fixed beat, in place of `interval`; latency counts from the intended time.
+    # States start at this fixed rate, in place of `interval`; latency counts from the intended time.
     cadence_s: float | None = None
     start: str | None = None
     home: str | None = None
@@ -152,7 +152,7 @@ class Endpoint:
     handshake: Routine | None = None
     heartbeat: Heartbeat | None = None
     reconnect: Reconnect = Reconnect()
-    # The server closes this connection when it is done with it, as a gate does. That is no fault.
+    # The server closes this connection when it is done with it. That is no fault.
     server_closes: bool = False
     # For the `http` op: a CA file, or whether to verify at all.
     http_verify: str | bool = True
@@ -184,7 +184,7 @@ class Playbook:
     plugin_files: frozenset[str] = frozenset()
 
     @property
-    def roster(self) -> list[TypeShare]:
+    def type_shares(self) -> list[TypeShare]:
         return [
             TypeShare(kind.name, kind.weight, kind.party.size if kind.party else 1)
             for kind in self.types.values()

@@ -65,7 +65,7 @@ class Heartbeat:
     reply: str | None = None
     # The server's own heartbeats, each with the name to answer it by.
     answer: Mapping[str, str] = field(default_factory=dict)
-    # A server that sends nothing for this long has gone silent.
+    # A server that sends nothing for this long has timed out.
     silence_s: float | None = None
 
 

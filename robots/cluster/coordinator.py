@@ -1,4 +1,4 @@
-"""The one place in a run that hands out seats and keeps parties in step, whichever worker a robot is on."""
+"""The one place in a run that hands out indexes and keeps parties in step, whichever worker a robot is on."""
 
 import heapq
 from collections.abc import Sequence, Sized
@@ -64,7 +64,7 @@ class Coordinator:
         return [notice for notice in self._take_notices() if notice[0] != worker]
 
     def _admit_newcomers(self) -> None:
-        """More newcomers than leavers get seats with no account, which is how a short pool is found out."""
+        """More newcomers than leavers get indexes with no account, which is how a short pool is found out."""
         while self._queue:
             is_full = not self._freed and self._assignments is not None and self._issued >= self._assignments
             if is_full and len(self._queue) <= len(self._leaving):

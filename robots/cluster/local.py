@@ -20,7 +20,7 @@ class LocalCluster(Cluster):
 
     def begin(self, scenario: Scenario, settings: ProcessSettings, give_up: Callable[[], bool]) -> None:
         playbook = scenario.playbook
-        coordinator = Coordinator(playbook.roster, accounts=playbook.accounts)
+        coordinator = Coordinator(playbook.type_shares, accounts=playbook.accounts)
 
         def tell_coordinator(request: Any) -> None:
             for _, notice in coordinator.handle(self._NAME, request):

@@ -60,7 +60,7 @@ class Master(Cluster):
         begin = messages.Begin(pack(scenario), settings)
         self._wait_for_workers(give_up)
         self._begin, self._spawn_rate = begin, None
-        self._coordinator = Coordinator(scenario.playbook.roster, accounts=scenario.playbook.accounts)
+        self._coordinator = Coordinator(scenario.playbook.type_shares, accounts=scenario.playbook.accounts)
         self._members, self._idle, self._reports, self._lost = {}, {}, [], []
         for worker in self._versions.keys() & self._present():
             self._add_worker(worker, begin)

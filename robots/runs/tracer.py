@@ -51,7 +51,7 @@ class Tracer(Recorder):
         is_over: Callable[[], bool],
     ) -> Slice:
         """Play robot `index` as a run with this seed would. In a party it plays alone, as the leader."""
-        type_name = Assigner(playbook.roster).assignment(index).type
+        type_name = Assigner(playbook.type_shares).assignment(index).type
         coordinator = Coordinator([TypeShare(type_name, 1)], first_index=index)
 
         def tell_coordinator(request: list[Any]) -> None:
