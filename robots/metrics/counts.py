@@ -1,7 +1,9 @@
 """Tables of counts by name, capped so that memory stays flat. Past a cap, only the names are pooled."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import TypeVar
+
+import msgspec
 
 # A big game has a few hundred messages; more than this means that ids have leaked into names.
 MAX_NAMES = 1000
@@ -19,3 +21,24 @@ def add_counts(into: dict[str, _Amount], counts: Mapping[str, _Amount], limit: i
     for name, count in counts.items():
         key = slot(into, name, limit)
         into[key] = into.get(key, 0) + count
+
+
+def add_fields(into: msgspec.Struct, other: msgspec.Struct, but: Collection[str] = ()) -> None:
+    """Add `other`, field by field: numbers add up, tables do so by name, and anything else has a `merge`."""
+    for field in into.__struct_fields__:
+        if field in but:
+            continue
+        mine, theirs = getattr(into, field), getattr(other, field)
+        if isinstance(mine, int | float):
+            setattr(into, field, mine + theirs)
+        elif isinstance(mine, dict):
+            for name, item in theirs.items():
+                key = slot(mine, name)
+                if isinstance(item, int | float):
+                    mine[key] = mine.get(key, 0) + item
+                    continue
+                if key not in mine:
+                    mine[key] = type(item)()
+                mine[key].merge(item)
+        else:
+            mine.merge(theirs)

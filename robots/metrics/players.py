@@ -13,7 +13,7 @@ from collections import defaultdict
 
 import msgspec
 
-from robots.metrics.counts import add_counts
+from robots.metrics.counts import add_counts, add_fields
 from robots.metrics.pauses import Pauses
 
 # A robot whose last requests all failed, this many or more, is getting nothing.
@@ -65,12 +65,7 @@ class PlayerTime(msgspec.Struct, omit_defaults=True):
         return [value for value in msgspec.structs.astuple(self) if isinstance(value, dict)]
 
     def merge(self, other: "PlayerTime") -> None:
-        for field in self.__struct_fields__:
-            mine, theirs = getattr(self, field), getattr(other, field)
-            if isinstance(mine, dict):
-                add_counts(mine, theirs)
-            else:
-                setattr(self, field, mine + theirs)
+        add_fields(self, other)
 
 
 class PlayerMeter:

@@ -5,12 +5,12 @@ Past a cap, counts stay exact and only names or texts are pooled, so that memory
 """
 
 import re
-from collections.abc import Collection, Mapping
-from typing import Self, TypeVar
+from collections.abc import Collection
+from typing import Self
 
 import msgspec
 
-from robots.metrics.counts import MAX_NAMES, OTHER, add_counts, slot
+from robots.metrics.counts import MAX_NAMES, OTHER, add_counts, add_fields
 from robots.metrics.histogram import Histogram
 from robots.metrics.players import PlayerTime
 
@@ -110,17 +110,6 @@ class ErrorGroup(msgspec.Struct):
         return vague.key(), vague
 
 
-_Mergeable = TypeVar("_Mergeable", Tally, Histogram, Rate)
-
-
-def _merge_named(into: dict[str, _Mergeable], items: Mapping[str, _Mergeable]) -> None:
-    for name, item in items.items():
-        key = slot(into, name)
-        if key not in into:
-            into[key] = type(item)()
-        into[key].merge(item)
-
-
 class Slice(msgspec.Struct, omit_defaults=True):
     requests: dict[str, Tally] = {}
     sends: dict[str, int] = {}  # One-way messages.
@@ -155,23 +144,7 @@ class Slice(msgspec.Struct, omit_defaults=True):
 
     def merge(self, other: "Slice") -> None:
         """Add `other` to this slice. Nothing mutable is shared with it afterwards."""
-        _merge_named(self.requests, other.requests)
-        _merge_named(self.heartbeats, other.heartbeats)
-        _merge_named(self.timers, other.timers)
-        _merge_named(self.waits, other.waits)
-        _merge_named(self.rates, other.rates)
-        _merge_named(self.slow, other.slow)
-        _merge_named(self.paused, other.paused)
-        _merge_named(self.unpaused, other.unpaused)
-        self.players.merge(other.players)
-        self.connects.merge(other.connects)
-        add_counts(self.sends, other.sends)
-        self.unanswered += other.unanswered
-        add_counts(self.pushes, other.pushes)
-        add_counts(self.unknown, other.unknown)
-        add_counts(self.passed, other.passed)
-        add_counts(self.counters, other.counters)
-        add_counts(self.paths, other.paths)
+        add_fields(self, other, but=("states", "edges", "errors", "invalid"))
         # The scenario bounds robot types and rows, so these outer keys need no cap.
         for robot_type, counts in other.states.items():
             add_counts(self.states.setdefault(robot_type, {}), counts)

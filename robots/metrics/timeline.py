@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import msgspec
 
+from robots.metrics.counts import add_fields
 from robots.metrics.histogram import Histogram
 
 # Half of this is still more points than a trend needs or a chart can show apart.
@@ -73,12 +74,7 @@ class Window(msgspec.Struct, omit_defaults=True):
 
     def absorb(self, later: "Window") -> None:
         self.end_s = later.end_s
-        self.ticks += later.ticks
-        self.requests += later.requests
-        self.failures += later.failures
-        self.played_s += later.played_s
-        self.blocked_s += later.blocked_s
-        self.latency.merge(later.latency)
+        add_fields(self, later, but=("start_s", "end_s", "levels"))
         for name, level in later.levels.items():
             self._add_level(name, level)
 
