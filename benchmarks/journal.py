@@ -14,6 +14,7 @@ import time
 from pathlib import Path
 
 import psutil
+from msgspec import msgpack
 
 from robots.metrics.folder import RUN_FILE, save_run
 from robots.metrics.journal import Journal
@@ -40,7 +41,7 @@ def cost_per_request(rng: random.Random) -> None:
         for name, latency_s in requests:
             recorder.request(name, latency_s)
         recorded = time.process_time()
-        recorder.drain().pack()
+        msgpack.encode(recorder.drain())
         recording_s.append(recorded - began)
         draining_s.append(time.process_time() - recorded)
     record_us, drain_us = (min(times_s) / len(requests) * 1e6 for times_s in (recording_s, draining_s))

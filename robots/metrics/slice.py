@@ -6,7 +6,6 @@ Past a cap, counts stay exact and only names or texts are pooled, so that memory
 
 import re
 from collections.abc import Collection
-from typing import Self
 
 import msgspec
 
@@ -134,13 +133,6 @@ class Slice(msgspec.Struct, omit_defaults=True):
     # The times that a pause of the generator is in: as measured, and the least that they can have been.
     paused: dict[str, Histogram] = {}
     unpaused: dict[str, Histogram] = {}
-
-    def pack(self) -> bytes:
-        return msgspec.msgpack.encode(self)
-
-    @classmethod
-    def unpack(cls, data: bytes) -> Self:
-        return msgspec.msgpack.decode(data, type=cls)
 
     def merge(self, other: "Slice") -> None:
         """Add `other` to this slice. Nothing mutable is shared with it afterwards."""

@@ -2,6 +2,7 @@ import logging
 from collections import Counter
 
 import pytest
+from msgspec import msgpack
 
 from tests.behaviour.rig import frame, prepare, until
 
@@ -261,7 +262,7 @@ def test_secrets_reach_the_server_and_nothing_else(play, server, monkeypatch, ca
         game = play(rows)
     assert server.received[0]["token"] == secret
     assert "using ***" in caplog.text
-    assert b"ter/2" not in game.totals.pack()
+    assert b"ter/2" not in msgpack.encode(game.totals)
 
 
 def test_a_long_secret_is_masked_where_an_error_quotes_its_start(play, monkeypatch):

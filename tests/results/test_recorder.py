@@ -3,10 +3,16 @@ import subprocess
 import sys
 
 import pytest
+from msgspec import msgpack
 
 from robots.metrics.counts import MAX_NAMES, OTHER
 from robots.metrics.recorder import Recorder
 from robots.metrics.slice import MAX_ERROR_TEXTS, MAX_EXAMPLES, Slice
+
+
+def sent(measured):
+    """As it arrives from a worker."""
+    return msgpack.decode(msgpack.encode(measured), type=Slice)
 
 
 def test_count_includes_failures_and_refusals_but_not_sends_heartbeats_or_script_faults():
@@ -57,9 +63,9 @@ def test_workers_slices_add_up_to_what_one_process_would_have_recorded():
             recorder.path_ended(None)
             recorder.edges[name, "0"] += 1
         if step % 100 == 0:
-            merged.merge(Slice.unpack(worker.drain().pack()))
+            merged.merge(sent(worker.drain()))
     for worker in workers:
-        merged.merge(Slice.unpack(worker.drain().pack()))
+        merged.merge(sent(worker.drain()))
     assert merged == alone.drain()
     assert (merged.pooled().count, sum(merged.counters.values())) == (6000, 6000)
 
@@ -68,10 +74,10 @@ def test_merging_leaves_the_merged_slice_alone():
     recorder, totals = Recorder(), Slice()
     recorder.failure("timeout", "buy", "late", latency_s=1.0, example=dict)
     drained = recorder.drain()
-    before = drained.pack()
+    before = msgpack.encode(drained)
     totals.merge(drained)
     totals.merge(drained)
-    assert drained.pack() == before
+    assert msgpack.encode(drained) == before
 
 
 def test_texts_that_differ_in_ids_are_one_error_but_codes_are_not():
@@ -109,7 +115,7 @@ def test_text_that_is_not_valid_unicode_still_travels():
     recorder = Recorder()
     recorder.request("a\ud800", 0.1)
     recorder.failure("decode", "b\udc80", "\ud800", example=lambda: {"recent": ["\ud800"]})
-    assert set(Slice.unpack(recorder.drain().pack()).requests) == {"a\\ud800", "b\\udc80"}
+    assert set(sent(recorder.drain()).requests) == {"a\\ud800", "b\\udc80"}
 
 
 def test_a_counter_refuses_what_would_poison_its_sum():
