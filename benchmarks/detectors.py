@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from robots.metrics.journal import Journal
 from robots.metrics.plan import RunPlan
 from robots.metrics.recorder import Recorder
+from robots.metrics.timeline import SERVER_DESCRIPTOR_USE, SERVER_DESCRIPTORS, SERVER_MEMORY_USE, SERVER_RSS
 from robots.runs.conclusion import conclude
 from robots.system.chance import stream
 from robots.verdict.soak_spec import SoakSpec
@@ -192,9 +193,10 @@ def status_of(family: Family, rng: random.Random) -> str:
         players, change = round(crowd(x)), sum(curve(x) for curve in curves)
         use = (base + change) / (base + curves[0](1)) if family.limit else 0.2
         if family.check == "memory_leak":
-            journal.server(rss_bytes=(base + change + 0.3 * players * family.ramp) * MB, memory_use=use)
+            rss_bytes = (base + change + 0.3 * players * family.ramp) * MB
+            journal.server({SERVER_RSS: rss_bytes, SERVER_MEMORY_USE: use})
         elif family.check == "descriptor_leak":
-            journal.server(descriptors=round(base + change), descriptor_use=use)
+            journal.server({SERVER_DESCRIPTORS: round(base + change), SERVER_DESCRIPTOR_USE: use})
         elif family.timer:
             recorder.timer("match", change / 1000)
             journal.add(recorder.drain())

@@ -20,6 +20,7 @@ from robots.metrics.folder import RUN_FILE, save_run
 from robots.metrics.journal import Journal
 from robots.metrics.plan import RunPlan
 from robots.metrics.recorder import Recorder
+from robots.metrics.timeline import SERVER_DESCRIPTORS, SERVER_RSS
 from robots.reports.outputs import write_outputs
 from robots.runs.conclusion import conclude
 from robots.verdict.soak_spec import SoakSpec
@@ -60,7 +61,7 @@ def long_soak(rng: random.Random, hours: float) -> float:
             text = f"no item {str(error).translate(DIGITS_TO_LETTERS)}"
             recorder.failure("game_error", NAMES[0], text, example=dict)
         journal.add(recorder.drain())
-        journal.server(rss_bytes=rng.gauss(100, 1) * MB, descriptors=60)
+        journal.server({SERVER_RSS: rng.gauss(100, 1) * MB, SERVER_DESCRIPTORS: 60})
         journal.tick(tick, players=50, online=50)
         if tick % (ticks // 4) == 0:
             sizes_mb.append(psutil.Process().memory_info().rss / MB)

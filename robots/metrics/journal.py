@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -56,10 +57,6 @@ class Journal:
         if folder is not None and self.write_error:
             raise InputError.at(Location(folder), self.write_error)
 
-    @property
-    def totals(self) -> Slice:
-        return self.run.totals
-
     def add(self, measured: Slice) -> None:
         self.run.totals.merge(measured)
         self._recent.merge(measured)
@@ -75,23 +72,10 @@ class Journal:
         if health.lag_max_s >= LONG_WAIT_S:
             self.watch.paused(self._window.start_s + health.period_s)
 
-    def server(
-        self,
-        *,
-        rss_bytes: float | None = None,
-        descriptors: float | None = None,
-        memory_use: float | None = None,
-        descriptor_use: float | None = None,
-        threads: float | None = None,
-        cpu_share: float | None = None,
-        gauges: Mapping[str, float] | None = None,
-    ) -> None:
-        self._window.read(timeline.SERVER_RSS, rss_bytes)
-        self._window.read(timeline.SERVER_DESCRIPTORS, descriptors)
-        self._window.read(timeline.SERVER_MEMORY_USE, memory_use)
-        self._window.read(timeline.SERVER_DESCRIPTOR_USE, descriptor_use)
-        self._window.read(timeline.SERVER_THREADS, threads)
-        self._window.read(timeline.SERVER_CPU, cpu_share)
+    def server(self, levels: Mapping[str, float | None], gauges: Mapping[str, float] | None = None) -> None:
+        """`levels` go by their names in `timeline`."""
+        for level, reading in levels.items():
+            self._window.read(level, reading)
         for name, value in (gauges or {}).items():
             if len(self._gauges) < timeline.MAX_GAUGES:
                 self._gauges.add(name)
@@ -123,9 +107,10 @@ class Journal:
 
     def stuck(self, robots: Sequence[Stuck]) -> None:
         """The robots that are stuck now. Call it with none too, or the check counts as skipped."""
-        longest = {each.robot: each for each in sorted([*(self.run.stuck or ()), *robots], key=_stuck_for)}
+        by_time = attrgetter("for_s")
+        longest = {each.robot: each for each in sorted([*(self.run.stuck or ()), *robots], key=by_time)}
         self.run.stuck_count = max(self.run.stuck_count, len(longest))
-        self.run.stuck = sorted(longest.values(), key=_stuck_for, reverse=True)[:MAX_STUCK_KEPT]
+        self.run.stuck = sorted(longest.values(), key=by_time, reverse=True)[:MAX_STUCK_KEPT]
 
     def ended_in_ramp(self, started: int) -> None:
         self.run.started = started
@@ -154,7 +139,7 @@ class Journal:
         self.run.extras[key] = value
 
     def progress(self) -> str:
-        pooled = self.totals.pooled()
+        pooled = self.run.totals.pooled()
         line = "  ".join(
             (
                 figures.clock(round(self.run.duration_s)),
@@ -162,10 +147,10 @@ class Journal:
                 figures.counted(pooled.count, "request"),
                 f"{self._requests_per_s:,.0f}/s",
                 f"p95 {figures.latency(pooled.latency.percentile(95))}",
-                figures.counted(sum(group.count for group in self.totals.errors.values()), "error"),
+                figures.counted(sum(group.count for group in self.run.totals.errors.values()), "error"),
             )
         )
-        if (availability := self.totals.players.availability) is not None and availability < 1:
+        if (availability := self.run.totals.players.availability) is not None and availability < 1:
             line += f"  availability {figures.percent_short_of_all(availability)}"
         return f"{line}  warning: {self.write_error}" if self.write_error else line
 
@@ -192,7 +177,3 @@ class Journal:
             self.warn(f"For a time, {self.write_error}")
         else:
             self.write_error = None
-
-
-def _stuck_for(robot: Stuck) -> float:
-    return robot.for_s

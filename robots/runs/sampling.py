@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 
 from robots.generator.background import in_background
+from robots.metrics import timeline
 from robots.metrics.journal import Journal
 from robots.target.processes import Reading
 from robots.target.server import Server
@@ -37,7 +38,7 @@ class Sampling:
         self._asked_s = -math.inf
         self._last: tuple[float, Reading] | None = None
         self._wall_ahead_s = 0.0
-        self._warned: set[str] = set()
+        self._has_told_problem = False
 
     def before_play(self) -> None:
         if self._sessions_gauge is not None:
@@ -57,10 +58,10 @@ class Sampling:
 
     def after_play(self, patience_s: float, give_up: Callable[[], bool]) -> None:
         """Everyone has logged out: see whether the server lets go of their sessions."""
-        if self._sessions_before is None:
+        if self._sessions_gauge is None or self._sessions_before is None:
             return
         deadline = time.monotonic() + patience_s
-        while (after := self._sessions()) is not None and not give_up():
+        while (after := self._sessions(self._sessions_gauge)) is not None and not give_up():
             if after <= self._sessions_before or time.monotonic() >= deadline:
                 self._journal.sessions(before=self._sessions_before, after=after)
                 return
@@ -73,12 +74,10 @@ class Sampling:
             reading, problem = Reading(), f"The server could not be sampled: {error}"
         return time.monotonic(), time.time() - time.monotonic(), reading, problem
 
-    def _sessions(self) -> float | None:
-        if self._sessions_gauge is None:
-            return None
-        reading, problem = self._server.read([self._sessions_gauge])
-        self._check(reading, problem, [self._sessions_gauge])
-        return reading.gauges.get(self._sessions_gauge)
+    def _sessions(self, gauge: str) -> float | None:
+        reading, problem = self._server.read([gauge])
+        self._check(reading, problem, [gauge])
+        return reading.gauges.get(gauge)
 
     def _record(
         self, at_s: float, taken: float, wall_ahead_s: float, reading: Reading, problem: str | None
@@ -95,28 +94,24 @@ class Sampling:
                 self._journal.server_exited(at_s, "restarted", came_back=True)
         self._wall_ahead_s = wall_ahead_s
         self._last = taken, reading
-        self._journal.server(
-            rss_bytes=reading.rss_bytes,
-            descriptors=reading.descriptors,
-            memory_use=reading.memory_use,
-            descriptor_use=reading.descriptor_use,
-            threads=reading.threads,
-            cpu_share=cpu_share,
-            gauges=reading.gauges,
-        )
+        levels = {
+            timeline.SERVER_RSS: reading.rss_bytes,
+            timeline.SERVER_DESCRIPTORS: reading.descriptors,
+            timeline.SERVER_MEMORY_USE: reading.memory_use,
+            timeline.SERVER_DESCRIPTOR_USE: reading.descriptor_use,
+            timeline.SERVER_THREADS: reading.threads,
+            timeline.SERVER_CPU: cpu_share,
+        }
+        self._journal.server(levels, reading.gauges)
 
     def _check(self, reading: Reading, problem: str | None, gauges: Sequence[str]) -> None:
-        if problem:
-            self._warn_once("", f"{problem}.")
-            return
-        for gauge in gauges:
-            if gauge not in reading.gauges:
-                self._warn_once(gauge, f'The server\'s metrics have no series "{gauge}".')
-
-    def _warn_once(self, subject: str, message: str) -> None:
-        if subject not in self._warned:
-            self._warned.add(subject)
-            self._journal.warn(message)
+        if not problem:
+            for gauge in gauges:
+                if gauge not in reading.gauges:
+                    self._journal.warn(f'The server\'s metrics have no series "{gauge}".')
+        elif not self._has_told_problem:
+            self._has_told_problem = True
+            self._journal.warn(f"{problem}.")
 
 
 def _has_restarted(before: Reading, after: Reading, clock_step_s: float) -> bool:

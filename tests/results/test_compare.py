@@ -4,6 +4,7 @@ import pytest
 
 from robots.metrics.folder import load_run
 from robots.metrics.outline import Outline, RobotOutline, RowOutline, StateOutline
+from robots.metrics.timeline import SERVER_RSS
 from robots.reports.tables import headline
 from robots.verdict.compare import compare
 from tests.results.runs import MB, Play
@@ -13,7 +14,7 @@ from tests.support import sparring
 def night(folder=None, ms=10, count=50, failures=0, rss_mb=100, **plan):
     play = Play(folder, **plan)
     for _ in range(30):
-        play.journal.server(rss_bytes=rss_mb * MB)
+        play.journal.server({SERVER_RSS: rss_mb * MB})
         play.requests(count, ms).failures(failures).tick()
     return play
 

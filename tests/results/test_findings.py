@@ -6,6 +6,7 @@ import pytest
 from pydantic import ValidationError
 
 from robots.metrics.run import Stuck
+from robots.metrics.timeline import SERVER_DESCRIPTOR_USE, SERVER_DESCRIPTORS, SERVER_RSS
 from robots.reports.tables import headline
 from robots.verdict.soak_spec import SoakSpec
 from tests.results.runs import MB, Play
@@ -18,7 +19,9 @@ def soak(rss_mb=lambda x: 100, *, length_s=60, players=lambda x: 50, ms=lambda x
     for sample in range(1, 61):
         x = sample / 60
         rss_bytes = (rss_mb(x) + play.random.gauss(0, 0.2)) * MB
-        play.journal.server(rss_bytes=rss_bytes, **(more(x) if more else {}))
+        levels = {SERVER_RSS: rss_bytes, **(more(x) if more else {})}
+        gauges = levels.pop("gauges", None)
+        play.journal.server(levels, gauges)
         play.requests(ms=ms(x)).tick(players=round(players(x)), length_s=length_s / 60)
     return play
 
@@ -32,7 +35,7 @@ def found(result):
 
 
 def test_a_healthy_soak_passes_every_check():
-    play = soak(gauges=["battles"], more=lambda x: {"descriptors": 60, "gauges": {"battles": 12}})
+    play = soak(gauges=["battles"], more=lambda x: {SERVER_DESCRIPTORS: 60, "gauges": {"battles": 12}})
     play.journal.stuck([])
     play.journal.sessions(before=3, after=3)
     result = play.finish()
@@ -74,7 +77,7 @@ def test_growth_that_began_late_and_goes_on_is_a_leak(start):
 @pytest.mark.parametrize(("limit", "status"), [(1024, "found"), (65_536, "unclear")])
 def test_growth_that_stopped_is_a_leak_if_a_limit_stopped_it(limit, status):
     def more(x):
-        return {"descriptors": (count := min(60 + 2000 * x, 1024)), "descriptor_use": count / limit}
+        return {SERVER_DESCRIPTORS: (count := min(60 + 2000 * x, 1024)), SERVER_DESCRIPTOR_USE: count / limit}
 
     assert statuses(soak(more=more).finish())["descriptor_leak"] == status
 
@@ -111,7 +114,7 @@ def test_the_scenario_sets_what_counts():
 
 def test_descriptors_and_named_gauges_are_followed():
     def more(x):
-        return {"descriptors": 60 + 40 * x, "gauges": {"keys": 500 * x, "rooms": 9, "unnamed": 900 * x}}
+        return {SERVER_DESCRIPTORS: 60 + 40 * x, "gauges": {"keys": 500 * x, "rooms": 9, "unnamed": 900 * x}}
 
     result = soak(gauges=["keys", "rooms"], more=more).finish()
     assert found(result) == ["descriptor_leak", "gauge_growth"]
@@ -147,7 +150,7 @@ def test_too_little_data_is_skipped_said_on_the_verdict_line_and_invalid_if_requ
 def test_a_check_whose_samples_stop_early_is_skipped(sampled_s, status):
     play = Play(soak={})
     for second in range(60):
-        play.journal.server(rss_bytes=100 * MB if second < sampled_s else None)
+        play.journal.server({SERVER_RSS: 100 * MB if second < sampled_s else None})
         play.steady(1)
     assert statuses(play.finish())["memory_leak"] == status
 

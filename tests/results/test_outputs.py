@@ -52,7 +52,7 @@ def hostile(tmp_path_factory):
         play.recorder.push(HOSTILE)
         play.recorder.unknown(HOSTILE)
         play.recorder.counter(HOSTILE)
-        play.journal.server(gauges={HOSTILE: 1})
+        play.journal.server({}, gauges={HOSTILE: 1})
         play.requests(name=HOSTILE).tick()
     play.journal.warn(HOSTILE)
     play.journal.server_exited(2, "exited with code 1", HOSTILE)
