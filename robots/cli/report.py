@@ -45,7 +45,7 @@ def _rebuild(folder: Path) -> None:
 
 def _show_trend(parent: Path, runs: list[Path]) -> None:
     from robots.metrics.folder import HISTORY_PAGE
-    from robots.reports.history import history_tables, read_history, write_history
+    from robots.reports.history import by_scenario, history_table, read_history, write_history
     from robots.reports.terminal import print_line, print_tables
 
     entries, unreadable = read_history(runs)
@@ -55,9 +55,9 @@ def _show_trend(parent: Path, runs: list[Path]) -> None:
         raise InputError.at(Location(parent), "holds no run that can be read.")
     with writing(parent):
         write_history(entries, unreadable, parent)
-    for scenario, table in history_tables(entries).items():
+    for scenario, its_entries in by_scenario(entries).items():
         print_line(scenario)
-        print_tables([table])
+        print_tables([history_table(its_entries)])
         print_line("")
     for entry in entries:
         if entry.remark:

@@ -7,8 +7,10 @@ from robots.files.disk import MEGABYTE
 NOTHING = "–"
 
 
-def number(value: float) -> str:
+def number(value: float | None) -> str:
     """Three significant digits, or all whole digits if there are more."""
+    if value is None:
+        return NOTHING
     if abs(value) >= 100 or value == int(value):
         return f"{value:,.0f}"
     return f"{value:.3g}" if abs(value) >= 0.001 else f"{value:.1e}"
@@ -32,12 +34,14 @@ def latency(seconds: float | None) -> str:
     return f"{number(seconds)} s" if seconds >= 10 else f"{number(seconds * 1000)} ms"
 
 
-def percent(share: float) -> str:
-    return f"{number(share * 100)}%"
+def percent(share: float | None) -> str:
+    return NOTHING if share is None else f"{number(share * 100)}%"
 
 
-def percent_short_of_all(share: float) -> str:
+def percent_short_of_all(share: float | None) -> str:
     """Rounded down, with enough digits to tell 99.99% from 100%."""
+    if share is None:
+        return NOTHING
     digits = 3 if share > 0.9999 else 2 if share > 0.98 else 1
     return f"{math.floor(round(share * 100 * 10**digits, 6)) / 10**digits:g}%"
 

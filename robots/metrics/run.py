@@ -173,7 +173,3 @@ class Result(msgspec.Struct, frozen=True):
     @property
     def reasons(self) -> list[str]:
         return self.judgement.reasons
-
-    @property
-    def totals(self) -> Slice:
-        return self.run.totals

@@ -1,7 +1,6 @@
 """The charts of a run over time."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from markupsafe import Markup
 
@@ -16,11 +15,8 @@ MAX_GAUGE_CHARTS = 12
 _TICK_STEPS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200)
 _DAY_S = 86_400
 
-
-@dataclass(frozen=True)
-class Chart:
-    title: str
-    drawing: Markup
+# A title and its drawing.
+Chart = tuple[str, Markup]
 
 
 def _ticks(end_s: float) -> list[float]:
@@ -33,7 +29,7 @@ def _charts(run: Run, wanted: Sequence[tuple[str, Sequence[Line]]]) -> list[Char
     """Draw those that have data, all on the same time axis."""
     end_s = max((window.end_s for window in run.timeline.windows), default=0.0)
     return [
-        Chart(title, line_chart(lines, x_format=figures.clock, x_ticks=_ticks(end_s), x_range=(0, end_s)))
+        (title, line_chart(lines, x_format=figures.clock, x_ticks=_ticks(end_s), x_range=(0, end_s)))
         for title, lines in wanted
         if any(y is not None for line in lines for _, y in line.points)
     ]

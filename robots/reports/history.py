@@ -1,7 +1,7 @@
 """A folder of runs, oldest first: how each went, and how the figures move from one to the next."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, fields
 from pathlib import Path
 from urllib.parse import quote
 
@@ -82,41 +82,30 @@ def _entry(name: str, run: Run, previous: Run | None) -> Entry:
     )
 
 
-def _shown(value: float | None, show: Callable[[float], str] = figures.number) -> str:
-    return figures.NOTHING if value is None else show(value)
-
-
 def _when(entry: Entry) -> str:
     return entry.started_at[:16].replace("T", " ")
 
 
-def history_tables(entries: Sequence[Entry]) -> dict[str, tables.Table]:
-    """A table for each scenario, since only runs of one scenario can be read against each other."""
+def history_table(entries: Sequence[Entry]) -> tables.Table:
+    """Of one scenario's runs."""
     headers = ("verdict", "run", "started (UTC)", "players", "per s", "failed", "p50 ms", "p95 ms", "p99 ms")
-    return {
-        scenario: tables.Table(
-            scenario,
-            (*headers, "server MB"),
-            [
-                (
-                    entry.verdict,
-                    entry.run,
-                    _when(entry),
-                    f"{entry.users:,}",
-                    figures.number(entry.rps),
-                    _shown(entry.error_rate, figures.percent),
-                    *map(_shown, (entry.p50_ms, entry.p95_ms, entry.p99_ms, entry.server_mb)),
-                )
-                for entry in runs
-            ],
-            text_columns=3,
-            status_column=0,
+    rows = [
+        (
+            entry.verdict,
+            entry.run,
+            _when(entry),
+            f"{entry.users:,}",
+            figures.number(entry.rps),
+            figures.percent(entry.error_rate),
+            *map(figures.number, (entry.p50_ms, entry.p95_ms, entry.p99_ms, entry.server_mb)),
         )
-        for scenario, runs in _by_scenario(entries).items()
-    }
+        for entry in entries
+    ]
+    return tables.Table(entries[0].scenario, (*headers, "server MB"), rows, text_columns=3, status_column=0)
 
 
-def _by_scenario(entries: Sequence[Entry]) -> dict[str, list[Entry]]:
+def by_scenario(entries: Sequence[Entry]) -> dict[str, list[Entry]]:
+    """Only runs of one scenario can be read against each other."""
     grouped: dict[str, list[Entry]] = {}
     for entry in entries:
         grouped.setdefault(entry.scenario, []).append(entry)
@@ -141,27 +130,20 @@ def _charts(entries: Sequence[Entry]) -> list[Chart]:
     ticks = range(0, len(entries), 1 + len(entries) // MAX_TICKS)
     x_range = (-0.5, len(entries) - 0.5)
     return [
-        Chart(
-            title,
-            line_chart(lines, x_format=lambda x: labels[round(x)], x_ticks=list(ticks), x_range=x_range),
-        )
+        (title, line_chart(lines, x_format=lambda x: labels[round(x)], x_ticks=list(ticks), x_range=x_range))
         for title, lines in wanted.items()
     ]
 
 
 def write_history(entries: Sequence[Entry], unreadable: Sequence[str], parent: Path) -> None:
     """Raises OSError."""
-    columns = [field.name for field in fields(Entry)]
-    sheet = csv_text(columns, ([getattr(entry, column) for column in columns] for entry in entries))
-    scenarios = _by_scenario(entries)
+    sheet = csv_text([field.name for field in fields(Entry)], map(astuple, entries))
     page = render_page(
         TEMPLATES / "history.html",
         latest=entries[-1],
         count=len(entries),
         unreadable=unreadable,
-        scenarios=scenarios,
-        charts={scenario: _charts(runs) for scenario, runs in scenarios.items()},
-        tables=history_tables(entries),
+        scenarios=[(runs, _charts(runs), history_table(runs)) for runs in by_scenario(entries).values()],
         tones=tables.TONES,
         links={
             entry.run: f"./{quote(entry.run, errors='surrogateescape')}/{REPORT_FILE}"

@@ -18,13 +18,9 @@ MAX_MISSES_LISTED = 200
 
 def _tiles(run: Run) -> list[tuple[str, str]]:
     pooled = run.totals.pooled()
-    availability = run.totals.players.availability
     return [
         (f"{run.plan.users:,}", "players"),
-        (
-            figures.NOTHING if availability is None else figures.percent_short_of_all(availability),
-            "availability",
-        ),
+        (figures.percent_short_of_all(run.totals.players.availability), "availability"),
         (f"{pooled.count:,}", "requests"),
         (figures.number(run.per_second(pooled.count)), "per second"),
         (figures.percent(pooled.failures / pooled.count) if pooled.count else figures.NOTHING, "failed"),

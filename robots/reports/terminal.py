@@ -56,7 +56,7 @@ def print_comparison(comparison: Comparison) -> None:
         print_tables([tables.changes(comparison)])
 
 
-def print_summary(result: Result, folder: Path | None = None) -> None:
+def print_summary(result: Result, folder: Path) -> None:
     _print_verdict(result.verdict, tables.headline(result), result.reasons, result.judgement.warnings)
     print_tables(tables.essentials(result))
     console = terminal.console()
@@ -64,6 +64,5 @@ def print_summary(result: Result, folder: Path | None = None) -> None:
         tail = log_tail.splitlines()[-MAX_LINES:]
         console.print("\nThe end of the server's log:")
         console.print(printable_lines("\n".join(f"  {line}" for line in tail)))
-    written = folder is not None and (folder / REPORT_FILE).exists()
-    report = f" Report: {printable(folder / REPORT_FILE)}" if folder and written else ""
+    report = f" Report: {printable(folder / REPORT_FILE)}" if (folder / REPORT_FILE).exists() else ""
     console.print(f"\nSeed {result.run.plan.seed}.{report}")

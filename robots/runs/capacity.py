@@ -139,20 +139,19 @@ def _described(step: _Step) -> dict[str, object]:
     return {
         "users": step.users,
         "verdict": result.verdict,
-        "availability": result.totals.players.availability,
+        "availability": result.run.totals.players.availability,
         "reasons": result.reasons,
         "folder": step.folder.name,
     }
 
 
 def _row(step: _Step) -> tuple[str, ...]:
-    pooled, duration_s = step.result.totals.pooled(), step.result.run.duration_s
-    availability = step.result.totals.players.availability
+    run, pooled = step.result.run, step.result.run.totals.pooled()
     return (
         step.result.verdict,
         f"{step.users:,}",
-        figures.NOTHING if availability is None else figures.percent_short_of_all(availability),
-        f"{pooled.count / duration_s:,.0f}" if duration_s else "0",
+        figures.percent_short_of_all(run.totals.players.availability),
+        f"{run.per_second(pooled.count):,.0f}",
         figures.latency(pooled.latency.percentile(95)),
         figures.latency(pooled.latency.percentile(99)),
         f"{pooled.failures:,}",

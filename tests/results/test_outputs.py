@@ -103,7 +103,7 @@ def test_the_terminal_and_markdown_give_the_verdict_first_and_then_the_messages(
 
 
 def test_the_graph_marks_what_was_never_reached(shop):
-    graph = outline_graph(SHOP, shop[0].totals)
+    graph = outline_graph(SHOP, shop[0].run.totals)
     assert {node.label for node in graph.nodes if node.missed} == {"sell", "call sell", "end"}
     assert "30% · 0×" in [edge.label for edge in graph.edges if edge.missed]
     assert not any(part.missed for part in (*outline_graph(SHOP).nodes, *outline_graph(SHOP).edges))
