@@ -1,16 +1,13 @@
 """`sparring graph`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from robots.cli import options
 from robots.files import Problems, write_atomic
 from robots.files.disk import writing
-
-if TYPE_CHECKING:
-    from robots.render.graph import Graph
 
 
 def command(
@@ -22,23 +19,20 @@ def command(
     ] = None,
 ) -> None:
     """Draw a scenario's states and paths, or a file of behaviour trees, as a Mermaid flowchart."""
-    graph = _graph(scenario, settings or [])
-    if out is None:
-        typer.echo(graph.mermaid().rstrip())
-        return
-    drawing = graph.svg() if out.suffix.lower() == ".svg" else graph.mermaid().rstrip()
-    with writing(out):
-        write_atomic(out, f"```mermaid\n{drawing}\n```\n" if out.suffix.lower() == ".md" else f"{drawing}\n")
-
-
-def _graph(given: str | None, settings: list[str]) -> "Graph":
     from robots.ai.graph import is_tree_file, tree_graph
     from robots.files import load_yaml
     from robots.reports.coverage import outline_graph
     from robots.scenario import load_scenario
     from robots.scenario.finding import find_scenario
 
-    path = find_scenario(given)
+    path = find_scenario(scenario)
     if is_tree_file(load_yaml(path, Problems())):
-        return tree_graph(path)
-    return outline_graph(load_scenario(path, settings=settings).outline)
+        graph = tree_graph(path)
+    else:
+        graph = outline_graph(load_scenario(path, settings=settings or []).outline)
+    if out is None:
+        typer.echo(graph.mermaid().rstrip())
+        return
+    drawing = graph.svg() if out.suffix.lower() == ".svg" else graph.mermaid().rstrip()
+    with writing(out):
+        write_atomic(out, f"```mermaid\n{drawing}\n```\n" if out.suffix.lower() == ".md" else f"{drawing}\n")
