@@ -5,7 +5,7 @@ differ by more than sampling error, because the machine is never in the same sta
 """
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from statistics import median
 
 import msgspec
@@ -16,7 +16,7 @@ from robots.metrics import figures, timeline
 from robots.metrics.formats import counted_as_now
 from robots.metrics.histogram import Histogram
 from robots.metrics.run import Change, Comparison, Run, Status
-from robots.metrics.slice import Tally
+from robots.metrics.slice import TIMER, Tally
 from robots.verdict.intervals import rate_interval
 from robots.verdict.vanished import vanished
 
@@ -182,11 +182,11 @@ def _changes(before: Run, after: Run, tolerance: float, same_load: bool) -> Iter
     old, new = before.totals, after.totals
     tallies = [(ALL_REQUESTS, old.pooled(), new.pooled())]
     tallies += [
-        (name, old.requests[name], new.requests[name]) for name in _shared(old.requests, new.requests)
+        (name, old.requests[name], new.requests[name]) for name in sorted(old.requests.keys() & new.requests)
     ]
     tallies += [
-        (f"timer:{name}", Tally(latency=old.timers[name]), Tally(latency=new.timers[name]))
-        for name in _shared(old.timers, new.timers)
+        (TIMER + name, Tally(latency=old.timers[name]), Tally(latency=new.timers[name]))
+        for name in sorted(old.timers.keys() & new.timers)
     ]
     for name, first, second in tallies:
         for percent in _reached(min(first.latency.count, second.latency.count)):
@@ -223,10 +223,6 @@ def _changes(before: Run, after: Run, tolerance: float, same_load: bool) -> Iter
 def _reached(samples: int) -> list[int]:
     """A percentile with no sample above it is only the slowest request."""
     return [percent for percent in PERCENTILES if samples * (100 - percent) >= 100]
-
-
-def _shared(first: Mapping[str, object], second: Mapping[str, object]) -> list[str]:
-    return sorted(first.keys() & second.keys())
 
 
 def _share(share: float, samples: float) -> Estimate:

@@ -81,7 +81,6 @@ def _steady_windows(run: Run, warmup_s: float) -> list[Window]:
 class GrowthChecks:
     def __init__(self, run: Run, limits: SoakLimits) -> None:
         self._run = run
-        self._timeline = run.timeline
         self._limits = limits
         warmup_s = (
             min(WARMUP_SHARE * run.duration_s, MAX_WARMUP_S) if limits.warmup_s is None else limits.warmup_s
@@ -100,7 +99,7 @@ class GrowthChecks:
             return CheckResult("skipped", "The scenario names no gauges.")
         series = [self._level(name, timeline.GAUGE + name) for name in self._limits.gauges]
         outcome = self._check(_GAUGE, series, self._limits.gauge)
-        missing = [each.label for each in series if self._timeline.peak(each.level) is None]
+        missing = [each.label for each in series if self._run.timeline.peak(each.level) is None]
         if missing and not isinstance(outcome, list):
             return CheckResult("skipped", f"The server never reported {', '.join(missing)}.")
         return outcome
@@ -111,7 +110,7 @@ class GrowthChecks:
             points = ((window.middle_s, window.latency.percentile(percent)) for window in self._windows)
             measured = [(at_s, value) for at_s, value in points if value is not None]
             series.append(_Series(f"p{percent} of all requests", measured))
-        for name in self._timeline.names(timeline.LOG_MEDIAN):
+        for name in self._run.timeline.names(timeline.LOG_MEDIAN):
             logarithms = self._level(name, timeline.LOG_MEDIAN + name).points
             # Early in a run only a timer's short times have ended, which would look like growth.
             timer = self._run.totals.timers.get(name.removeprefix(TIMER)) if name.startswith(TIMER) else None

@@ -188,7 +188,9 @@ def _missing_evidence(
 ) -> Iterator[str]:
     totals = run.totals
     if not run.reached and (run.server.exit or any(e.request for e in totals.errors.values())):
-        yield f"The target {run.plan.host} was never reached: {_why_unreached(run)}"
+        gone = run.server.exit
+        why = f"the server {gone.how}" if gone else totals.commonest_errors()[0].message.rstrip(".")
+        yield f"The target {run.plan.host} was never reached: {why}."
     elif not totals.requests and not totals.has_heard():
         what = "only sent, and heard nothing" if totals.sends else "made no request, and heard nothing"
         yield f"No samples: the robots {what}. {_MORE_EVIDENCE}"
@@ -201,12 +203,6 @@ def _missing_evidence(
         for name in run.plan.soak.require if run.plan.soak else ():
             if checks[name].status == "skipped":
                 yield f"The required check {name} was skipped. {checks[name].note}"
-
-
-def _why_unreached(run: Run) -> str:
-    if gone := run.server.exit:
-        return f"the server {gone.how}."
-    return run.totals.commonest_errors()[0].message.rstrip(".") + "."
 
 
 def _scenario_faults(totals: Slice) -> Iterator[str]:

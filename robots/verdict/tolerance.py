@@ -27,15 +27,11 @@ class Tolerance:
         """The share of this name's tries that may fail, if the scenario says so for it or for `each`."""
         named = [each for each in self._limits if each.scope == "request" and each.name == name]
         stated = named or [each for each in self._limits if each.scope == "each"]
-        return self._strictest(stated, self._totals.attempts(name).count) if stated else None
+        return self._strictest(stated, self._totals.attempts(name).count)
 
     def pooled_rate(self) -> float | None:
         stated = [each for each in self._limits if each.scope == "all"]
-        return (
-            self._strictest(stated, sum(each.count for each in self._totals.requests.values()))
-            if stated
-            else None
-        )
+        return self._strictest(stated, sum(each.count for each in self._totals.requests.values()))
 
     def loosened_rate(self, name: str) -> float | None:
         """The share of this name's tries that may fail, if the scenario allows more than the default."""
@@ -73,7 +69,7 @@ class Tolerance:
         return failures
 
     @staticmethod
-    def _strictest(limits: Sequence[Threshold], tries: int) -> float:
+    def _strictest(limits: Sequence[Threshold], tries: int) -> float | None:
         def share(limit: Threshold) -> float:
             if limit.metric == "error_rate":
                 return limit.limit
@@ -81,4 +77,4 @@ class Tolerance:
             allows_any = limit.limit > (limit.operator == "<")
             return min(max(limit.limit / max(tries, 1), 2 * DEFAULT_ERROR_RATE), 1.0) if allows_any else 0.0
 
-        return min(map(share, limits))
+        return min(map(share, limits), default=None)

@@ -10,7 +10,7 @@ from robots.wire.bodies import SERIALIZERS, Body, DocumentBody, RawBody, Success
 from robots.wire.declared import Direction
 from robots.wire.header import Layout, compile_layout
 from robots.wire.header_checks import header_mistakes
-from robots.wire.id_tables import Entry, entries_in_mapping, entries_in_sheet, make_table
+from robots.wire.id_tables import Entry, entries_in_sheet, make_table
 from robots.wire.names import IdTable, Renaming
 from robots.wire.plugins import BUILT_IN_TRANSFORMS, Codec, Transform
 from robots.wire.protocol import Protocol
@@ -180,7 +180,7 @@ class _ProtocolBuilder:
             elif messages and isinstance(messages.get("enum"), str):
                 entries = self._entries_in_enum(messages, locate)
             elif messages:
-                entries = entries_in_mapping(messages, locate)
+                entries = [(name, number, locate(name)) for name, number in messages.items()]
         id_at = layout.position("id")
         return make_table(entries, None if id_at is None else layout.slots[id_at].type, self.problems)
 

@@ -1,6 +1,6 @@
 """Message ids from where studios keep them: a mapping, a sheet or a protobuf enum."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
 from robots.files import Location, Problems, quote, read_table
@@ -11,10 +11,6 @@ from robots.wire.names import IdTable
 Entry = tuple[str, int | str, Location]
 
 COLUMN_ALIASES = {"message": "name", "msg": "name", "msg_id": "id", "msgid": "id", "cmd": "id"}
-
-
-def entries_in_mapping(ids: Mapping[str, int | str], locate: Callable[..., Location]) -> list[Entry]:
-    return [(name, number, locate(name)) for name, number in ids.items()]
 
 
 def entries_in_sheet(path: Path, problems: Problems) -> list[Entry]:
