@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from operator import attrgetter
 from pathlib import Path
-from typing import Any
 
 from robots.files import InputError, Location
 from robots.metrics import figures, timeline
@@ -133,10 +132,6 @@ class Journal:
 
     def interrupted(self, by: str) -> None:
         self.run.interrupted_by = by
-
-    def extra(self, key: str, value: Any) -> None:
-        """Add a key to summary.json."""
-        self.run.extras[key] = value
 
     def progress(self) -> str:
         pooled = self.run.totals.pooled()

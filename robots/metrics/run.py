@@ -131,7 +131,7 @@ class Run(msgspec.Struct, kw_only=True):
     recoveries: list[Recovery] = []
     invalid: list[str] = []
     warnings: list[str] = []
-    extras: dict[str, Any] = {}
+    extras: dict[str, Any] = {}  # More keys for summary.json.
     judgement: Judgement | None = None
 
     @property

@@ -106,7 +106,7 @@ def _conclude(steps: list[_Step], folder: Path) -> int:
         journal.invalid(headline)
     if signal_name := steps[-1].result.run.interrupted_by:
         journal.interrupted(signal_name)
-    journal.extra("capacity", {"players": players, "limit": limit, "steps": list(map(_described, steps))})
+    journal.run.extras["capacity"] = {"players": players, "limit": limit, "steps": [*map(_described, steps)]}
     result = conclude(journal, deciding.duration_s)
 
     console = terminal.console()
