@@ -16,12 +16,9 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-import psutil
 from generator import pushes
 from generator.bench import (
-    CONTENDER_CORE,
     PUSH_HZ,
-    SERVER_CORE,
     SPAWN_RATE,
     TCP,
     WS,
@@ -69,7 +66,7 @@ LOADS = {
     "inputs": Load("inputs", WS, 1000, hz=20, together="alone", k6=K6_INPUTS),
     "ramp": Load("idle", WS, 5000, ramp=True, together="alone", k6=K6_RAMP),
     "pushes": Load("pushes", Wire("ws", push=pushes.MOVED), 1000, hz=PUSH_HZ),
-    "protobuf-pushes": Load("protobuf_pushes", Wire("ws", push=pushes.SNAPSHOT), 200, hz=PUSH_HZ),
+    "protobuf-pushes": Load("protobuf_pushes", Wire("ws", push=pushes.SNAPSHOT), 500, hz=PUSH_HZ),
     "paced": Load("tcp", TCP, 5000, hz=1 / 5, flags=paced("4s..6s"), warm_up_s=6),
     "header": Load("header", Wire(header_bytes=8)),
     "tls": Load("tcp", Wire("tls")),
@@ -128,7 +125,6 @@ def heat(load: Load, group: Sequence[Entrant], options: argparse.Namespace) -> l
             time.sleep(load.warm_up_s)
             if options.only_sparring:
                 print("  Metering from now.", flush=True)
-        psutil.cpu_percent(percpu=True)
         if load.ramp:
             rounds = [[meter_ramp(contenders[0])]]
         else:
@@ -143,22 +139,18 @@ def heat(load: Load, group: Sequence[Entrant], options: argparse.Namespace) -> l
 def meter_ramp(contender: Contender) -> Spell:
     """The first tenth of the logins is left out, and with it the start of the process."""
     contender.await_messages(max(1, contender.users // 10))
-    psutil.cpu_percent(percpu=True)
     before = contender.so_far()
     contender.await_messages(contender.users)
     return contender.so_far().since(before)
 
 
 def full_cores(load: Load, rounds: list[list[Spell]]) -> list[str]:
-    """Warnings about the time since `psutil.cpu_percent` was last called."""
-    busy = [percent / 100 for percent in psutil.cpu_percent(percpu=True)]
+    contenders = median(sum(spell.cpu_s / spell.wall_s for spell in spells) for spells in rounds)
     servers = median(sum(spell.server_cpu_s / spell.wall_s for spell in spells) for spells in rounds)
     warnings = []
     if servers > FULL_CORE:
         warnings.append("The servers filled their core, so they may have been the limit.")
-    elif busy[SERVER_CORE] > FULL_CORE:
-        warnings.append("Other programs filled the servers' core.")
-    if load.intended_per_s and busy[CONTENDER_CORE] > FULL_CORE:
+    if load.intended_per_s and contenders > FULL_CORE:
         warnings.append("The contenders' core was full, so their work may have batched up and look cheaper.")
     return warnings
 

@@ -3,4 +3,5 @@ cdef class Inbox:
     cdef Py_ssize_t _bytes, _count
     cdef dict _queues
 
+    cpdef add(self, name, body, read_at, Py_ssize_t size, error=*)
     cpdef begin_path(self, lasting, newest)

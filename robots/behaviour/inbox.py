@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Container, Sequence
-from typing import Any, NamedTuple
+from typing import Any
+
+import msgspec
 
 from robots.behaviour.matching import matches
 
@@ -16,7 +18,7 @@ MAX_BYTES = 8 * 1024 * 1024
 KEPT_FOR_PYTHON = 8
 
 
-class Push(NamedTuple):
+class Push(msgspec.Struct, gc=False):
     serial: int
     name: str
     body: Any

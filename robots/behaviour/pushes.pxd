@@ -1,9 +1,11 @@
+from robots.behaviour.inbox cimport Inbox
 from robots.metrics.recorder cimport Recorder
 
 cdef class PushReader:
     cdef readonly bint is_in_handler
     cdef Recorder _recorder
-    cdef object _context, _handlers, _history, _inbox, _robot, _rules, _runtime
+    cdef Inbox _inbox
+    cdef object _context, _handlers, _history, _robot, _rules, _runtime
 
     cpdef receive(self, push, read_at, size)
 

@@ -168,6 +168,16 @@ class PackedLayout(Layout):
         except struct.error:
             return Layout.write(self, body, message_id, seq)
 
+    def write_fields(self, body: bytes, header: Mapping[str, int]) -> bytes:
+        values = [_value_to_send(slot, header) for slot in self.slots]
+        values[self._length_at] = len(body) + self._counted_bytes
+        try:
+            if len(body) <= self.max_body_bytes:
+                return self._pack(*values) + body
+        except struct.error:
+            pass
+        return Layout.write_fields(self, body, header)
+
 
 def compile_layout(fields: Sequence[HeaderField], max_body_bytes: int) -> Layout:
     """The fastest layout that can serve these fields."""

@@ -18,7 +18,7 @@ class Message(msgspec.Struct, gc=False):
     known: bool = True
 
 
-class LazyBody(msgspec.Struct):
+class LazyBody(msgspec.Struct, gc=False):
     """A body that is parsed, and is turned into plain values only where a row looks."""
 
     def plain(self) -> dict[str, Any]:

@@ -1,1 +1,9 @@
-# Compiled as it is, with no types.
+from robots.wire.framing cimport Framer, Reader
+
+cdef class Pipeline(Reader):
+    cdef readonly object answers, codec, transforms
+    cdef readonly Framer framer
+    cdef object _deliver_declared, _incoming_names, _inward, _on_stream, _outbox, _outward, _sending
+    cdef bint _has_id
+
+    cpdef receive(self, bytes data, list messages)

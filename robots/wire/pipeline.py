@@ -35,6 +35,7 @@ class Pipeline(Reader):
         # Frames that the plug-ins themselves sent, already encoded.
         self.answers: list[bytes | str] = []
         self._sending = sending
+        self._has_id = sending.layout.position("id") is not None
         self._incoming_names = incoming_layout.names
         self._deliver_declared = deliver_declared
         self._outbox: list[tuple[str, Any]] = []
@@ -52,24 +53,27 @@ class Pipeline(Reader):
 
     def encode(self, name: str, body: Any, seq: int) -> bytes | str:
         """A whole frame; text only if the codec gave text and nothing has changed it since."""
+        layout = self._sending.layout
         made = (self.codec or self._sending.body).encode(name, body, seq)
         if isinstance(made, str):
-            if not self._outward and not self._sending.layout.slots:
+            if not self._outward and not layout.slots:
                 return made
             made = made.encode()
-        if isinstance(made, bytes | bytearray):
+        if type(made) is bytes and not self._outward:
+            return layout.write(made, self._sending.table.id_of(name) if self._has_id else 0, seq)
+        if isinstance(made, (bytes, bytearray)):
             made = Frame(bytes(made))
         elif not isinstance(made, Frame):
             raise EncodeError(
                 f"a codec's encode must return bytes, text or a Frame, not {type(made).__name__}"
             )
         frame = Frame(made.body, {"seq": seq, **made.header})
-        if "id" not in frame.header and self._sending.layout.position("id") is not None:
+        if self._has_id and "id" not in frame.header:
             frame.header["id"] = self._sending.table.id_of(name)
         active = [transform for transform in self._outward if transform.active]
         for transform in active:
             transform.encode(frame)
-        data = self._sending.layout.write_fields(frame.body, frame.header)
+        data = layout.write_fields(frame.body, frame.header)
         for transform in active:
             data = transform.encode_stream(data)
         for transform in self._outward:
@@ -112,7 +116,8 @@ class Pipeline(Reader):
             for transform in self._inward:
                 for message in messages[first:]:
                     transform.received(message)
-            self._encode_outbox()
+            if self._outbox:
+                self._encode_outbox()
         except ChannelError:
             raise
         except Exception as error:

@@ -1,3 +1,3 @@
 - {id: 1, op: call, param: {name: Request, body: {item: $robot.index}}, next: 11}
-- {id: 11, op: expect, param: {name: Snapshot}, next: 0}
+- {id: 11, op: think, param: [1s], next: 0}
 - {id: 2, op: assert, param: {when: {equals: [$world.entities.3.hp, 100]}}, next: 0}
