@@ -16,7 +16,7 @@ cdef int _HEARD, _SENT
 
 cdef class Connection(Receiver):
     cdef readonly Exchange exchange
-    cdef readonly bint is_open
+    cdef readonly bint has_sent_one_way, is_open
     cdef public double sent_at
     cdef Accounting _accounting
     cdef Alarm _alarm

@@ -47,7 +47,8 @@ class Connection(Receiver):
     __slots__ = (
         "_accounting", "_alarm", "_close_is_expected", "_context", "_endpoint", "_history", "_inbox",
         "_lifecycle", "_loss", "_opened_at", "_opening", "_pacer", "_pushes", "_recorder", "_runtime",
-        "_signs_due_at", "_waiter", "_waiting_call", "exchange", "inbox_serial", "is_open", "sent_at",
+        "_signs_due_at", "_waiter", "_waiting_call", "exchange", "has_sent_one_way", "inbox_serial",
+        "is_open", "sent_at",
     )  # fmt: skip
 
     def __init__(
@@ -79,6 +80,7 @@ class Connection(Receiver):
         # When the robot last sent, and the inbox's serial then.
         self.sent_at = -inf
         self.inbox_serial = 0
+        self.has_sent_one_way = False
         self.is_open = True
         transport.start(self)
 
@@ -135,6 +137,7 @@ class Connection(Receiver):
             raise ScriptError("too many calls are in flight. Use `await_replies`.")
         request = self.start(call, body)
         request.row, request.awaited_at = self._runtime.paths.row, inf
+        self.has_sent_one_way = False
 
     def send(self, name: str, body: Any) -> None:
         is_own_turn = not self._pushes.is_in_handler
@@ -147,6 +150,7 @@ class Connection(Receiver):
         now = perf_counter()
         self.exchange.send(name, body, self if is_own_turn else None)
         if is_own_turn:
+            self.has_sent_one_way = True
             self.sent_at = now
             self.inbox_serial = self._inbox.serial
         self._recorder.sent(name)
@@ -232,7 +236,8 @@ class Connection(Receiver):
                 call = request.call
                 if request.wait is _REQUEST:
                     self._history.append(("reply", call.name, request.reply))
-                self._accounting.account(request, now, None)
+                # A push handler may have closed the connection before this reply.
+                self._accounting.account(request, now, None if self.is_open else Dropped())
                 if call.store is not None and request.error is None:
                     call.store(self._runtime.robot, request.reply)
             elif type(event) is Message:

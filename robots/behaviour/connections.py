@@ -132,6 +132,12 @@ class Connections:
         for connection in self.by_name.values():
             connection.exchange.transport.flush()
 
+    def flush_sends(self) -> None:
+        """Before the user's Python. A call stays held, or the time of that Python would be in its latency."""
+        for connection in self.by_name.values():
+            if connection.has_sent_one_way:
+                connection.exchange.transport.flush()
+
     def set_in_flight(self, request: Request | None) -> None:
         self.in_flight = request
 

@@ -64,7 +64,7 @@ class Robot:
         **fields: Any,
     ) -> Any:
         """Send a request and return its reply's body. Raises GameError, Timeout or Disconnected."""
-        call = Call(name, _seconds(timeout), reply, allowed_codes(allow), waiting)
+        call = Call(_name(name), _seconds(timeout), reply, allowed_codes(allow), waiting)
         answer = self._in_turn().connections.get(connection).request(call, _body(body, fields))
         self.runtime.paths.note_progress()
         return answer
@@ -73,7 +73,7 @@ class Robot:
         """Send a message that has no reply."""
         if not self.runtime.pushes.is_in_handler:
             self.runtime.lifecycle.limit_loop()
-        self.runtime.connections.get(connection).send(name, _body(body, fields))
+        self.runtime.connections.get(connection).send(_name(name), _body(body, fields))
         self.runtime.connections.flush()
 
     def expect(
@@ -185,6 +185,12 @@ class Robot:
         if membership is None:
             raise ScriptError(f'robots of type "{self.type}" have no party.')
         return membership
+
+
+def _name(name: Any) -> Any:
+    if not isinstance(name, (str, int)):
+        raise ScriptError(f"a message's name must be text, not {name!r}.")
+    return name
 
 
 def _seconds(time: Time | None) -> float | None:

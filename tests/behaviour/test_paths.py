@@ -376,6 +376,19 @@ def test_a_push_after_a_reply_in_one_read_is_the_newer_value(play, server):
     assert server.received[-1]["hp"] == 9
 
 
+def test_a_handler_that_disconnects_drops_the_reply_behind_its_push(play, server):
+    server.on["a"] = lambda client, request: client.socket.sendall(frame(op="kick") + frame(**request))
+    python = "@on_push('kick')\ndef leave(robot, body):\n    robot.disconnect()"
+    game = play("- {id: 1, op: call, param: [a], next: 2}\n- {id: 2, op: call, param: [b]}", python=python)
+    assert (game.errors, game.totals.requests) == ({}, {})
+
+
+@pytest.mark.parametrize("method", ["call", "send"])
+def test_a_name_that_is_no_text_is_a_script_error(play, method):
+    game = play("- {id: 1, op: odd}", python=f"@op\ndef odd(robot):\n    robot.{method}(['a'])")
+    assert game.errors == {("script", "odd"): 1}
+
+
 def test_a_codec_that_changes_a_body_does_not_change_the_row(play, server):
     python = """
     import json
@@ -394,11 +407,14 @@ def test_a_codec_that_changes_a_body_does_not_change_the_row(play, server):
     assert [message["item"] for message in server.received] == [7, 7]
 
 
-def test_python_that_follows_a_send_finds_it_sent(play, server):
-    rows = """
-    - {id: 1, op: call, param: [a], next: 2}
-    - {id: 2, op: send, param: [by_row], next: 3}
-    - {id: 3, op: look}
+@pytest.mark.parametrize(
+    ("row", "is_sent"), [("send, param: [by_row]", True), ("call, param: {name: by_row, wait: false}", False)]
+)
+def test_python_that_follows_a_send_finds_it_sent(play, server, row, is_sent):
+    rows = f"""
+    - {{id: 1, op: call, param: [a], next: 2}}
+    - {{id: 2, op: {row}, next: 3}}
+    - {{id: 3, op: look}}
     """
     python = """
     from tests.behaviour.test_paths import UNREAD
@@ -413,8 +429,9 @@ def test_python_that_follows_a_send_finds_it_sent(play, server):
     def peek():
         """The server shares this thread, so it has read nothing since the reply."""
         connection = server.clients[0].socket
-        return select.select([connection], [], [], 1)[0] and connection.recv(999, socket.MSG_PEEK)
+        return connection.recv(999, socket.MSG_PEEK) if select.select([connection], [], [], 0.5)[0] else b""
 
     UNREAD[:] = [peek]
     rate = play(rows, python=python).totals.rates["sent"]
-    assert (rate.hits, rate.count) == (2, 2)
+    # A call leaves after the Python, so that its latency does not include that time.
+    assert (rate.hits, rate.count) == (2 if is_sent else 1, 2)

@@ -59,7 +59,7 @@ def _counting_passes(step: Step, name: str) -> Step:
     """An op that raises RowError fails under its own name, as an `assert` does."""
 
     def run(robot: Robot) -> Any:
-        robot.runtime.connections.flush()
+        robot.runtime.connections.flush_sends()
         jump = step(robot)
         robot.runtime.recorder.passed(name)
         return jump
