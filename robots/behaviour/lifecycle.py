@@ -15,6 +15,8 @@ from robots.metrics.signs import SignKind
 # Python that never waits lets other robots run this often.
 CALLS_PER_YIELD = 128
 _HOLD_POLL_S = 0.01
+# A long rest may end a thousandth late, so that robots share wake-ups. At a slow pace those cost most.
+_LONG_REST_S, _REST_STEP_S = 2.0, 0.002
 
 
 class Lifecycle:
@@ -113,12 +115,16 @@ class Lifecycle:
 
     def rest(self, seconds: float) -> None:
         began_at = perf_counter()
+        ends_at = began_at + seconds
+        if seconds >= _LONG_REST_S:
+            # Just before a tick of the alarms, so that rounding cannot pick the next one.
+            ends_at += (-ends_at - 1e-6) % _REST_STEP_S
         self.rested_s += seconds
         if seconds > self.longest_rest_s:
             self.longest_rest_s = seconds
         self.resting = True
         try:
-            self.wait_until(began_at + seconds)
+            self.wait_until(ends_at)
         finally:
             self.resting = False
             if not self.online and self.interruption is None:
