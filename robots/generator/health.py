@@ -45,14 +45,17 @@ class HealthMeter:
         gevent.get_hub().loop.update_now()  # On libuv, this counts the latest wait.
         now, cpu = time.perf_counter(), time.process_time()
         period_s = max(now - self._since, BEAT_S)
-        # A loop so late that the probe never ran must not look healthy.
-        lags_s = self._lags_s or [self._overdue_s()]
+        # A pause that has just ended belongs to this period, whether or not the probe has run since.
+        lags_s = self._lags_s
+        if (overdue_s := self._overdue_s()) >= _LATE_S or not lags_s:
+            lags_s.append(overdue_s)
+            self._probe_due += overdue_s
         with suppress(OSError):  # Reading it takes a descriptor, and robots may hold them all.
             self._rss_bytes = self._process.memory_info().rss
         health = HealthSample(
             period_s=period_s,
             lag_mean_s=sum(lags_s) / len(lags_s),
-            lag_max_s=max(*lags_s, self._overdue_s()),
+            lag_max_s=max(lags_s),
             cpu_share=(cpu - self._cpu_since) / period_s,
             busy_share=max(1 - self._idle_s / period_s, 0.0),
             rss_bytes=self._rss_bytes,

@@ -62,3 +62,18 @@ def test_the_busy_share_is_the_time_not_spent_waiting(load, work_s):
     meter.close()
     # The loop's own work comes on top.
     assert busy_share - 0.05 < health.busy_share < busy_share + 0.25
+
+
+def test_a_pause_counts_once_in_its_own_period_even_if_the_probe_has_not_run_since():
+    meter = HealthMeter(Pauses())
+    probe = gevent.spawn(meter.probe_forever)
+    gevent.sleep(0.03)
+    time.sleep(1)
+    paused = meter.read({})
+    gevent.sleep(0.03)
+    after = meter.read({})
+    probe.kill()
+    meter.close()
+    # At most three beats were on time, and one was about a second late.
+    assert paused.lag_mean_s > 0.2
+    assert after.lag_max_s < 0.9
