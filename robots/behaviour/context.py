@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from math import inf
@@ -10,6 +10,8 @@ from random import Random
 from typing import Any
 
 from robots.behaviour.definitions import Endpoint, Playbook
+from robots.behaviour.history import History, SecretSampler
+from robots.behaviour.lifecycle import Lifecycle
 from robots.behaviour.machine import RobotMachine
 from robots.behaviour.values import as_text, getter
 from robots.metrics.recorder import Recorder
@@ -19,11 +21,6 @@ from robots.wire.framing import Tap
 
 # Thousands of robots may say something each second; `sparring trace` shows every line.
 MAX_SAID_LINES = 200
-# What an error example shows of the traffic before it.
-RECENT_MESSAGES = 6
-
-# A robot's last messages, each as its direction, name and body.
-History = deque[tuple[str, str, Any]]
 
 _log = logging.getLogger("sparring.robot")
 
@@ -57,6 +54,7 @@ class RunContext:
         }
         # Retries draw from here, so that a fault does not shift a robot's own seeded choices.
         self.jitter = Random(seed)
+        self.secret_sampler = SecretSampler()
         self.online = 0
         # Robots that the run cut off, until they are back.
         self.recovering = 0
@@ -102,8 +100,8 @@ class RunContext:
         """It stands still while the generator does."""
         return now - self._held_s - self.recorder.pauses.long_total_s(now)
 
-    def new_history(self) -> History:
-        return deque(maxlen=RECENT_MESSAGES)
+    def new_history(self, lifecycle: Lifecycle) -> History:
+        return History(self.secret_sampler, lifecycle)
 
     def open_channel(self, endpoint: Endpoint, url: str, robot: Any, tap: Tap | None = None) -> Channel:
         headers = {name: as_text(value) for name, value in self._headers[endpoint.name](robot).items()}

@@ -3,14 +3,19 @@
 Its waits are the ones that such a change interrupts.
 """
 
-from time import perf_counter
+from __future__ import annotations
 
-from robots.behaviour.context import RunContext
+from time import perf_counter
+from typing import TYPE_CHECKING
+
 from robots.behaviour.errors import Abandon, Retire
 from robots.client.errors import RowError
 from robots.client.waiter import NOTHING, Waiter
 from robots.metrics.players import PlayerRecord
 from robots.metrics.signs import SignKind
+
+if TYPE_CHECKING:
+    from robots.behaviour.context import RunContext
 
 # Python that never waits lets other robots run this often.
 CALLS_PER_YIELD = 128

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from robots.behaviour.connections import Connections
 from robots.behaviour.context import RunContext
 from robots.behaviour.definitions import Row
+from robots.behaviour.history import describe_message
 from robots.behaviour.inbox import Inbox
 from robots.behaviour.lifecycle import Lifecycle
 from robots.behaviour.login import Login
@@ -15,12 +16,10 @@ from robots.behaviour.pacing import Pacer
 from robots.behaviour.party import Membership
 from robots.behaviour.path import PathRunner
 from robots.behaviour.pushes import PushReader
-from robots.behaviour.values import as_text
 from robots.client.accounting import Accounting
 from robots.client.waiter import Waiter
 from robots.metrics.players import PlayerRecord
-from robots.system.secrets import redact
-from robots.wire.message import plain
+from robots.system.secrets import redact, shorten
 
 if TYPE_CHECKING:
     from robots.behaviour.robot import Robot
@@ -40,11 +39,11 @@ class Runtime:
         self.context: RunContext = context
         self.recorder = context.recorder
         self.kind = context.playbook.types[robot.type]
-        self.history = context.new_history()
         self.timers: dict[str, float] = {}
         self.waiter = Waiter()
         self.player = PlayerRecord(self.recorder.players)
         self.lifecycle = Lifecycle(robot.index, context, self.waiter, self.player)
+        self.history = context.new_history(self.lifecycle)
         self.accounting = Accounting(self.recorder, self.player, self.lifecycle, self)
         self.position: Position = Position(robot, context.machines[robot.type])
         self.pacer = Pacer(self.kind, context, robot.random)
@@ -64,7 +63,9 @@ class Runtime:
         return f"{row.where} (row {row.id})" if row else ""
 
     def example(self, where: str) -> dict[str, Any]:
-        robot, recent = self.robot, [describe_message(*entry)[:RECENT_LENGTH] for entry in self.history]
+        self.history.learn_secrets()
+        robot = self.robot
+        recent = [redact(shorten(describe_message(*entry), RECENT_LENGTH)) for entry in self.history]
         return {
             "robot": robot.index,
             "type": robot.type,
@@ -72,12 +73,3 @@ class Runtime:
             "row": where,
             "recent": recent,
         }
-
-
-def describe_message(direction: str, name: str, body: Any) -> str:
-    body = plain(body)
-    try:
-        text = "" if body is None else repr(body) if isinstance(body, bytes) else as_text(body)
-    except (TypeError, ValueError):
-        text = repr(body)
-    return redact(f"{direction} {name} {text}".rstrip())

@@ -216,7 +216,16 @@ def _lookup(reference: Reference) -> Getter:
                 raise MissingValue(f'${".".join(reference)}: there is no "{key}".{hint}')
         return plain(value)
 
-    return look_up
+    def look_up_secret(robot: Robot) -> Any:
+        secrets.learn_from(value := look_up(robot), reference[-1])
+        return value
+
+    # Those of an account, the environment and `vars` are known from the start.
+    return (
+        look_up_secret
+        if root not in ("account", "env", "vars") and secrets.is_secret_name(reference[-1])
+        else look_up
+    )
 
 
 def _child(parent: Any, key: str) -> Any:

@@ -24,6 +24,9 @@ def command(
     ] = None,
     run_time: options.RunTime = None,
     with_hex: Annotated[bool, typer.Option("--hex", help="Show the bytes of each frame too.")] = False,
+    show_secrets: Annotated[
+        bool, typer.Option("--show-secrets", help="Show passwords and tokens, which are masked otherwise.")
+    ] = False,
     host: options.Host = None,
     settings: options.Settings = None,
 ) -> None:
@@ -35,11 +38,14 @@ def command(
     from robots.runs.command import EXIT_INVALID, open_scenario  # isort: skip (Locust patches first.)
     from robots.runs.tracer import Tracer
     from robots.scenario.load_spec import MAX_USERS
+    from robots.system import secrets
     from robots.system.chance import choose_seed
     from robots.system.signals import on_stop_signal
     from robots.target.launch import LaunchError
     from robots.target.server import running_server
 
+    if show_secrets:
+        secrets.show()
     loaded = open_scenario(scenario, host, settings or ())
     if robot >= MAX_USERS:
         raise InputError.at(Location("--robot"), f"must be below {MAX_USERS:,}.")

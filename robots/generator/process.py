@@ -23,6 +23,7 @@ from robots.metrics.recorder import Recorder
 from robots.metrics.run import Stuck
 from robots.metrics.signs import Sign
 from robots.metrics.slice import Slice
+from robots.system import secrets
 from robots.system.limits import raise_descriptor_limit
 
 # Kept from the robots, so that a run at the limit can still write its results.
@@ -74,6 +75,8 @@ class ProcessReport(msgspec.Struct, frozen=True):
     """An exception in our own code, which is neither the server's fault nor the scenario's."""
     stopped_plugin: str | None
     """Why a plug-in was stopped, which ends the run."""
+    secrets: list[str]
+    """Those that its robots have met, which a launched server's log must not show."""
 
 
 class LoadProcess:
@@ -90,6 +93,7 @@ class LoadProcess:
         self._environment = environment
         self._settings = settings
         self._tell_idle = tell_idle
+        secrets.start_learning()
         self._recorder = Recorder(settings.judged_names)
         context = RunContext(playbook, self._recorder, settings.seed, settings.url, settings.ports)
         self._pool = RobotPool(context, tell_coordinator)
@@ -190,6 +194,7 @@ class LoadProcess:
             stuck=stuck,
             fault=self._fault,
             stopped_plugin=self._stopped_plugin,
+            secrets=secrets.take_learned(),
         )
 
     def _on_plugin_stopped(self, reason: str) -> None:
@@ -260,4 +265,4 @@ class LoadProcess:
         group.spawn(work).link_exception(lambda helper: self._own_fault(helper.exception))
 
     def _own_fault(self, error: BaseException | None) -> None:
-        self._fault = self._fault or repr(error)
+        self._fault = self._fault or secrets.redact(repr(error))

@@ -17,6 +17,7 @@ from robots.metrics.server_state import ServerWatch
 from robots.metrics.signs import LONG_WAIT_S
 from robots.metrics.slice import MAX_NAME_CHARS, TIMER, Slice, clip
 from robots.metrics.timeline import Window
+from robots.system.secrets import redact
 
 # What a crash can lose: a twentieth of the run so far, and never more than this.
 MAX_UNSAVED_S = 10.0
@@ -28,7 +29,7 @@ MAX_STUCK_KEPT = 20
 
 
 def _note(notes: list[str], text: str) -> None:
-    text = clip(text, MAX_NOTE_CHARS)
+    text = clip(redact(text), MAX_NOTE_CHARS)
     if text not in notes and len(notes) < MAX_NOTES:
         notes.append(text)
 

@@ -26,7 +26,7 @@ from robots.metrics.slice import (
     Tally,
     clip,
 )
-from robots.system.secrets import redact
+from robots.system.secrets import redact, redact_name
 
 # Enough of a robot's history to see how it came to fail.
 MAX_RECENT_LINES = 20
@@ -90,7 +90,7 @@ class Recorder:
 
     def allowed(self, name: str, code: object) -> None:
         """The code of a refusal that the row expects. The request itself is a success."""
-        add_counts(self._tally(name).allowed, {self._shown(str(code)): 1}, MAX_ALLOWED_CODES)
+        add_counts(self._tally(name).allowed, {clip(redact(str(code)), MAX_NAME_CHARS): 1}, MAX_ALLOWED_CODES)
 
     def sent(self, name: str) -> None:
         """A one-way message, which is no evidence of success and so no request."""
@@ -153,15 +153,19 @@ class Recorder:
         example: Callable[[], Mapping[str, Any]] | None = None,
     ) -> None:
         """Count one failure. With `request` false it is a row's own fault, outside the error rate."""
-        name, message = self._shown(name), clip(message, MAX_TEXT_CHARS)
-        taken = self._examples_taken
-        key, first = ErrorGroup(kind, name, message, clip(where, MAX_TEXT_CHARS), request).placed(taken)
+        taken, details = self._examples_taken, None
+        key, first = self._group(kind, name, message, where, request).placed(taken)
+        if example is not None and taken.get(key, 0) < MAX_EXAMPLES:
+            # Making an example may show that the message holds a secret.
+            details = example()
+            key, first = self._group(kind, name, message, where, request).placed(taken)
+        name = self._shown(name)
         group = self._slice.errors.setdefault(key, first)
         group.count += 1
         group.doubted += doubted
-        if taken.setdefault(key, 0) < MAX_EXAMPLES and example is not None:
+        if taken.setdefault(key, 0) < MAX_EXAMPLES and details is not None:
             taken[key] += 1
-            group.examples.append(_example(message, example()))
+            group.examples.append(_example(clip(redact(message), MAX_TEXT_CHARS), details))
         if not request:
             return
         tally = self._tally(name)
@@ -204,7 +208,7 @@ class Recorder:
 
     def invalid(self, reason: str) -> None:
         """The generator is at fault, so the run will prove nothing."""
-        self._slice.add_invalid(clip(reason, MAX_TEXT_CHARS))
+        self._slice.add_invalid(clip(redact(reason), MAX_TEXT_CHARS))
 
     def take_signs(self, run_began_at: float) -> list[Sign]:
         return self.signs.take(run_began_at, self._shown)
@@ -237,6 +241,10 @@ class Recorder:
         self._path_ends.clear()
         return drained
 
+    def _group(self, kind: str, name: str, message: str, where: str, request: bool) -> ErrorGroup:
+        shown = clip(redact(message), MAX_TEXT_CHARS)
+        return ErrorGroup(kind, self._shown(name), shown, clip(where, MAX_TEXT_CHARS), request)
+
     def _tally(self, name: str, tallies: dict[str, Tally] | None = None) -> Tally:
         if tallies is None:
             tallies = self._slice.requests
@@ -253,4 +261,4 @@ class Recorder:
 
     def _shown(self, name: str) -> str:
         """Every name passes through here, since servers and scripts may put anything in one."""
-        return clip(name if name in self._judged_names else redact(str(name)), MAX_NAME_CHARS)
+        return clip(name if name in self._judged_names else redact_name(str(name)), MAX_NAME_CHARS)

@@ -23,6 +23,7 @@ from robots.runs.schedule import Schedule
 from robots.runs.storms import Storms
 from robots.scenario import Scenario
 from robots.system.limits import raise_descriptor_limit
+from robots.system.secrets import redact
 from robots.target.launch import LaunchError
 from robots.target.server import Server
 from robots.verdict.compare import TOLERANCE
@@ -82,6 +83,7 @@ class RunController:
         self._replaced_at_s: float | None = None
         self._signal: str | None = None
         self._fault: str | None = None
+        self._has_lost_process = False
         self._is_hurried = False
         self._is_asked_to_end = False
 
@@ -124,7 +126,7 @@ class RunController:
         scenario, schedule = self._config.scenario, self._config.schedule
         return RunPlan(
             scenario=scenario.name,
-            host=self._server.url,
+            host=redact(self._server.url),
             seed=self._config.seed,
             users=schedule.users,
             duration_s=schedule.duration_s,
@@ -195,6 +197,7 @@ class RunController:
         self._duration_s = at_s
         if self._replaced_at_s is None and self._server.has_lost_listeners():
             self._replaced_at_s = at_s
+        self._server.hide_in_log([secret for _, report in reports for secret in report.secrets])
         journal, measured = self._journal, Slice()
         for process, report in reports:
             measured.merge(report.measured)
@@ -214,6 +217,7 @@ class RunController:
                 journal.invalid(report.stopped_plugin)
                 self._is_hurried = self._is_asked_to_end = True
         for process, reason in self._cluster.take_lost():
+            self._has_lost_process = True
             self._latest.pop(process, None)
             journal.invalid(f"Lost {process} after {at_s:.0f} s: {reason}")
         latest = self._latest.values()
@@ -229,6 +233,8 @@ class RunController:
         ended_by_themselves = self._cluster.all_done()
         self._journal.watch.end(duration_s)
         self._tick(duration_s, self._cluster.finish(self.elapsed_s(), lambda: self._is_hurried))
+        if not self._has_lost_process:
+            self._server.release_log()
         self._journal.watch.close()
         self._storms.close()
         schedule = self._config.schedule

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from time import perf_counter
@@ -10,11 +9,12 @@ from typing import Any
 
 import gevent
 
-from robots.behaviour.context import History, RunContext
+from robots.behaviour.context import RunContext
 from robots.behaviour.coordination import TypeShare
 from robots.behaviour.definitions import MAIN, Endpoint, Playbook, Row
+from robots.behaviour.history import Entry, History, SecretSampler, describe_message
+from robots.behaviour.lifecycle import Lifecycle
 from robots.behaviour.robot import Robot
-from robots.behaviour.runtime import describe_message
 from robots.cluster.assignment import Assigner
 from robots.cluster.coordinator import Coordinator
 from robots.generator.pool import RobotPool
@@ -38,6 +38,8 @@ class Tracer(Recorder):
         self._show = show
         self.with_hex = with_hex
         self._began_at = perf_counter()
+        # Masked only when shown: a frame's bytes come before the message that names its secrets.
+        self._unshown: list[tuple[str, str | bytes]] = []
 
     def follow(
         self,
@@ -64,17 +66,21 @@ class Tracer(Recorder):
         playing = gevent.spawn(pool.play)
         while not playing.ready() and not is_over():
             playing.join(_POLL_S)
+            self._flush()
         for loop in pool.loops():
             for connection in loop.runtime.connections.by_name.values():
                 if names := ", ".join(request.call.name for request in connection.exchange.calls()):
                     waiting = f"{names} has no reply yet. {connection.exchange.channel.unfinished()}"
-                    self.tell(_STATE, f"the trace ends while {redact(waiting.strip())}")
-        pool.stop(_GRACE_S, is_hurried=lambda: True)
-        playing.get()
+                    self.tell(_STATE, f"the trace ends while {waiting.strip()}")
+        try:
+            pool.stop(_GRACE_S, is_hurried=lambda: True)
+            playing.get()
+        finally:
+            self._flush()
         return self.drain()
 
     def tell(self, depth: int, text: str) -> None:
-        self._show(f"{perf_counter() - self._began_at:8.3f}  {'  ' * depth}{text}")
+        self._unshown.append((f"{perf_counter() - self._began_at:8.3f}  {'  ' * depth}", text))
 
     def state(self, robot_type: str, state: str) -> None:
         super().state(robot_type, state)
@@ -118,17 +124,29 @@ class Tracer(Recorder):
     def _traced_row(self, row: Row) -> Row:
         def run(robot: Robot) -> Any:
             self.tell(_ROW, f"row {row.id}: {row.op}  ({row.where})")
+            if row.may_block:
+                self._flush()
             return row.run(robot)
 
         return replace(row, run=run)
 
     def tell_bytes(self, direction: str, frame: bytes) -> None:
         self.tell(_DETAIL, f"{direction} {len(frame)} bytes")
-        shown = redact_bytes(frame)[:_MAX_HEX_BYTES]
+        self._unshown.append((" " * 16, frame))
+
+    def _flush(self) -> None:
+        unshown, self._unshown = self._unshown, []
+        for margin, told in unshown:
+            if isinstance(told, str):
+                self._show(margin + redact(told))
+            else:
+                self._show_bytes(margin, redact_bytes(told, _MAX_HEX_BYTES))
+
+    def _show_bytes(self, margin: str, shown: bytes) -> None:
         for offset in range(0, len(shown), _HEX_BYTES_A_LINE):
             piece = shown[offset : offset + _HEX_BYTES_A_LINE]
             letters = "".join(chr(byte) if 32 <= byte < 127 else "." for byte in piece)
-            self._show(f"{'':16}{offset:04x}  {piece.hex(' '):{3 * _HEX_BYTES_A_LINE}} {letters}")
+            self._show(f"{margin}{offset:04x}  {piece.hex(' '):{3 * _HEX_BYTES_A_LINE}} {letters}")
 
 
 class _TracedContext(RunContext):
@@ -139,8 +157,8 @@ class _TracedContext(RunContext):
         self._tracer = tracer
         self.wanted = None
 
-    def new_history(self) -> History:
-        return _ToldMessages(self._tracer)
+    def new_history(self, lifecycle: Lifecycle) -> History:
+        return _ToldMessages(self._tracer, self.secret_sampler, lifecycle)
 
     def open_channel(self, endpoint: Endpoint, url: str, robot: Any, tap: Any = None) -> Channel:
         return super().open_channel(
@@ -151,12 +169,14 @@ class _TracedContext(RunContext):
         self._tracer.tell(_DETAIL, f"says {text}")
 
 
-class _ToldMessages(deque[tuple[str, str, Any]]):
+class _ToldMessages(History):
     """Takes the place of a robot's recent messages, so that a run pays nothing for tracing."""
 
-    def __init__(self, tracer: Tracer) -> None:
-        super().__init__()
+    def __init__(self, tracer: Tracer, sampler: SecretSampler, lifecycle: Lifecycle) -> None:
+        super().__init__(sampler, lifecycle)
         self._tracer = tracer
 
-    def append(self, message: tuple[str, str, Any]) -> None:
-        self._tracer.tell(_DETAIL, describe_message(*message))
+    def append(self, entry: Entry) -> None:
+        super().append(entry)
+        self.learn_secrets()
+        self._tracer.tell(_DETAIL, describe_message(*entry))

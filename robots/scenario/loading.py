@@ -25,7 +25,7 @@ from robots.scenario.settings import apply_host, apply_settings
 from robots.scenario.source import Source
 from robots.scenario.spec import FORMAT, ScenarioSpec, TargetSpec
 from robots.scenario.thresholds import build_thresholds
-from robots.system.secrets import redact
+from robots.system.secrets import add_names, redact, remember_in
 from robots.verdict.soak_spec import SoakSpec
 
 
@@ -77,6 +77,8 @@ def _load(path: Path, host: str | None, settings: tuple[str, ...], problems: Pro
     written = apply_settings(_read(path, problems), settings, problems)
     source = Source(apply_host(written, host) if host else written, path.parent, problems, [path])
     spec = _validated(source)
+    add_names(spec.secrets)
+    remember_in(spec.vars)
     target = source.salvage(TargetSpec, "target")
     name = spec.name or (path.resolve().parent.name if path.name == DEFAULT_FILE else path.stem)
 
@@ -146,6 +148,9 @@ def _playbook(name: str, spec: ScenarioSpec, target: TargetSpec, links: Links) -
         with links.source.problems.collecting():
             used = used_columns(links.tables.rows, links)
             accounts = read_accounts(spec.accounts, used, spec.vars, links.source)
+            # Those of a pattern are made, and learned, as robots need them.
+            for account in accounts if spec.accounts.file else ():
+                remember_in(account)
     return Playbook(
         name=name,
         types=types,

@@ -221,6 +221,8 @@ class ScenarioSpec(Spec):
     """Path tables: .yaml, .csv or .xlsx."""
     accounts: Annotated[AccountsSpec, Shorthand((str,), lambda file: {"file": file})] | None = None
     """An account for each robot, as `$account.COLUMN`. Text alone is the file."""
+    secrets: Names = ()
+    """More names of columns, fields, headers and query keys whose values are masked."""
     pushes: dict[Name, PushSpec] = Field(default_factory=dict)
     """What robots remember of each push, by its name."""
     robots: Annotated[dict[Name, RobotSpec], Field(min_length=1)]

@@ -21,8 +21,9 @@ if sys.platform == "win32":
     import win32con
     import win32job
 
+    NEW_GROUP_FLAGS = win32con.CREATE_NEW_PROCESS_GROUP
     # Suspended, or it could start a program of its own before it is in the job.
-    _CREATION_FLAGS = win32con.CREATE_NEW_PROCESS_GROUP | win32con.CREATE_SUSPENDED
+    _CREATION_FLAGS = NEW_GROUP_FLAGS | win32con.CREATE_SUSPENDED
 
     class _Group:
         """A job object. Windows ends its processes when our handle closes, however we end."""
@@ -50,7 +51,7 @@ if sys.platform == "win32":
             self._job.Close()
 
 else:
-    _CREATION_FLAGS = 0
+    NEW_GROUP_FLAGS = _CREATION_FLAGS = 0
 
     def signal_group(pid: int, number: int) -> None:
         with suppress(ProcessLookupError, PermissionError):

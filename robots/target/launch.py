@@ -1,31 +1,25 @@
 """A server that we start for one run, and stop after it."""
 
-import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from robots.scenario.load_spec import LaunchSpec
 from robots.system.children import Child
-from robots.system.secrets import redact, redact_bytes
+from robots.system.secrets import redact, remember_in
 from robots.system.signals import describe_exit
 from robots.target.address import Address, accepts
 from robots.target.blanks import fill
+from robots.target.log import ServerLog
 
-LOG_NAME = "server.log"
-
-# Room for a stack trace.
-_TAIL_LINES = 20
-_TAIL_BYTES = 8192
 # As much as fits in one of a verdict's reasons.
 _REASON_LINES = 3
-# A night's log may be gigabytes, so it is masked a piece at a time.
-_MASK_BYTES = 1 << 20
 _READY_POLL_S = 0.025
 
 
@@ -38,7 +32,7 @@ class LaunchedServer:
         self, spec: LaunchSpec, address: Address | None, values: Mapping[str, Any], out: Path
     ) -> None:
         self._spec = spec
-        self._log = out / LOG_NAME
+        self.log = ServerLog(out, spec.ready_log)
         self._values = {**values, "python": sys.executable, "out": str(out.absolute())}
         self._address = address
         self._child: Child | None = None
@@ -66,19 +60,12 @@ class LaunchedServer:
             if time.monotonic() > deadline:
                 raise self._failure(f"did not {awaited} within {self._spec.ready_timeout:g} s")
             time.sleep(_READY_POLL_S)
+        self.log.hold([])
 
     def how_it_ended(self) -> str | None:
         """None while it runs."""
         code = self._child.exit_code() if self._child else None
         return None if code is None else describe_exit(code)
-
-    def log_tail(self) -> str:
-        if self._child is None:
-            return ""
-        with self._log.open("rb") as log:
-            log.seek(max(log.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
-            lines = log.read().decode(errors="replace").splitlines()
-        return redact("\n".join(lines[-_TAIL_LINES:]))
 
     def stop(self) -> None:
         self._cleanup.close()
@@ -90,30 +77,30 @@ class LaunchedServer:
         command = [filled for word in self._spec.command if (filled := fill(word, values)) or not word]
         # Unbuffered, or the log of a Python server lacks its last lines.
         env = {"PYTHONUNBUFFERED": "1"} | {name: fill(text, values) for name, text in self._spec.env.items()}
-        with self._log.open("ab") as log:
-            self._child = Child(command, cwd=folder, env=env, stdout=log, stderr=subprocess.STDOUT)
-        self._cleanup.callback(self._mask_log)
+        _remember_secrets(command, env)
+        self._cleanup.callback(self.log.close)
+        with self.log.open() as output:
+            self._child = Child(command, cwd=folder, env=env, stdout=output, stderr=subprocess.STDOUT)
         self._cleanup.callback(self._child.stop, self._spec.stop_timeout)
-
-    def _mask_log(self) -> None:
-        """A server may print a secret that it was given, and run folders are shared."""
-        with suppress(FileNotFoundError), self._log.open("r+b") as log:
-            while lines := log.read(_MASK_BYTES) + log.readline(_MASK_BYTES):
-                if (masked := redact_bytes(lines)) != lines:
-                    log.seek(-len(lines), os.SEEK_CUR)
-                    log.write(masked)
 
     def _still_awaited(self) -> str | None:
         wanted = self._spec.ready_log
-        if wanted and wanted.encode() not in self._log.read_bytes():
+        if wanted and not self.log.has_ready_text():
             return f'print "{wanted}"'
         if self._address and not accepts(self._address):
             return f"accept a connection on {self._where()}"
         return None
 
     def _failure(self, what: str) -> LaunchError:
-        ending = " | ".join(map(str.strip, self.log_tail().splitlines()[-_REASON_LINES:]))
+        ending = " | ".join(map(str.strip, self.log.tail().splitlines()[-_REASON_LINES:]))
         return LaunchError(f"The server {what}." + (f" Its log ends: {ending}" if ending else ""))
 
     def _where(self) -> str:
         return ":".join(map(str, self._address or ()))
+
+
+def _remember_secrets(command: Sequence[str], env: Mapping[str, str]) -> None:
+    """A server may print what it was given."""
+    remember_in(env)
+    for before, word in pairwise(["", *command]):
+        remember_in(word, before if before.startswith("-") and "=" not in before and word[:1] != "-" else "")

@@ -67,8 +67,18 @@ class Server:
         """Connects to find out. False if only the robots know the address."""
         return self._address is not None and not accepts(self._address)
 
+    def hide_in_log(self, secrets: list[str]) -> None:
+        """Those that robots have met since the last call. The log waits for these calls."""
+        if self._launched:
+            self._launched.log.hold(secrets)
+
+    def release_log(self) -> None:
+        """Every robot has left, and has told of its secrets."""
+        if self._launched:
+            self._launched.log.release()
+
     def log_tail(self) -> str:
-        return self._launched.log_tail() if self._launched else ""
+        return self._launched.log.tail() if self._launched else ""
 
     def read(self, gauges: Collection[str]) -> tuple[Reading, str | None]:
         """A reading, and what went wrong with the metrics endpoint if anything did. Blocks."""

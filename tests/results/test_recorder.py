@@ -83,7 +83,7 @@ def test_merging_leaves_the_merged_slice_alone():
 def test_texts_that_differ_in_ids_are_one_error_but_codes_are_not():
     recorder = Recorder()
     for number in range(50):
-        recorder.failure("script", "buy", f"no order {number} for session {number:x}deadbeef")
+        recorder.failure("script", "buy", f"no order {number} for room {number:x}deadbeef")
         recorder.failure("game_error", "buy", f"refused: {500 + number % 2}")
     assert [group.count for group in recorder.drain().commonest_errors()] == [50, 25, 25]
 

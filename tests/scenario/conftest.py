@@ -69,6 +69,4 @@ class Shop:
 @pytest.fixture
 def shop(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    # Secrets are remembered for the life of a process, and would be masked in later tests' messages.
-    monkeypatch.setattr("robots.system.secrets._patterns", {})
     return Shop()

@@ -215,7 +215,6 @@ def test_bytes_that_make_no_sense_are_named(fields, data, told):
 
 
 def test_a_secret_that_the_server_echoes_is_masked_even_where_the_bytes_shown_end(monkeypatch):
-    monkeypatch.setattr("robots.system.secrets._patterns", {})
     remember("open-sesame-0123456789-0123456789")
     with pytest.raises(WireError) as caught:
         feed(channel(header=[LENGTH], fields=FIELDS), framed(b"no: open-sesame-0123456789-0123456789"))
@@ -229,7 +228,6 @@ def test_a_secret_that_the_server_echoes_is_masked_even_where_the_bytes_shown_en
     ids=type,
 )
 def test_a_secret_in_an_error_code_is_masked_before_the_code_is_cut_short(monkeypatch, code):
-    monkeypatch.setattr("robots.system.secrets._patterns", {})
     remember("open-sesame-0123456789")
     data = framed(json.dumps({"op": "login", "err": code}).encode())
     (message,) = feed(channel(header=[LENGTH], fields=FIELDS), data)

@@ -22,6 +22,8 @@ from robots.behaviour.values import (
     without_references,
 )
 from robots.files import parse_duration
+from robots.system.secrets import is_secret_name, learn_from
+from robots.wire.message import plain
 
 if TYPE_CHECKING:
     from robots.behaviour.robot import Robot
@@ -120,7 +122,12 @@ class Binder:
             if saved:
                 robot.saved[saved] = value
 
-        return store
+        def store_secret(robot: Robot, value: Any) -> None:
+            learn_from(plain(value), secret_name)
+            store(robot, value)
+
+        secret_name = next((name for name in (saved, kept) if name and is_secret_name(name)), "")
+        return store_secret if secret_name else store
 
     def python(self, title: str, function: Callable[..., Any], param: Any) -> Getter:
         """A call of the user's function with the row's parameters."""

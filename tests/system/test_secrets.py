@@ -1,0 +1,120 @@
+import base64
+import json
+import random
+from urllib.parse import quote
+
+import pytest
+
+from robots.system import secrets
+from robots.system.secret_values import ValueSet
+from robots.system.secrets import learn_from, redact, redact_bytes, redact_name, shorten
+
+CREDENTIALS = """password Password2
+new_password passwordHash pwd user_pw pass pin token accessToken accesstoken refresh_token
+X-Auth-Token Authorization Proxy-Authorization Cookie Set-Cookie api_key X-API-Key apiKey
+client_secret sessionId session_key JSESSIONID PHPSESSID sid ticket steam_ticket jwt signature auth_code 密码
+登录密码 パスワード Пароль"""
+OTHERS = "tokens token_type tokenExpiresIn author possession battle_pass ping spin key map_key name id code"
+
+
+@pytest.mark.parametrize("name", CREDENTIALS.split())
+def test_a_credential_is_masked_under_its_name_and_wherever_it_comes_back(name):
+    assert redact(json.dumps({name: "hunter-2x"}, ensure_ascii=False)) == f'{{"{name}": "***"}}'
+    assert redact("bad hunter-2x") == "bad hunter-2x"
+    assert learn_from({"me": [{name: "hunter-2x"}]})
+    assert redact("bad hunter-2x") == "bad ***"
+
+
+@pytest.mark.parametrize("name", OTHERS.split())
+def test_other_fields_stay_readable(name):
+    text = json.dumps({name: "hunter-2x"})
+    assert not learn_from({name: "hunter-2x"})
+    assert redact(text) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("ws://host/play?room=7&ticket=abc&v=2", "ws://host/play?room=7&ticket=***&v=2"),
+        ("https://host/?key=abc", "https://host/?key=***"),
+        ("mongodb://game:p@ss@db/x", "mongodb://game:***@db/x"),
+        ("Authorization: Bearer eyJhbGciOi.J1", "Authorization: Bearer ***"),
+        ("issued token 4f9a77c1d2 to ann", "issued token *** to ann"),
+        ("{ user: 'ann', password: 'a b' }", "{ user: 'ann', password: '***' }"),
+        (r'{"password":"a\"b","pin":4711}', '{"password":"***","pin":***}'),
+        (r'"{\"token\":\"abc\"}"', r'"{\"token\":\"***\"}"'),
+        ("refresh_token: refused with code 7", "refresh_token: refused with code 7"),
+        ('{"token":3,"pass":true,"password":""}', '{"token":3,"pass":true,"password":""}'),
+    ],
+)
+def test_text_is_masked_by_what_it_says(text, masked):
+    assert redact(text) == masked
+
+
+def test_every_spelling_of_a_value_is_masked():
+    value = 'pä/ss "w"+d'
+    learn_from({"password": value})
+    for spelt in (value, json.dumps(value)[1:-1], quote(value, safe=""), repr(value.encode())[2:-1]):
+        assert redact(f"<{spelt}>") == "<***>"
+
+
+def test_headers_give_the_secret_without_its_wrapping():
+    basic = base64.b64encode(b"ann:swordfish").decode()
+    learn_from({"Authorization": f"Basic {basic}", "Set-Cookie": "s=0123abcd; Path=/lobby/europe"})
+    learn_from({"cookie": "lang=en-US; t=4567efgh"})
+    assert redact(f"{basic} swordfish 0123abcd 4567efgh") == "*** *** *** ***"
+    assert redact("ann /lobby/europe en-US") == "ann /lobby/europe en-US"
+
+
+def test_secrets_in_other_shapes():
+    learn_from(
+        {"session": {"id": "aaaa1111", "user": "annabel"}, "token": b"\x00\xff\x01\xfe", "sid": 7654321}
+    )
+    learn_from({"url": "ws://host/?ticket=b%2Bb2222", "pin": 404})
+    assert redact("aaaa1111 annabel 00ff01fe 7654321 b+b2222 404") == "*** annabel *** *** *** 404"
+    assert redact_bytes(b"\x0a\x04\x00\xff\x01\xfe") == b"\x0a\x04****"
+
+
+def test_a_scenario_names_more_in_any_spelling():
+    secrets.add_names(["device_id", "card"])
+    assert redact('{"deviceId":"x1"} ?Device-ID=x2') == '{"deviceId":"***"} ?Device-ID=***'
+    learn_from({"card": {"number": "4111", "holder": "annabel"}})
+    assert redact("4111 annabel") == "*** ***"
+
+
+def test_a_plain_word_is_a_secret_only_as_a_password():
+    learn_from({"auth": "guest", "note": "session=true", "password": "dragon"})
+    assert redact("guest true dragon") == "guest true ***"
+
+
+def test_a_weak_password_renames_no_request():
+    learn_from([{"password": "login"}, {"token": "f00d-f00d"}])
+    assert redact_name("guest_login") == "guest_login"
+    assert redact_name("GET /rooms/f00d-f00d") == "GET /rooms/***"
+
+
+def test_no_part_of_a_secret_is_left_at_a_cut():
+    secrets.learn("0123456789")
+    assert shorten("ab0123456789cd", 6) == "ab***c"
+    assert redact_bytes(b"ab0123456789cd", 6) == b"ab****"
+
+
+def test_old_tokens_are_forgotten_but_not_those_in_use_or_in_the_scenario(monkeypatch):
+    monkeypatch.setattr(secrets, "MAX_LEARNED", 10)
+    secrets.remember_in({"password": "swordfish"})
+    for number in range(100):
+        secrets.learn(f"token-{number:03}")
+        secrets.learn("in-use")
+    assert redact("token-000 token-099 in-use swordfish") == "token-000 *** *** ***"
+
+
+@pytest.mark.parametrize(("tries", "sizes"), [(200, (0, 90)), (2, (60_000, 70_000))])
+def test_a_value_set_finds_what_a_plain_search_finds(tries, sizes):
+    chance = random.Random(1)
+    for _ in range(tries):
+        values = {bytes(chance.choices(b"ab", k=chance.randint(4, 9))) for _ in range(5)}
+        data, found = bytes(chance.choices(b"ab", k=chance.randint(*sizes))), ValueSet()
+        for value in values:
+            found.add(value)
+        expected = {(at, at + len(v)) for v in values for at in range(len(data)) if data.startswith(v, at)}
+        assert set(found.find(data, len(data))) == expected
