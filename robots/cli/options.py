@@ -129,7 +129,10 @@ def _run_options(
         ),
     ] = 0,
     master_bind_host: Annotated[
-        str, typer.Option(metavar="IP", help="With --master: the address to listen on.")
+        str,
+        typer.Option(
+            metavar="IP", help="With --master: the address to listen on. Beyond loopback, set SPARRING_TOKEN."
+        ),
     ] = LOOPBACK,
     master_bind_port: Annotated[
         int, typer.Option(min=1, max=65_535, metavar="PORT", help="With --master: the port to listen on.")

@@ -75,9 +75,7 @@ class Master(Cluster):
         if problems := self._problems():
             raise ClusterError(problems[0])
         if unready() and not give_up():
-            raise ClusterError(
-                f"No answer from {', '.join(unready())}. Does its locustfile import RobotUser?"
-            )
+            raise ClusterError(f"No answer from {', '.join(unready())}.")
 
     def collect(self, run_s: float) -> Reports:
         asked = self._playing()

@@ -18,6 +18,7 @@ from robots.cluster.worker import Worker
 from robots.files import InputError, Location
 from robots.metrics import figures
 from robots.system.children import Child
+from robots.system.cluster_token import TOKEN_VARIABLE, TokenError, find_token, new_token
 from robots.system.ports import LOOPBACK
 from robots.system.signals import describe_exit
 
@@ -57,12 +58,16 @@ def start_cluster(placement: Placement) -> Iterator[Cluster]:
     with ExitStack() as cleanup:
         cluster: Cluster
         if placement.children or placement.remote_workers:
-            if (runner := master_runner(placement.bind_host, placement.bind_port)) is None:
+            # Nobody else is to join a run that has only its own children.
+            token = _token("--master", placement.bind_host) if placement.remote_workers else new_token()
+            if (runner := master_runner(placement.bind_host, placement.bind_port, token)) is None:
                 raise InputError.at(
                     Location("--master"), f"cannot listen for workers on {placement.address}."
                 )
             host = LOOPBACK if placement.bind_host in _ANY_INTERFACE else placement.bind_host
-            children = cleanup.enter_context(_worker_processes(placement.children, host, runner.port()))
+            children = cleanup.enter_context(
+                _worker_processes(placement.children, host, runner.port(), token)
+            )
             cluster = _WaitingMaster(runner, placement, children)
         else:
             cluster = LocalCluster(local_runner())
@@ -71,9 +76,10 @@ def start_cluster(placement: Placement) -> Iterator[Cluster]:
 
 
 def work_for_master(host: str, port: int, processes: int, give_up: Callable[[], bool]) -> None:
-    """Be a worker, or keep several, until the master quits. Raises ClusterError if it cannot be reached."""
+    """Be a worker, or keep several, until the master quits. Raises ClusterError if it cannot be joined."""
+    token = _token("--worker", host)
     if processes > 1:
-        with _worker_processes(processes, host, port) as children:
+        with _worker_processes(processes, host, port, token) as children:
             wait_until(
                 lambda: give_up() or all(each.exit_code() is not None for each in children), poll_s=0.2
             )
@@ -81,12 +87,12 @@ def work_for_master(host: str, port: int, processes: int, give_up: Callable[[], 
                 raise ClusterError("A worker process failed.")
         return
     _log_to_stderr()
-    connecting = gevent.spawn(worker_runner, host, port)
+    connecting = gevent.spawn(worker_runner, host, port, token)
     wait_until(lambda: give_up() or connecting.ready())
     if give_up():
         return
-    if (runner := connecting.get()) is None:
-        raise ClusterError(f"No master answered at {host}:{port}.")
+    if isinstance(runner := connecting.get(), str):
+        raise ClusterError(runner)
     Worker(runner)
     wait_until(lambda: give_up() or runner.has_quit(), poll_s=0.2)
     runner.quit()
@@ -123,6 +129,13 @@ class _WaitingMaster(Master):
             raise ClusterError(f"Only {here} of {self.size} workers connected within {timeout_s:g} s.")
 
 
+def _token(flag: str, host: str) -> str:
+    try:
+        return find_token(host)
+    except TokenError as error:
+        raise InputError.at(Location(flag), str(error)) from None
+
+
 def _log_to_stderr() -> None:
     _log.setLevel(logging.INFO)
     _log.addHandler(logging.StreamHandler())
@@ -130,7 +143,7 @@ def _log_to_stderr() -> None:
 
 
 @contextmanager
-def _worker_processes(count: int, master_host: str, master_port: int) -> Iterator[list[Child]]:
+def _worker_processes(count: int, master_host: str, master_port: int, token: str) -> Iterator[list[Child]]:
     """Fresh interpreters rather than forks, which Windows lacks and gevent survives badly."""
     # -P: a `robots` folder in the user's working directory must not stand in for this package.
     command = [sys.executable, "-P", "-m", "robots", "run", "--worker"]
@@ -138,6 +151,6 @@ def _worker_processes(count: int, master_host: str, master_port: int) -> Iterato
     with ExitStack() as cleanup:
         children = []
         for _ in range(count):
-            children.append(Child(command))
+            children.append(Child(command, env={TOKEN_VARIABLE: token}))
             cleanup.callback(children[-1].stop, _WORKER_EXIT_S)
         yield children

@@ -1,1 +1,1 @@
-"""All that touches Locust. Its private parts are touched only in `internals`."""
+"""All that touches Locust. Its private parts are touched only in `internals` and `rpc`."""

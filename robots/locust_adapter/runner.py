@@ -8,10 +8,11 @@ from contextlib import suppress
 from typing import Any
 
 import locust
-from locust.env import Environment
 from locust.exception import RPCError
 from locust.runners import MasterRunner
 
+from robots.locust_adapter.curve import WrongTokenError
+from robots.locust_adapter.rpc import EnvironmentWithToken
 from robots.locust_adapter.shape import StageLike, StageShape
 from robots.locust_adapter.user import RobotUser
 
@@ -58,22 +59,27 @@ def local_runner() -> Runner:
     return Runner(_environment().create_local_runner().environment)
 
 
-def master_runner(host: str, port: int) -> Runner | None:
+def master_runner(host: str, port: int, token: str) -> Runner | None:
     """None if it cannot listen."""
     with suppress(RPCError, SystemExit):  # Locust exits when the port is taken.
-        return Runner(_environment().create_master_runner(host, port).environment)
+        return Runner(_environment(token).create_master_runner(host, port).environment)
     return None
 
 
-def worker_runner(host: str, port: int) -> Runner | None:
-    """Waits for the master. None if none answers."""
-    with suppress(Exception):  # ZeroMQ has errors of its own for an address that it cannot use.
-        return Runner(_environment().create_worker_runner(host, port).environment)
-    return None
+def worker_runner(host: str, port: int, token: str) -> Runner | str:
+    """Waits for the master. If it cannot join one, gives a sentence that says why."""
+    try:
+        return Runner(_environment(token).create_worker_runner(host, port).environment)
+    except WrongTokenError as error:
+        return str(error)
+    except Exception:  # ZeroMQ has errors of its own for an address that it cannot use.
+        return f"No master answered at {host}:{port}."
 
 
-def _environment() -> Environment:
+def _environment(token: str | None = None) -> EnvironmentWithToken:
     # Locust warns of spawn rates and CPU use that we measure and judge ourselves.
     logging.getLogger("locust").setLevel(logging.ERROR)
     logging.getLogger().addFilter(internals.is_not_cpu_warning)
-    return Environment(user_classes=[RobotUser], events=locust.events)
+    environment = EnvironmentWithToken(user_classes=[RobotUser], events=locust.events)
+    environment.token = token
+    return environment

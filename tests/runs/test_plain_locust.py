@@ -10,6 +10,7 @@ from urllib.request import ProxyHandler, build_opener
 import psutil
 import pytest
 
+from tests.cluster.support import home
 from tests.runs.helpers import (
     counts,
     descendants,
@@ -20,6 +21,8 @@ from tests.runs.helpers import (
     write_scenario,
 )
 from tests.support import ROOT, free_port, wait_until
+
+__all__ = ["home"]
 
 LOCUST = [sys.executable, "-m", "locust"]
 OURS = [*LOCUST, "-f", ROOT / "locustfile.py"]

@@ -9,8 +9,11 @@ from collections import Counter
 import psutil
 import pytest
 
+from tests.cluster.support import home
 from tests.runs.helpers import counts, descendants, finish, looking_by, survivors, write_scenario
 from tests.support import ROOT, SPARRING, free_port, sparring, wait_until
+
+__all__ = ["home"]
 
 OPS = """
 import os
@@ -40,7 +43,8 @@ def write_project(folder, game=None, *, accounts=12, **keys):
     return scenario
 
 
-def test_processes_merge_exactly_and_share_accounts_and_parties(tmp_path, game, out):
+def test_processes_merge_exactly_and_share_accounts_and_parties(tmp_path, game, out, home):
+    home.rmdir()  # They need no token file.
     more_rows = [{"op": "barrier", "param": ["together"]}, {"op": "call", "param": ["bad"]}]
     robot = {"rounds": 4, "party": {"size": 3}}
     scenario = write_project(tmp_path, game, robot=robot, more_rows=more_rows)
@@ -178,8 +182,9 @@ def two_machines():
 
 
 @pytest.mark.external
-def test_workers_play_across_network_namespaces(tmp_path, out, two_machines, start):
+def test_workers_play_across_network_namespaces(tmp_path, out, two_machines, start, monkeypatch):
     here, there = two_machines
+    monkeypatch.setenv("SPARRING_TOKEN", "ours")
     launch = ["$python", "-m", "server_stub", "serve", "--host", "10.77.0.1", "--port", "$port"]
     rows = looking_by({"op": "call", "param": ["bag.list"]})
     target = {"url": "tcp://10.77.0.1:$port", "launch": launch}
@@ -188,7 +193,10 @@ def test_workers_play_across_network_namespaces(tmp_path, out, two_machines, sta
     master = start(*here, *SPARRING, "run", scenario, "-u", 10, *flags)
     assert any("Waiting for 2 workers" in line for line in master.stderr)
     scenario.unlink()
-    workers = start(*there, *SPARRING, "run", "--worker", "--master-host", "10.77.0.1", "--processes", 2)
+    worker = (*there, *SPARRING, "run", "--worker", "--master-host", "10.77.0.1")
+    stranger = finish(start(*worker, env=os.environ | {"SPARRING_TOKEN": "theirs"}), None)
+    assert (stranger.code, "SPARRING_TOKEN" in stranger.stderr) == (3, True)
+    workers = start(*worker, "--processes", 2)
     done = finish(master, out)
     assert done.code == 0, done.output
     assert counts(done.summary) == {"login": 10, "bag.list": 50}
