@@ -18,6 +18,7 @@ from locust.runners import WorkerRunner
 
 from robots.locust_adapter import stats as locust_stats
 from robots.locust_adapter.user import RobotUser
+from robots.locust_adapter.web import guard_web_ui
 from robots.metrics.slice import Slice
 from robots.system.ports import LOOPBACK
 from robots.system.signals import on_stop_signal
@@ -49,6 +50,8 @@ def install(
     def on_init(environment: Environment, **_: object) -> None:
         # Locust logs at INFO, where `transitions` writes two lines for every change of state.
         logging.getLogger("transitions").setLevel(logging.WARNING)
+        if environment.web_ui is not None:
+            guard_web_ui(environment)
         if isinstance(environment.runner, WorkerRunner):
             _leave_tables_to_master(environment)
             make_worker(Runner(environment))
@@ -74,7 +77,7 @@ def _add_options(parser: LocustArgumentParser, **_: object) -> None:
     add("--seed", "Repeat the robots' choices of an earlier run.", type=int, metavar="<int>")
     add("--set", "Give one of the scenario's vars another value.", action="append", metavar="<key=value>")
     add("--out", "The folder for the run's results.", metavar="<folder>")
-    # Whoever reaches these ports can start load, and a worker is sent the scenario with its accounts.
+    # Whoever reaches the web UI can start load, and a master needs a token to listen any further.
     parser.set_defaults(master_bind_host=LOOPBACK, web_host=LOOPBACK)
 
 

@@ -1,4 +1,4 @@
-"""Every use of Locust's private or undocumented parts: the file to check against a new Locust.
+"""With `rpc`, every use of Locust's private or undocumented parts: what to check against a new Locust.
 
 Importing Locust patches the process for gevent, so this must be imported before anything imports `ssl`.
 """
@@ -84,6 +84,11 @@ class RunnerInternals:
                 listener(spawn_rate)
 
         self.environment.dispatcher_class = Dispatcher
+
+
+def own_web_fields(environment: Any) -> set[str]:
+    """The locustfile's own options that the web UI's form shows."""
+    return set(environment.web_ui.template_args["extra_options"])
 
 
 def is_not_cpu_warning(record: logging.LogRecord) -> bool:
