@@ -66,8 +66,12 @@ class _Server(zmqrpc.Server):
 
 def _find_keys(environment: Environment, host: str) -> Keys:
     token = environment.token if isinstance(environment, EnvironmentWithToken) else None
-    is_forked = getattr(environment.parsed_options, "processes", None)
-    return Keys.from_token(token or find_token(host, fallback=_FORKS_TOKEN if is_forked else None))
+    options = environment.parsed_options
+    if token is None and options is not None and getattr(options, "processes", None):
+        # Locust leaves its forks waiting when their master refuses to start, so they refuse with it.
+        find_token(options.master_bind_host, fallback=_FORKS_TOKEN)
+        token = find_token(host, fallback=_FORKS_TOKEN)
+    return Keys.from_token(token or find_token(host))
 
 
 def _use_sockets(keys: Keys, ipv4_only: bool) -> None:

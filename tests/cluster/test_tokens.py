@@ -77,7 +77,9 @@ def test_strangers_get_nothing_and_nothing_travels_in_clear(tmp_path, game, out,
 @pytest.mark.parametrize("program", RUNS)
 def test_beyond_loopback_nothing_starts_without_a_token(tmp_path, out, start, program):
     # An address that is kept for examples, so that no machine has it.
-    flags = ("--master", "--master-bind-host", "192.0.2.1", "--out", out)
+    flags = ("--master-bind-host", "192.0.2.1", "--out", out)
+    # Locust's forks must end too, or they hold the output open.
+    flags += ("--processes", 1, "--master-port", free_port()) if program == "locust" else ("--master",)
     master = start(*RUNS[program], write_scenario(tmp_path), *flags, env=with_token(""))
     # Not an address at all, so that nothing is sent even if the refusal is missing.
     worker = start(*WORKERS[program], "--master-host", "*")
