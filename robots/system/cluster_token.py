@@ -3,9 +3,10 @@
 import os
 import secrets
 import sys
+import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from tempfile import mkstemp
 
 from robots.system.peers import is_loopback
 
@@ -15,6 +16,7 @@ HOW_TO_SET = (
     'python -c "import secrets; print(secrets.token_hex())"'
 )
 _FILE = Path(".sparring", "token")
+_READS, _POLL_S = 100, 0.02
 
 
 class TokenError(Exception):
@@ -46,25 +48,16 @@ def find_token(host: str, *, fallback: str | None = None) -> str:
 def _users_token(file: Path) -> str:
     file.parent.mkdir(mode=0o700, exist_ok=True)
     _check_private(file.parent, file.parent.stat(), forbidden=0o022)
-    if not file.exists():
-        _create(file)
-    with file.open(encoding="ascii") as opened:
-        _check_private(file, os.fstat(opened.fileno()), forbidden=0o077)
-        if token := opened.read().strip():
-            return token
+    # Of processes that start together, one makes the file, and the others wait for its single write.
+    with suppress(FileExistsError), open(file, "x", opener=partial(os.open, mode=0o600)) as made:
+        made.write(new_token())
+    for _ in range(_READS):
+        with file.open(encoding="ascii") as opened:
+            _check_private(file, os.fstat(opened.fileno()), forbidden=0o077)
+            if token := opened.read().strip():
+                return token
+        time.sleep(_POLL_S)
     raise ValueError(f"{file} is empty; delete it")
-
-
-def _create(file: Path) -> None:
-    """A link appears whole and replaces nothing, so processes that start together all read the same."""
-    descriptor, draft = mkstemp(dir=file.parent)
-    try:
-        with os.fdopen(descriptor, "w") as opened:
-            opened.write(new_token())
-        with suppress(FileExistsError):
-            os.link(draft, file)
-    finally:
-        Path(draft).unlink()
 
 
 def _check_private(path: Path, status: os.stat_result, forbidden: int) -> None:

@@ -2,6 +2,7 @@ import os
 import stat
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -82,7 +83,8 @@ def test_another_users_file_is_not_used(monkeypatch):
         find_token("127.0.0.1")
 
 
-def test_an_empty_file_is_no_token(home):
+def test_an_empty_file_is_no_token(home, monkeypatch):
+    monkeypatch.setattr(time, "sleep", lambda _: None)
     find_token("127.0.0.1")
     (home / ".sparring/token").write_text("\n")
     with pytest.raises(TokenError, match="is empty"):
