@@ -12,6 +12,8 @@ from typing import IO, Any
 
 import psutil
 
+from robots.system.cluster_token import TOKEN_VARIABLE
+
 _POLL_S = 0.02
 
 _Stream = IO[Any] | int | None
@@ -99,10 +101,12 @@ class Child:
         stderr: _Stream = None,
     ) -> None:
         """Start `command`, with `env` added to our environment. Raises OSError if it cannot start."""
+        # Whoever has the token can join a run, and servers log their environment.
+        inherited = {name: value for name, value in os.environ.items() if name != TOKEN_VARIABLE}
         self.popen: subprocess.Popen[bytes] = subprocess.Popen(
             command,
             cwd=cwd,
-            env={**os.environ, **(env or {})},
+            env={**inherited, **(env or {})},
             stdin=stdin,
             stdout=stdout,
             stderr=stderr,

@@ -51,3 +51,12 @@ time.sleep(120)
         family = psutil.Process(owner.pid).children(recursive=True)
         owner.kill()
     wait_until(lambda: not any(map(is_running, family)))
+
+
+def test_a_child_gets_the_token_only_if_it_is_given(monkeypatch):
+    monkeypatch.setenv("SPARRING_TOKEN", "ours")
+    command = [sys.executable, "-c", "import os; print(os.environ.get('SPARRING_TOKEN'))"]
+    for env, seen in ((None, b"None"), ({"SPARRING_TOKEN": "given"}, b"given")):
+        child = Child(command, env=env, stdout=subprocess.PIPE)
+        assert child.popen.communicate()[0].strip() == seen
+        child.stop(patience_s=1)
