@@ -1,5 +1,6 @@
 """Plain data that remembers where each part of it was written."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,8 @@ class Place:
 
     line: int
     parts: "dict[Any, Place]" = field(default_factory=dict)
+    # How a number was written, if not in the usual way: `007` for 7.
+    spelling: str | None = None
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,16 @@ class Document:
                 return None
             value = value[key]
         return value
+
+    def respelt_numbers(self, *keys: Any) -> Iterator[tuple[tuple[Any, ...], str]]:
+        """The keys and the spelling of each number under `keys` that would be sent in another spelling."""
+        place: Place | None = self.place
+        for key in keys:
+            place = place and place.parts.get(key)
+        if place and place.spelling and type(self.get(*keys)) in (int, float):
+            yield keys, place.spelling
+        for key in place.parts if place else ():
+            yield from self.respelt_numbers(*keys, key)
 
     def with_value(self, keys: tuple[Any, ...], value: Any, origin: Location | None = None) -> "Document":
         """A copy with `value` under `keys`. Missing parents become mappings."""

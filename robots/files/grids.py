@@ -2,28 +2,26 @@
 
 import csv
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
-import chardet
-
-from robots.files.disk import MEGABYTE, read_bytes
+from robots.files.disk import MEGABYTE, read_bytes, reading
 from robots.files.problems import InputError, Location
+from robots.files.text import Encoding, decode_lines
 
 # About half a million accounts.
 MAX_TABLE_BYTES = 32 * MEGABYTE
-# What Excel writes on Western and on Chinese Windows, besides Unicode.
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "gb18030", "cp1252")
 
 # A line or row number, and the cells on it.
 GridRow = tuple[int, list[str]]
 
 
-def read_text(path: Path) -> str:
-    data = read_bytes(path, MAX_TABLE_BYTES)
-    encoding = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=MAX_TABLE_BYTES)["encoding"]
-    if encoding is None:
-        raise InputError.at(Location(path), 'this is not text. Save it as "CSV UTF-8" or as .xlsx.')
-    return data.decode(encoding)
+def csv_lines(path: Path, encoding: Encoding, stream: bool) -> Iterator[str]:
+    if not stream:
+        yield from decode_lines([read_bytes(path, MAX_TABLE_BYTES)], path, encoding)
+        return
+    with reading(path), path.open("rb") as file:
+        yield from decode_lines(iter(partial(file.read, MEGABYTE), b""), path, encoding)
 
 
 def csv_rows(lines: Iterable[str], separator: str, path: Path) -> Iterator[GridRow]:

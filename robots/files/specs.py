@@ -200,6 +200,8 @@ def _message(error: ErrorDetails, kind: Any, keys: tuple[Any, ...], name: str) -
         case "literal_error" | "enum":
             advice = suggest(error["input"], _choices(context["expected"]))
             choices = context["expected"].replace("'", "")
+            if error["input"] in _choices(context["expected"]):
+                advice = " Remove the quotes."
             return f"{name} should be {choices}, not {describe(error['input'])}.{advice}"
         case "union_tag_invalid":
             choices = _choices(context["expected_tags"])

@@ -1,32 +1,35 @@
 """Tables as designers save them: any separator, a title above the header, a type row, notes, gaps."""
 
-import io
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import TextIO
 
-from robots.files.disk import reading
-from robots.files.grids import GridRow, csv_rows, read_text
+from robots.files.captions import (
+    CAPTION_ROWS,
+    COMPARED_ROWS,
+    Role,
+    is_caption_word,
+    is_like_data,
+    is_type_row,
+    leading_roles,
+    plain,
+)
+from robots.files.grids import GridRow, csv_lines, csv_rows
 from robots.files.problems import InputError, Location, Problems, closest, quote
+from robots.files.text import Encoding
 from robots.files.workbooks import column_letters, workbook_sheets
 
 # Titles, legends and empty rows above the header take no more than this.
 MAX_HEADER_ROW = 50
-# Type rows and captions lie within this many rows under the header.
-CAPTION_ROWS = 3
 SEPARATORS = ",;\t|"
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 
-_TYPE_NAME = re.compile(
-    r"(u?int(eger)?\d*|long|float\d*|double|number|str(ing)?|text|bool(ean)?|list|array|table|map|dict|json"
-    r"|yaml|lua|any|date(time)?|整数|整型|数字|字符串|文本|数组|列表)\??(\[\w*\]|<[\w, ]*>)*",
-    re.IGNORECASE,
-)
+# Luban's marks, which stand in a first column of their own.
+_MARK = re.compile(r"##+|##(?:var|type|group|comment|desc|default)(?:#.*)?")
+_COMMENT = re.compile(r"(?:#+|//|--)\s|##")
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +43,10 @@ class Header:
     @property
     def width(self) -> int:
         return len(self.headings)
+
+    @property
+    def has_mark_column(self) -> bool:
+        return 0 not in self.columns.values() and self.headings[0].startswith("##")
 
     def locate(self, line: int, index: int) -> Location:
         cell = None if self.sheet is None else f"{self.sheet}!{column_letters(index)}{line}"
@@ -71,36 +78,30 @@ def read_table(
     *,
     keep_others: bool = False,
     stream: bool = False,
+    encoding: str | Encoding | None = None,
     problems: Problems | None = None,
 ) -> Iterator[TableRow]:
-    """The rows of a CSV file, or of each sheet of a workbook that has the `required` columns.
+    """The rows of a CSV file, or of each visible sheet of a workbook that has the `required` columns.
 
     Where none is required, only the sheet that looks most like a table is read.
     Headings match whatever their case, spaces and punctuation, and `aliases` maps other headings to columns.
-    Other columns are notes, unless `keep_others`. With `stream`, a UTF-8 CSV of any size is read in constant
-    memory. Raises InputError; given `problems`, a row with too many cells goes there and reading goes on.
+    Other columns are notes, unless `keep_others`. With `stream`, a CSV of any size is read in constant
+    memory. `encoding` is for a CSV that is not UTF-8 and has no byte order mark.
+
+    Raises InputError. Given `problems`, a row with too many cells goes there and reading goes on.
+    What is left out but could be data is a warning there, and without `problems` an error.
     """
-    names = {_plain(alias): column for alias, column in (aliases or {}).items()}
-    names |= {_plain(column): column for column in (*required, *optional)}
+    names = {plain(alias): column for alias, column in (aliases or {}).items()}
+    names |= {plain(column): column for column in (*required, *optional)}
     reader = _Reader(path, required, names, keep_others, problems)
+    encoding = encoding if isinstance(encoding, Encoding) else Encoding(encoding)
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
+        encoding.overrule(path, "a workbook is always Unicode")
         yield from reader.workbook()
     elif path.suffix.lower() in (".xls", ".ods", ".numbers"):
         raise InputError.at(Location(path), f"{path.suffix} files cannot be read. Save it as .xlsx or .csv.")
     else:
-        try:
-            with reading(path), _open(path, stream) as lines:
-                yield from reader.csv(lines)
-        except UnicodeDecodeError:
-            raise InputError.at(Location(path), 'this is not UTF-8 text. Save it as "CSV UTF-8".') from None
-
-
-def _open(path: Path, stream: bool) -> TextIO:
-    return path.open(encoding="utf-8-sig", newline="") if stream else io.StringIO(read_text(path), newline="")
-
-
-def _plain(heading: str) -> str:
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", heading)).casefold()
+        yield from reader.csv(csv_lines(path, encoding, stream))
 
 
 @dataclass(frozen=True)
@@ -113,15 +114,15 @@ class _Reader:
 
     def csv(self, lines: Iterator[str]) -> Iterator[TableRow]:
         top = list(islice(lines, MAX_HEADER_ROW))
-        candidates = {
-            separator: self._likeliest_header(self._split(top, separator)) for separator in SEPARATORS
-        }
+        splits = {separator: self._split(top, separator) for separator in SEPARATORS}
+        candidates = {separator: self._likeliest_header(rows) for separator, rows in splits.items()}
         separator = max(candidates, key=lambda each: self._likeness(candidates[each]))
         header = self._header(candidates[separator], sheet=None)
+        above = [row for row in splits[separator] if row[0] < header.line]
         below = csv_rows(
             chain(["\n"] * (header.line - 1), top[header.line - 1 :], lines), separator, self.path
         )
-        yield from self._rows(header, below)
+        yield from self._rows(header, above, below)
 
     def _split(self, lines: list[str], separator: str) -> list[GridRow]:
         rows: list[GridRow] = []
@@ -132,39 +133,67 @@ class _Reader:
 
     def workbook(self) -> Iterator[TableRow]:
         has_table = False
-        best: tuple[GridRow, str | None, Iterable[GridRow]] = ((1, []), None, ())
-        for sheet, rows in workbook_sheets(self.path):
-            top = list(islice(rows, MAX_HEADER_ROW))
-            candidate = self._likeliest_header(top)
+        others: list[tuple[GridRow, str, list[GridRow], Iterator[GridRow]]] = []
+        for sheet in workbook_sheets(self.path):
+            top = list(islice(sheet.rows, MAX_HEADER_ROW))
+            found = self._likeliest_header(top)
             # A sheet with most of the columns is a table with a mistake; one with fewer holds notes.
-            if self._likeness(candidate)[0] * 2 > len(self.required):
+            is_table = self._likeness(found)[0] * 2 > len(self.required)
+            if sheet.is_hidden:
+                if is_table or (not self.required and self._known(found)):
+                    message = (
+                        f"the sheet {quote(sheet.name)} is hidden, so it is not read. Unhide or delete it."
+                    )
+                    self._say(Location(self.path), message)
+            elif is_table:
                 has_table = True
-                yield from self._rows(self._header(candidate, sheet), chain(top, rows))
-            elif self._likeness(candidate) > self._likeness(best[0]):
-                best = candidate, sheet, chain(top, rows)
-        if not has_table:
-            yield from self._rows(self._header(*best[:2]), best[2])
+                yield from self._sheet(found, sheet.name, top, sheet.rows)
+            else:
+                others.append((found, sheet.name, top, sheet.rows))
+        if has_table:
+            return
+        best = max(others, key=lambda each: self._likeness(each[0]), default=((1, []), "", [], iter(())))
+        yield from self._sheet(*best)
+        for found, name, *_ in others:
+            if name != best[1] and any(found[1]) and set(map(plain, found[1])) >= set(map(plain, best[0][1])):
+                message = f"only the sheet {quote(best[1])} is read. Move the rows of {quote(name)} there."
+                self._say(Location(self.path), message)
+
+    def _sheet(
+        self, found: GridRow, name: str, top: list[GridRow], rest: Iterator[GridRow]
+    ) -> Iterator[TableRow]:
+        return self._rows(self._header(found, name), top[: found[0] - 1], chain(top, rest))
 
     def _likeliest_header(self, rows: list[GridRow]) -> GridRow:
-        return max(rows, key=self._likeness, default=(1, []))
+        named = [row for row in rows if row[1] and row[1][0].startswith("##var")]
+        return max(named or rows, key=self._likeness, default=(1, []))
 
-    def _likeness(self, row: GridRow) -> tuple[int, int, int]:
+    def _known(self, row: GridRow) -> set[str]:
+        return {self.names[name] for name in map(plain, row[1]) if name in self.names}
+
+    def _likeness(self, row: GridRow) -> tuple[int, int, int, int]:
         """How much a row looks like the header. Of equals the first wins."""
-        known = {self.names[name] for name in map(_plain, row[1]) if name in self.names}
+        known = self._known(row)
         filled = [cell for cell in row[1] if cell]
+        is_unmarked = not (filled and _MARK.fullmatch(filled[0]))
         if self.required:
             exact = sum(cell.casefold() in self.required for cell in filled)
-            return len(known.intersection(self.required)), exact, len(known)
+            return len(known.intersection(self.required)), exact, len(known), is_unmarked
         if known:
-            return 0, len(known), len(filled) > 1
+            # A caption above the header may be a known name too, as `Login` is above `name`.
+            return 0, len(known), len(filled) > 1, is_unmarked + len(known.intersection(filled))
         # With no names to go by, the header is the first of the widest rows.
-        return 0, 0, 0 if _is_type_row(filled) else len(filled)
+        return 0, 0, 0, 0 if is_type_row(filled) else len(filled)
 
     def _header(self, row: GridRow, sheet: str | None) -> Header:
         line, headings = row
         header = Header(self.path, sheet, line, headings, {})
+        is_marked = bool(headings and _MARK.fullmatch(headings[0]))
         for index, heading in enumerate(headings):
-            column = self.names.get(_plain(heading), heading if self.keep_others else "")
+            # In Luban's layout, such a column holds the marks or notes.
+            if is_marked and heading.startswith("#"):
+                continue
+            column = self.names.get(plain(heading), heading if self.keep_others else "")
             if column in header.columns:
                 twins = " and ".join(quote(headings[at]) for at in (header.columns[column], index))
                 message = f"two columns, {twins}, stand for {quote(column)}. Rename or remove one."
@@ -176,32 +205,93 @@ class _Reader:
             wanted = f" with the columns {', '.join(missing)}" if missing else ""
             raise InputError.at(Location(self.path), f"has no header row{wanted}.")
         if missing:
-            others = [heading for heading in headings if _plain(heading) not in self.names]
+            others = [heading for heading in headings if plain(heading) not in self.names]
             slips = [(slip, column) for column in missing if (slip := closest(column, others))]
             advice = "".join(f' Should "{slip}" be "{column}"?' for slip, column in slips)
             message = f"the header has no column {' or '.join(map(quote, missing))}.{advice}"
             raise InputError.at(header.locate(line, 0), message)
         return header
 
-    def _rows(self, header: Header, rows: Iterable[GridRow]) -> Iterator[TableRow]:
-        for line, cells in rows:
-            if line <= header.line:
-                continue
-            cells += [""] * (header.width - len(cells))
-            row = TableRow({column: cells[index] for column, index in header.columns.items()}, line, header)
-            if not any(row.cells.values()) or self._repeats_header(row):
-                continue
-            if row.is_near_header and _is_type_row(row.cells.values()):
-                continue
+    def _rows(self, header: Header, above: list[GridRow], rows: Iterable[GridRow]) -> Iterator[TableRow]:
+        filled = self._filled(header, rows)
+        first = list(islice(filled, CAPTION_ROWS + COMPARED_ROWS))
+        roles = leading_roles([row.cells for row, _ in first], is_free_text=not self.required)
+        # Whoever marks rows has marked the captions.
+        if header.has_mark_column and Role.UNSURE in roles:
+            roles = roles[: roles.index(Role.UNSURE)]
+        for (row, _), role in zip(first, roles, strict=False):
+            if role is Role.UNSURE:
+                self._say(
+                    row.locate(),
+                    "this row looks like types or captions, so it is left out. If so, start it with ## "
+                    "and a space. If it is data, move it down, or add an empty first column headed ##.",
+                )
+        del first[: len(roles)]
+        self._check_header(header, above, [row.cells for row, _ in first])
+        for row, cells in chain(first, filled):
             if any(cells[header.width :]):
                 self._refuse_wide(row, len(cells))
             else:
                 yield row
 
+    def _filled(self, header: Header, rows: Iterable[GridRow]) -> Iterator[tuple[TableRow, list[str]]]:
+        """The rows under the header that are not empty, marked, comments or the header again."""
+        # ## may be how a name or a password starts, but not the id that a table requires.
+        is_id_first = "id" in self.required and header.columns["id"] == 0
+        is_text_first = 0 in header.columns.values() and not is_id_first
+        marked_count, first_marked = 0, 0
+        for line, cells in rows:
+            if line <= header.line:
+                continue
+            row = _table_row(header, line, cells)
+            if cells[0].startswith("##"):
+                is_whole = all(row.cells[column] for column in self.required) and any(cells[1:] or cells)
+                if is_text_first and is_whole and not _MARK.fullmatch(cells[0].split()[0]):
+                    marked_count, first_marked = marked_count + 1, first_marked or line
+            elif len(header.columns) > 1 and _COMMENT.match(cells[0]) and not any(cells[1:]):
+                continue
+            elif any(row.cells.values()) and not self._repeats_header(row):
+                yield row, cells
+        if marked_count:
+            which = f"this row and {marked_count - 1:,} more start" if marked_count > 1 else "this row starts"
+            self._say(
+                header.locate(first_marked, 0),
+                f"{which} with ##, which leaves a row out. If so meant, put a space after the ##. "
+                "If it is data, add an empty first column headed ##.",
+            )
+
+    def _check_header(self, header: Header, above: list[GridRow], data: list[dict[str, str]]) -> None:
+        """A sheet that was sorted with its header, or that has none, would lose rows without a word."""
+        if not data or header.has_mark_column:
+            return
+        if self.names and not any(
+            plain(heading) in self.names or is_caption_word(heading) for heading in header.headings
+        ):
+            message = (
+                "this row is read as the header. If it is data, put a row of column names above it. "
+                "If not, add an empty first column headed ##."
+            )
+            self._say(header.locate(header.line, 0), message)
+        for line, cells in above:
+            row = _table_row(header, line, cells)
+            is_marked = _COMMENT.match(cells[0]) or self._repeats_header(row)
+            if not is_marked and is_like_data(row.cells, data):
+                self._say(
+                    row.locate(),
+                    f"this row looks like data, but is left out: the header is on line {header.line}. "
+                    "Move the header to the top, or start this row with ## and a space.",
+                )
+                return
+
+    def _say(self, location: Location, message: str) -> None:
+        if self.problems is None:
+            raise InputError.at(location, message)
+        self.problems.warn(location, message)
+
     def _repeats_header(self, row: TableRow) -> bool:
         """As it does in files joined end to end, or under a header in a second language."""
         columns = self.required or row.cells
-        return all(self.names.get(_plain(row.cells[name]), row.cells[name]) == name for name in columns)
+        return all(self.names.get(plain(row.cells[name]), row.cells[name]) == name for name in columns)
 
     def _refuse_wide(self, row: TableRow, width: int) -> None:
         message = (
@@ -213,5 +303,6 @@ class _Reader:
         self.problems.add(row.locate(), message)
 
 
-def _is_type_row(cells: Iterable[str]) -> bool:
-    return all(_TYPE_NAME.fullmatch(cell) for cell in cells if cell)
+def _table_row(header: Header, line: int, cells: list[str]) -> TableRow:
+    cells += [""] * (header.width - len(cells))
+    return TableRow({column: cells[index] for column, index in header.columns.items()}, line, header)

@@ -13,9 +13,11 @@ from typing import Any, NoReturn
 import yaml
 from yaml.reader import ReaderError
 
+from robots.files.commas import Extent, list_mistakes, mapping_mistakes
 from robots.files.disk import MEGABYTE, read_bytes
 from robots.files.document import Document, Place
 from robots.files.problems import InputError, Location, Problems, quote
+from robots.files.text import Encoding, decode_lines
 
 # About 40,000 path rows.
 MAX_YAML_BYTES = 4 * MEGABYTE
@@ -42,19 +44,22 @@ _SCALAR = re.compile("|".join(f"({pattern})" for pattern in _SCALARS))
 _CONVERTERS = tuple(_SCALARS.values())
 # What a line that does not parse most often holds, and the cure.
 _HINTS = {
+    r"^```": "Remove the ``` lines that came with the copied text.",
     r"^ *\t": "Indent with spaces, not tabs.",
     r"[\[{][^\"']*\$\{": 'Inside [...] or {...}, put text with ${...} in quotes: "bot-${robot.index}".',
     r"(^|[\s{\[,])\*": 'Put a name that starts with * in quotes: "*".',
     "[\xa0\u3000]": "Replace the no-break or full-width space with a plain one.",
     r"[：，“”‘’]": "YAML needs plain colons, commas and quotes, not full-width or curly ones.",
 }
+# To YAML these spaces are letters, so `a:` and the value after one are a single text.
+_FALSE_SPACE = re.compile("^[\xa0\u3000]|:[\xa0\u3000]|[\xa0\u3000]$")
 # The hints look at no more of a line than this, which keeps their patterns quick.
 _MAX_HINTED_CHARS = 500
 
 
 def load_yaml(path: Path, problems: Problems | None = None) -> Document:
     """Read a file. Raises InputError; given `problems`, duplicate keys go there and reading goes on."""
-    source = read_bytes(path, MAX_YAML_BYTES)
+    source = "".join(decode_lines([read_bytes(path, MAX_YAML_BYTES)], path, Encoding(setting=None)))
     found = problems or Problems()
     node = _parse(source, lambda line: Location(path, line), found)
     if problems is None:
@@ -64,10 +69,14 @@ def load_yaml(path: Path, problems: Problems | None = None) -> Document:
 
 def parse_yaml(text: str, location: Location) -> Any:
     """The value of a piece of YAML that stands at `location`, such as a cell. Raises InputError."""
+    return parse_document(text, location).data
+
+
+def parse_document(text: str, location: Location) -> Document:
     problems = Problems()
-    node = _parse(text.encode(errors="surrogatepass"), lambda _: location, problems)
+    node = _parse(text, lambda _: location, problems)
     problems.raise_if_any()
-    return node.value
+    return Document(location.file, node.value, node.place, origins=(((), location),))
 
 
 @dataclass(slots=True)
@@ -79,19 +88,22 @@ class _Node:
     height: int = 0
 
 
-def _parse(source: bytes, locate: Callable[[int], Location], problems: Problems) -> _Node:
+def _parse(source: str, locate: Callable[[int], Location], problems: Problems) -> _Node:
+    # The parser skips a byte order mark without counting it, and its positions are used on the text.
+    source = source.lstrip("\ufeff")
+    data = source.encode(errors="surrogatepass")
     try:
-        return _Builder(yaml.parse(source, _PARSER), locate, problems).document()
+        return _Builder(source, yaml.parse(data, _PARSER), locate, problems).document()
     except ReaderError as error:
-        line = source.count(b"\n", 0, error.position) + 1
-        message = f"this is not UTF-8 text ({error.reason}). Save the file as UTF-8."
+        line = data.count(b"\n", 0, error.position) + 1
+        message = f"this line has a character that YAML does not allow ({error.reason}). Remove it."
     except yaml.MarkedYAMLError as error:
         line, message = _explain(error, source)
     raise InputError.at(locate(line), message)
 
 
-def _explain(error: yaml.MarkedYAMLError, source: bytes) -> tuple[int, str]:
-    lines = source.decode(errors="replace").splitlines() or [""]
+def _explain(error: yaml.MarkedYAMLError, source: str) -> tuple[int, str]:
+    lines = source.splitlines() or [""]
     marks = [mark for mark in (error.problem_mark, error.context_mark) if mark]
     numbers = [min(mark.line + 1, len(lines)) for mark in marks] or [1]
     message = f"this is not valid YAML: {error.problem}"
@@ -104,7 +116,10 @@ def _explain(error: yaml.MarkedYAMLError, source: bytes) -> tuple[int, str]:
 
 
 class _Builder:
-    def __init__(self, events: Iterator[Any], locate: Callable[[int], Location], problems: Problems) -> None:
+    def __init__(
+        self, text: str, events: Iterator[Any], locate: Callable[[int], Location], problems: Problems
+    ) -> None:
+        self._text = text
         self._events = events
         self._locate = locate
         self._problems = problems
@@ -133,11 +148,14 @@ class _Builder:
             self._refuse(event, f"the tag {quote(event.tag)} is not supported. Put text with a ! in quotes.")
         place = Place(event.start_mark.line + 1)
         if isinstance(event, yaml.ScalarEvent):
-            node = _Node(self._scalar(event), place, 1 + len(event.value) // CHARS_PER_VALUE)
+            value = self._scalar(event)
+            if type(value) in (int, float) and str(value) != event.value:
+                place = Place(place.line, spelling=event.value)
+            node = _Node(value, place, 1 + len(event.value) // CHARS_PER_VALUE)
         elif isinstance(event, yaml.SequenceStartEvent):
-            node = self._sequence(place, depth)
+            node = self._sequence(place, depth, bool(event.flow_style))
         else:
-            node = self._mapping(place, depth)
+            node = self._mapping(place, depth, event.flow_style)
         if event.anchor is not None:
             self._anchors[event.anchor] = node
         return node
@@ -161,6 +179,8 @@ class _Builder:
         return node
 
     def _scalar(self, event: Any) -> Any:
+        if not event.style and not event.value.isascii() and _FALSE_SPACE.search(event.value):
+            self._refuse(event, "replace the no-break or full-width space with a plain one, or add quotes.")
         match = None if event.style or event.tag else _SCALAR.fullmatch(event.value)
         if match is None or match.lastindex is None:
             return event.value
@@ -169,26 +189,41 @@ class _Builder:
         except ValueError:
             self._refuse(event, f"the number {quote(event.value)} has too many digits.")
 
-    def _parts(self, parent: _Node, depth: int) -> Iterator[_Node]:
+    def _parts(self, parent: _Node, depth: int, extents: list[Extent] | None) -> Iterator[_Node]:
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
+            if extents is not None:
+                is_plain = isinstance(event, yaml.ScalarEvent) and not event.style and event.value != ""
+                start = event.start_mark
+                extents.append(Extent(start.index, event.end_mark.index, start.line + 1, is_plain))
             part = self._node(event, depth + 1)
             parent.size += part.size
             parent.height = max(parent.height, part.height + 1)
             yield part
 
-    def _sequence(self, place: Place, depth: int) -> _Node:
+    def _sequence(self, place: Place, depth: int, is_flow: bool) -> _Node:
         node = _Node([], place)
-        for index, item in enumerate(self._parts(node, depth)):
+        extents: list[Extent] = []
+        for index, item in enumerate(self._parts(node, depth, extents if is_flow else None)):
             node.value.append(item.value)
             place.parts[index] = item.place
+        for line, message in list_mistakes(self._text, extents):
+            self._problems.add(self._locate(line), message)
         return node
 
-    def _mapping(self, place: Place, depth: int) -> _Node:
+    def _mapping(self, place: Place, depth: int, is_flow: bool) -> _Node:
         node = _Node({}, place)
         own_lines: dict[Any, int] = {}
-        parts = self._parts(node, depth)
-        for key, item in zip(parts, parts, strict=True):
+        extents: list[Extent] = []
+        parts = list(self._parts(node, depth, extents if is_flow else None))
+        # The pieces of a split value are left out, or each would be reported again as an unknown key.
+        pieces: set[int] = set()
+        for entries, line, message in mapping_mistakes(self._text, extents[::2], extents[1::2]):
+            self._problems.add(self._locate(line), message)
+            pieces.update(entries)
+        for at, (key, item) in enumerate(zip(parts[::2], parts[1::2], strict=True)):
             line = key.place.line
+            if at in pieces:
+                continue
             if isinstance(key.value, list | dict):
                 self._problems.add(self._locate(line), "a key must be a name or a number.")
             elif key.value == "<<":
@@ -199,7 +234,7 @@ class _Builder:
             else:
                 own_lines[key.value] = line
                 node.value[key.value] = item.value
-                place.parts[key.value] = Place(line, item.place.parts)
+                place.parts[key.value] = Place(line, item.place.parts, item.place.spelling)
         return node
 
     def _merge(self, node: _Node, item: _Node, line: int) -> None:

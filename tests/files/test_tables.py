@@ -29,7 +29,11 @@ def write_workbook(path, **sheets):
     for name, rows in sheets.items():
         sheet = workbook.create_sheet(name)
         for row in rows:
-            sheet.append(row)
+            # A pair is a value and its number format.
+            sheet.append([cell[0] if isinstance(cell, tuple) else cell for cell in row])
+            for column, cell in enumerate(row, 1):
+                if isinstance(cell, tuple):
+                    sheet.cell(sheet.max_row, column).number_format = cell[1]
     workbook.save(path)
     return path
 
@@ -46,7 +50,7 @@ def test_a_csv_reads_the_same_however_it_was_saved(table, form, stream):
     assert [row.cells for row in read(table, stream=stream)] == ROWS
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gbk"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_excels_encodings(table, encoding):
     table.write_bytes(SAVED_AS["clean"].encode(encoding))
     assert [row.cells for row in read(table)] == ROWS
@@ -93,7 +97,7 @@ def test_with_no_known_columns_the_header_is_found_under_a_title(table):
         (b"id,op,ID\n", 'two columns, "id" and "ID", stand for "id"'),
         (b'id,op\n1,x\n2,"open\n3,y\n', "t.csv:3: this is not valid CSV"),
         (b"id,op\n1,[a,b]\n", "t.csv:2: this row has 3 cells and the header has 2"),
-        (bytes(range(32)) * 9, "not text"),
+        (bytes(range(32)) * 9, "not UTF-8 text"),
     ],
 )
 def test_a_broken_csv_is_refused_with_the_cause(table, content, message):

@@ -5,7 +5,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from robots.files import InputError, Location, Problems, load_yaml, parse_yaml
+from robots.files import InputError, Location, Problems, load_yaml, parse_yaml, yaml_loader
 from robots.files.yaml_loader import MAX_DEPTH, MAX_YAML_BYTES
 
 
@@ -97,6 +97,8 @@ REFUSED = {
     "starts with \\* in quotes": "thresholds:\n  *: [x]\n",
     "must be a name or a number": "{[1]: 2}",
     "no-break": "a:\xa01\nb: 2\n",
+    "Remove the ```": "```yaml\na: 1\n```\n",
+    "a.yaml:1: this is not UTF-8 text: it has zero bytes": "a: 1".encode("utf-16-le"),
     "merges mappings": "<<: 3",
 }
 
@@ -134,3 +136,44 @@ def test_any_text_is_data_or_a_located_refusal(text):
         assert isinstance(parse_yaml(text, Location("x")), dict | list | str | int | float | None)
     except InputError as error:
         assert str(error).startswith("x: ")
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("{msg: hello, world}", 'Write "hello, world"'),
+        ("{名: 😀, msg: 你好, 世界, again, n: 1}", 'Write "你好, 世界, again"'),
+        ("{gold: 1,000}", 'Write 1000, or "1,000"'),
+        ("{gold: 1,000,000, gems: 5}", 'Write 1000000, or "1,000,000"'),
+        ("{wait: 1,5s}", 'Write 1.5s, or "1,5s"'),
+        ("[1,000]", 'Write 1000, or "1,000"'),
+        ("[gold, -12,500,000.5, 2]", "Write -12500000.5, or"),
+        ("{item:7, count: 2}", "a plain colon and a space"),
+        ("{count: 2, item：7}", "a plain colon and a space"),
+        ("{item: 7,\xa0count: 2}", "no-break"),
+        ("[subtree:\u3000attack]", "full-width space"),
+    ],
+)
+@pytest.mark.parametrize("parser", [yaml.SafeLoader, yaml_loader._PARSER])
+def test_a_value_that_yaml_would_split_or_join_is_one_mistake(load, monkeypatch, parser, text, advice):
+    monkeypatch.setattr(yaml_loader, "_PARSER", parser)
+    with pytest.raises(InputError) as caught:
+        load(f"\ufeff# 商店\r\nbody: {text}\r\n")
+    (problem,) = caught.value.problems
+    assert problem.location.line == 2 and advice in problem.message
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ('{msg: "hello, world"}', {"msg": "hello, world"}),
+        ("{a: 1, b: , c: null}", {"a": 1, "b": None, "c": None}),
+        ("{idle, buy: {path: 1}, rest}", {"idle": None, "buy": {"path": 1}, "rest": None}),
+        ("[100,200,300]", [100, 200, 300]),
+        ("[1,0]", [1, 0]),
+        ("[1, 000]", [1, 0]),
+        ("msg: hello, world", {"msg": "hello, world"}),
+    ],
+)
+def test_ordinary_commas_still_separate(text, value):
+    assert parse_yaml(text, Location("cell")) == value
