@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from robots.files import InputError, Location, load_yaml, quote, read_table, suggest
+from robots.files import InputError, Location, TableRow, load_yaml, quote, read_table, suggest
+from robots.files.text import Encoding
+from robots.files.unclear import Doubt, doubt_about
 from robots.scenario.filling import KNOWN_AT_LOAD, StandIn, fill_text, references_at, why_unknown
 from robots.scenario.path_tables import YAML_SUFFIXES
 from robots.scenario.source import Source
@@ -16,9 +18,13 @@ Account = Mapping[str, Any]
 
 # Columns that usually say who an account is.
 _IDENTITIES = ("account", "name", "username", "login", "email")
+_CREDENTIALS = (*_IDENTITIES, "password")
 # Passwords may hold dollars, so only a cell that is exactly this is looked up.
 _FROM_ENVIRONMENT = re.compile(r"\$\{env\.\w+\}")
 _WHOLE_NUMBER = re.compile(r"(-?\d{1,40})(\.0*)?")
+_TOTAL = re.compile(r"(grand )?total:?|sum|[合总總小][计計]", re.IGNORECASE)
+# As text that was copied from a page or a terminal brings along.
+_INVISIBLE = re.compile("[\x00-\x1f\xa0\u200b\u200e\u200f\u2060\ufeff]")
 _INDEX = ("robot", "index")
 
 
@@ -45,8 +51,17 @@ def read_accounts(
     if spec.file is None:
         return _from_pattern(spec, StandIn(variables), source.locate("accounts", "pattern"))
     path = source.need_file(spec.file, "table", "accounts", "file")
-    is_yaml = path.suffix.lower() in YAML_SUFFIXES
-    rows = list(_yaml_rows(path, source) if is_yaml else _sheet_rows(path, [*used, *spec.numbers], source))
+    if spec.encoding and source.encodings.listed(spec.file):
+        message = f"{quote(spec.file)} has an encoding at the top level too. Remove one."
+        raise InputError.at(source.locate("accounts", "encoding"), message)
+    if path.suffix.lower() not in YAML_SUFFIXES:
+        encoding = source.encodings.of(spec.file, spec.encoding)
+        rows = list(_sheet_rows(path, [*used, *spec.numbers], spec.numbers, encoding, source))
+    elif spec.encoding:
+        message = "encoding is for a CSV file. Remove it, and save the YAML as UTF-8."
+        raise InputError.at(source.locate("accounts", "encoding"), message)
+    else:
+        rows = list(_yaml_rows(path, spec.numbers, source))
     if not rows:
         raise InputError.at(Location(path), "holds no accounts. It needs a header row and a row for each.")
     columns = rows[0][1]
@@ -55,6 +70,7 @@ def read_accounts(
             message = f"{spec.file} has no column {quote(column)}.{suggest(column, columns)}"
             raise InputError.at(source.locate("accounts", "numbers"), message)
     _check_duplicates(rows, source)
+    _check_credentials(rows, source)
     return [_filled(account, location, spec.numbers, source) for location, account in rows]
 
 
@@ -72,27 +88,52 @@ def _from_pattern(spec: AccountsSpec, stand_in: StandIn, location: Location) -> 
     return PatternAccounts(spec.pattern or {}, spec.count, stand_in)
 
 
-def _sheet_rows(path: Path, columns: list[str], source: Source) -> Iterator[tuple[Location, Account]]:
-    known = [*_IDENTITIES, "password", *columns]
+def _sheet_rows(
+    path: Path, columns: list[str], numbers: Collection[str], encoding: Encoding, source: Source
+) -> Iterator[tuple[Location, Account]]:
+    known = [*_CREDENTIALS, *columns]
     gaps: set[str] = set()
-    for row in read_table(path, optional=known, keep_others=True, problems=source.problems):
+    doubted: set[tuple[str, Doubt]] = set()
+    for row in read_table(
+        path, optional=known, keep_others=True, encoding=encoding, problems=source.problems
+    ):
         empty = [column for column in known if row.cells.get(column) == ""]
-        if empty and not any(row.cells.get(column) for column in known):
+        is_total = _TOTAL.fullmatch(next(filter(None, row.cells.values())))
+        if empty and (is_total or not any(row.cells.get(column) for column in known)):
             source.problems.warn(row.locate(), f"this row has no {empty[0]}, so it is left out.")
             continue
         # Once for each column, since a test server may need no passwords at all.
         for column in set(empty) - gaps:
             source.problems.warn(row.locate(column), f"this account has no {column}. Is it an account?")
         gaps.update(empty)
+        _check_cells(row, known, numbers, doubted, source)
         # Python reads a column by its heading as written, so only those that rows read are respelt.
         headings = {name: row.header.headings[index] for name, index in row.header.columns.items()}
         yield (
             row.locate(),
-            {name if name in columns else headings[name]: text for name, text in row.cells.items()},
+            {name if name in columns else headings[name]: str(text) for name, text in row.cells.items()},
         )
 
 
-def _yaml_rows(path: Path, source: Source) -> Iterator[tuple[Location, Account]]:
+def _check_cells(
+    row: TableRow,
+    read: Collection[str],
+    numbers: Collection[str],
+    seen: set[tuple[str, Doubt]],
+    source: Source,
+) -> None:
+    """Each kind of doubt is told once for a column, which a spreadsheet changes as a whole."""
+    for column, cell in row.cells.items():
+        doubt = doubt_about(cell)
+        if not doubt or (column, doubt) in seen or (doubt is Doubt.FORMATTED and column in numbers):
+            continue
+        seen.add((column, doubt))
+        is_mistake = column in read if doubt.is_loss else column.casefold() in _CREDENTIALS
+        report = source.problems.add if is_mistake else source.problems.warn
+        report(row.locate(column), f"the {column} {doubt.value}")
+
+
+def _yaml_rows(path: Path, numbers: Collection[str], source: Source) -> Iterator[tuple[Location, Account]]:
     document = load_yaml(path, source.problems)
     if not isinstance(document.data, list) or not all(isinstance(row, dict) for row in document.data):
         raise InputError.at(document.locate(), "accounts are a list of mappings, like `- {name: ann}`.")
@@ -101,6 +142,10 @@ def _yaml_rows(path: Path, source: Source) -> Iterator[tuple[Location, Account]]
             source.problems.add(
                 document.locate(index), f"this account has no {quote(column)}, unlike the first."
             )
+        for keys, _ in document.respelt_numbers(index):
+            if keys[1] not in numbers:
+                message = f"the {keys[1]} is read as a number, and not as it is written. Put it in quotes."
+                source.problems.add(document.locate(*keys), message)
         yield document.locate(index), row
 
 
@@ -113,6 +158,16 @@ def _check_duplicates(rows: list[tuple[Location, Account]], source: Source) -> N
             source.problems.add(location, f"duplicate account; the first is at {rows[first][0]}.")
         elif identity and (first := same_names.setdefault(str(account.get(identity)), index)) != index:
             source.problems.warn(location, f"this account has the same {identity} as {rows[first][0]}.")
+
+
+def _check_credentials(rows: list[tuple[Location, Account]], source: Source) -> None:
+    for column in rows[0][1]:
+        for location, account in rows if str(column).casefold() in _CREDENTIALS else ():
+            value = account.get(column, "")
+            if value is None or _INVISIBLE.search(str(value)):
+                fault = "is empty" if value is None else "holds a no-break space or an invisible character"
+                source.problems.warn(location, f"the {column} {fault}. Is that meant?")
+                break
 
 
 def _filled(account: Account, location: Location, numbers: Collection[str], source: Source) -> Account:

@@ -1,9 +1,10 @@
-"""A sheet's `param` cell, and the Lua tables that designers write there out of habit."""
+"""A sheet's `param` cell, and what designers write there out of habit that YAML reads another way."""
 
 import re
 from typing import Any
 
-from robots.files import InputError, Location, parse_yaml, quote
+from robots.files import Document, InputError, Location, quote
+from robots.files.yaml_loader import parse_document
 
 _QUOTED = r""""[^"]*"|'[^']*'"""
 _TOKEN = re.compile(rf"{_QUOTED}|\$\{{[^{{}}]*\}}|[{{}}=,]|[^{{}}=,\"'$]+|.", re.DOTALL)
@@ -14,7 +15,17 @@ _LUA_TABLE = re.compile(r"(?<!\$)\{\s*+[^{}:：]++\}")
 def parse_param(text: str, location: Location) -> Any:
     if text.startswith(("{", "[")) and _LUA_TABLE.search(re.sub(_QUOTED, "text", text)):
         raise _lua_table(text, location)
-    return parse_yaml(text, location)
+    document = parse_document(text, location)
+    refuse_leading_zeros(document)
+    return document.data
+
+
+def refuse_leading_zeros(document: Document, *keys: Any) -> None:
+    """For values that go to the server, where `007` is more likely a code than the number 7."""
+    for found, spelling in document.respelt_numbers(*keys):
+        if re.fullmatch(r"0\d+", spelling):
+            message = f"{spelling} is read as the number {int(spelling)}. Write that, or {quote(spelling)}."
+            raise InputError.at(document.locate(*found), message)
 
 
 def refuse_lua_table(param: Any, location: Location) -> None:

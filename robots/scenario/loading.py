@@ -9,7 +9,9 @@ from robots.files import Document, InputError, Problem, Problems, load_yaml, quo
 from robots.metrics.outline import Outline
 from robots.metrics.plan import Threshold
 from robots.scenario.accounts import read_accounts
+from robots.scenario.cells import refuse_leading_zeros
 from robots.scenario.crosschecks import check_references, used_columns
+from robots.scenario.encodings import Encodings
 from robots.scenario.endpoints import LAUNCH_PORT, build_endpoints
 from robots.scenario.filling import fill_settings
 from robots.scenario.finding import DEFAULT_FILE, find_scenario
@@ -81,12 +83,14 @@ def _load(path: Path, host: str | None, settings: tuple[str, ...], problems: Pro
     name = spec.name or (path.resolve().parent.name if path.name == DEFAULT_FILE else path.stem)
 
     imported = import_plugins(spec.plugins, source)
+    source.encodings = _encodings(spec, source)
     links = Links(source, read_path_tables(spec.tables, imported, source), imported)
     playbook = _playbook(name, spec, target, links)
     named = links.unchecked_words()
     check_references(playbook, named, links)
     thresholds = build_thresholds(playbook, check_reach(playbook, named, links), named, links)
     _check_numbers(playbook, spec.load, source)
+    source.encodings.refuse_unused(source.document, problems)
     problems.raise_if_any()
 
     # Not resolved: a file reached through a link must keep its place beside the scenario.
@@ -124,6 +128,9 @@ def _read(path: Path, problems: Problems) -> Document:
             f"this is format {version}, and this Sparring reads up to format {FORMAT}. Upgrade Sparring."
         )
         raise InputError.at(document.locate("format"), message)
+    for keys in (("vars",), ("accounts", "pattern")):
+        with problems.collecting():
+            refuse_leading_zeros(document, *keys)
     return document
 
 
@@ -136,6 +143,14 @@ def _validated(source: Source) -> ScenarioSpec:
         if not any(quote(text) in problem.message for text in unfilled):
             source.problems.add(problem.location, problem.message)
     return source.salvage(ScenarioSpec)
+
+
+def _encodings(spec: ScenarioSpec, source: Source) -> Encodings:
+    if source.document.get("encoding") is not None and not source.is_sound("encoding"):
+        return Encodings(mistake=InputError(source.problems.errors))
+    if isinstance(spec.encoding, dict):
+        return Encodings(by_file=spec.encoding)
+    return Encodings(shared=spec.encoding)
 
 
 def _playbook(name: str, spec: ScenarioSpec, target: TargetSpec, links: Links) -> Playbook:

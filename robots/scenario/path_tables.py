@@ -20,7 +20,8 @@ from robots.files import (
     validate,
 )
 from robots.files.problems import closest
-from robots.scenario.cells import parse_param, refuse_lua_table
+from robots.files.unclear import Doubt, doubt_about
+from robots.scenario.cells import parse_param, refuse_leading_zeros, refuse_lua_table
 from robots.scenario.importing import Imported
 from robots.scenario.source import Source
 from robots.scenario.spec import RowSpec
@@ -68,8 +69,12 @@ def read_path_tables(names: tuple[str, ...], imported: Imported, source: Source)
         with source.problems.collecting():
             path = source.need_file(name, "table", "tables", index)
             read = _yaml_rows if path.suffix.lower() in YAML_SUFFIXES else _sheet_rows
+            count = 0
             for row in read(path, name, source):
                 _add(row, tables, imported, source)
+                count += 1
+            if not count:
+                source.problems.warn(Location(path), "this table has no rows.")
             is_read = True
         tables.has_every_id &= is_read
     return tables
@@ -113,21 +118,25 @@ def _yaml_rows(path: Path, name: str, source: Source) -> Iterator[WrittenRow]:
         is_sound = False
         with source.problems.collecting():
             refuse_lua_table(row.spec.param, row.locate("param"))
+            refuse_leading_zeros(document, index, "param")
             is_sound = row.is_sound
         yield replace(row, is_sound=is_sound)
 
 
 def _sheet_rows(path: Path, name: str, source: Source) -> Iterator[WrittenRow]:
-    header, misshapen = None, Problems()
-    for row in read_table(path, REQUIRED_COLUMNS, OPTIONAL_COLUMNS, _ALIASES, problems=misshapen):
+    header, misshapen, encoding = None, _Misshapen(source.problems), source.encodings.of(name)
+    for row in read_table(
+        path, REQUIRED_COLUMNS, OPTIONAL_COLUMNS, _ALIASES, encoding=encoding, problems=misshapen
+    ):
         if row.header is not header:
             header = row.header
             _check_headings(row, source)
         if _is_for_people(row):
             continue
-        cells = {column: text for column, text in row.cells.items() if text}
+        cells = {column: str(text) for column, text in row.cells.items() if text}
         is_parsed = False
         with source.problems.collecting():
+            _refuse_changed_cells(row)
             cells["param"] = parse_param(cells.get("param", ""), row.locate("param"))
             is_parsed = True
         origins = tuple(((column,), row.locate(column)) for column in cells)
@@ -135,6 +144,25 @@ def _sheet_rows(path: Path, name: str, source: Source) -> Iterator[WrittenRow]:
         written = _checked(document, name, row.locate, source)
         yield replace(written, is_sound=written.is_sound and is_parsed)
     misshapen.raise_if_any()
+
+
+class _Misshapen(Problems):
+    """Holds back the rows that could not be read, and passes warnings on."""
+
+    def __init__(self, others: Problems) -> None:
+        super().__init__()
+        self._others = others
+
+    def warn(self, location: Location, message: str) -> None:
+        self._others.warn(location, message)
+
+
+def _refuse_changed_cells(row: TableRow) -> None:
+    for column, cell in row.cells.items():
+        doubt = doubt_about(cell)
+        # A row reads `true`, and a whole number in any format, as what they are. But 30% is stored as 0.3.
+        if doubt and doubt is not Doubt.BOOLEAN and not (doubt is Doubt.FORMATTED and cell.isdigit()):
+            raise InputError.at(row.locate(column), f"the {column} {doubt.value}")
 
 
 def _checked(document: Document, table: str, locate: Callable[[str], Location], source: Source) -> WrittenRow:

@@ -8,6 +8,7 @@ from robots.files import Document, InputError, Location, Problems, Spec, quote, 
 from robots.files.disk import suggest_file
 from robots.files.problems import closest
 from robots.files.specs import known_keys
+from robots.scenario.encodings import Encodings
 
 S = TypeVar("S", bound=Spec)
 
@@ -23,6 +24,7 @@ class Source:
     folder: Path
     problems: Problems
     files: list[Path] = field(default_factory=list)
+    encodings: Encodings = field(default_factory=Encodings)
     _flawed: set[tuple[Any, ...]] = field(default_factory=set)
 
     def locate(self, *keys: Any) -> Location:

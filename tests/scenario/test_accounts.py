@@ -1,3 +1,4 @@
+import datetime
 from pathlib import Path
 
 import pytest
@@ -80,11 +81,13 @@ def test_a_table_without_a_header_does_not_show_its_passwords(shop):
 
 
 def test_a_row_that_may_be_a_total_or_a_note_is_pointed_out(shop):
-    scenario = shop.load(from_csv(shop, "name,password,note\nann,a,\nTotal,,1\n,,ask first\n"))
+    scenario = shop.load(from_csv(shop, "name,password,note\nann,a,\nbob,,\n,,ask first\nTotal,,2\n"))
     assert [(warning.location.line, warning.message) for warning in scenario.warnings] == [
         (3, "this account has no password. Is it an account?"),
         (4, "this row has no name, so it is left out."),
+        (5, "this row has no password, so it is left out."),
     ]
+    assert [account["name"] for account in scenario.playbook.accounts] == ["ann", "bob"]
 
 
 def test_a_column_that_no_row_reads_keeps_its_heading(shop):
@@ -94,3 +97,46 @@ def test_a_column_that_no_row_reads_keeps_its_heading(shop):
 
 def test_a_pattern_must_give_each_robot_its_own(shop):
     assert "would share one account" in shop.errors("accounts.pattern=bot")[0]
+
+
+@pytest.mark.parametrize(
+    ("password", "cause"),
+    [
+        (datetime.date(2025, 1, 2), "is stored as a date"),
+        (True, "is stored as true or false"),
+        (123456789012345678, "is a long number that a spreadsheet has rounded"),
+        ("1.23457E+17", "is a long number that a spreadsheet has rounded"),
+        ("#N/A", "holds a spreadsheet's error"),
+        ("=A2&1", "is a formula that was never calculated"),
+        ((1.5, "0.00"), "is a number that is not stored as it is shown"),
+    ],
+)
+def test_a_password_that_a_spreadsheet_changed_is_refused_and_a_note_is_only_doubted(shop, password, cause):
+    header, bob = ["name", "password", "note"], ["bob", "b", "x"]
+    write_workbook(Path("accounts.xlsx"), All=[header, ["ann", password, "x"], bob])
+    (error,) = shop.errors("accounts=accounts.xlsx")
+    assert error.startswith(f"accounts.xlsx:All!B2: the password {cause}")
+    write_workbook(Path("accounts.xlsx"), All=[header, ["ann", "a", password], bob])
+    (warning,) = shop.load("accounts=accounts.xlsx").warnings
+    assert warning.message.startswith(f"the note {cause}")
+
+
+def test_formatted_numbers_are_sent_as_shown_or_as_numbers(shop):
+    rows = [["name", "password", "uid"], [(5, '"bot"00'), (7, "000"), (1001, "#,##0")]]
+    write_workbook(Path("accounts.xlsx"), All=rows)
+    (account,) = shop.load("accounts={file: accounts.xlsx, numbers: uid}").playbook.accounts
+    assert account == {"name": "bot05", "password": "007", "uid": 1001}
+
+
+@pytest.mark.parametrize("password", ["007", "1.50", "+8613800000000", "12e3", "0x1f"])
+def test_a_yaml_password_is_not_respelt_as_a_number(shop, password):
+    shop.write("accounts.yaml", f"- {{name: ann, password: 12345}}\n- {{name: bob, password: {password}}}")
+    assert shop.errors("accounts=accounts.yaml") == [
+        "accounts.yaml:2: the password is read as a number, and not as it is written. Put it in quotes."
+    ]
+
+
+def test_an_invisible_character_is_kept_and_pointed_out(shop):
+    scenario = shop.load(from_csv(shop, "name,password\nann,a1\nbob,b2\u200b\n"))
+    assert scenario.playbook.accounts[1]["password"] == "b2\u200b"
+    assert "accounts.csv:3: warning: the password holds" in str(scenario.warnings[0])

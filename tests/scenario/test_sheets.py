@@ -1,4 +1,5 @@
 import csv
+import datetime
 import io
 from pathlib import Path
 
@@ -22,6 +23,13 @@ LAYOUTS = {
     "captions above": [["编号", "操作", "参数", "下一步"], TYPES, HEADER, *ROWS],
     "captions below": [HEADER, ["节点ID", "操作名", "参数列表", "下个节点"], TYPES, *ROWS],
     "english captions": [HEADER, ["Row id", "What to do", "Its arguments", "Next row"], *ROWS],
+    "marked": [
+        ["##var", *HEADER, "#op"],
+        ["##type", *TYPES],
+        ["##", 10, "call", "[old_shop]", 0],
+        *(["", *row] for row in ROWS),
+    ],
+    "commented out": [HEADER, ["##10", "call", "[old_shop]", 0], *ROWS],
     "notes": [["备注", *HEADER, "options", "note"], *(["说明", *row, "", "a, b; c"] for row in ROWS)],
     "sections": [HEADER, ["Login"], ROWS[0], [], ["# 5", "say", "[old]", 0], ["商店"], *ROWS[1:], [31], []],
     "decimal ids": [HEADER, *([f"{row[0]}.0", *row[1:3], f"{row[3]}.0"] for row in ROWS)],
@@ -43,7 +51,7 @@ def save(rows, form="utf-8,"):
 @pytest.mark.parametrize("form", ["utf-8-sig,", "gbk;", "utf-16\t", "xlsx"])
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_a_sheet_means_the_same_as_the_yaml(shop, layout, form):
-    scenario = shop.load(save(LAYOUTS[layout], form))
+    scenario = shop.load(save(LAYOUTS[layout], form), *["encoding=gbk"] * (form == "gbk;"))
     assert (scenario.fingerprint, scenario.warnings) == (shop.load().fingerprint, ())
 
 
@@ -87,3 +95,35 @@ def test_a_cell_that_lacks_its_quotes_is_one_mistake(shop):
     )
     (message,) = shop.errors(setting)
     assert message.startswith("shop.csv:4: this row has 6 cells")
+
+
+@pytest.mark.parametrize(
+    ("param", "message"),
+    [
+        ("{name: a, body: {msg: hello, world}}", 'Write "hello, world" if it is one text'),
+        ("{name: a, body: {gold: 1,000}}", 'Write 1000, or "1,000" if it is text.'),
+        ("{name: a, body: {pin: 007}}", '007 is read as the number 7. Write that, or "007".'),
+        ("#REF!", "the param holds a spreadsheet's error"),
+        ("=A2&B2", "the param is a formula that was never calculated"),
+        (datetime.time(1, 30), "the param is stored as a date or a time"),
+    ],
+)
+def test_a_param_that_would_be_sent_as_something_else_is_refused(shop, param, message):
+    (error,) = shop.errors(save([HEADER, *ROWS[:-1], [30, "call", param, 21]], "xlsx"))
+    assert error.startswith("shop.xlsx:Shop!C7: ") and message in error
+
+
+def test_leading_zeros_are_refused_in_yaml_values_but_not_in_ids(shop):
+    shop.change("id: 10", "id: 010")
+    shop.change("item: 7, token", "item: 007, token")
+    shop.add("vars: {pin: 0042}")
+    assert [error.partition(" is read")[0] for error in shop.errors()] == [
+        "scenario.yaml:17: 0042",
+        "shop.yaml:4: 007",
+    ]
+
+
+def test_a_table_with_no_rows_is_pointed_out(shop):
+    save([HEADER])
+    shop.change("[shop.yaml]", "[shop.yaml, shop.csv]")
+    assert shop.warnings() == ["shop.csv: warning: this table has no rows."]
