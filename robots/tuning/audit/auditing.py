@@ -86,6 +86,8 @@ class Audit:
     pinned: list[Pinned]
     streaks: Streaks
     cohorts: list[Cohort]
+    # Those of levels 1, 2, 3 and so on, if the log has names.
+    level_names: list[str]
 
 
 def audit(log: MatchLog, target: float, top_level: int | None = None) -> Audit:
@@ -113,6 +115,7 @@ def audit(log: MatchLog, target: float, top_level: int | None = None) -> Audit:
         pinned=pinned,
         streaks=streaks,
         cohorts=cohorts,
+        level_names=list(log.level_names),
     )
 
 

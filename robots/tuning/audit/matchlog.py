@@ -1,30 +1,34 @@
 """A live game's match log, read into each player's decisive games in order."""
 
 import re
+import unicodedata
 from array import array
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from robots.files import InputError, Location, Problem, TableRow, quote, read_table
-from robots.files.disk import MEGABYTE, reading
-from robots.tuning.audit.moments import Moments
-from robots.tuning.audit.repeats import MatchIds, find_copies
+from robots.files import InputError, Location, Problem, Problems, TableRow, quote, read_table
+from robots.files.captions import plain
+from robots.files.text import Encoding
+from robots.files.unclear import Doubt, doubt_about
+from robots.tuning.audit.levels import Levels
+from robots.tuning.audit.ordering import Moments, in_order, steps
+from robots.tuning.audit.repeats import Games, Repeats
+from robots.tuning.audit.times import First
 from robots.tuning.plan import MAX_LEVELS
 
-# About 2 GB of memory when every row has its own id. A sample of players answers the same questions.
+# About 2 GB of memory. A sample of players answers the same questions.
 MAX_ROWS = 10_000_000
 # Enough to show what is wrong with an export.
 MAX_MISTAKES = 10
-# A smaller file is read whole, which also lets it have any usual encoding.
-STREAM_ABOVE_BYTES = 30 * MEGABYTE
 # The share of a player's consecutive games that may have one time before their order is in doubt.
 MAX_TIED_SHARE = 0.2
 
+REQUIRED_COLUMNS = ("player", "level", "result")
 HEADINGS = {
     "player": "player_id player_name user user_id uid account account_id 玩家 玩家ID",
     "level": "bot_level ai_level ladder_level difficulty lvl 等级 等級 难度 難度",
@@ -45,9 +49,8 @@ _RESULTS = {word: result for result, words in SPELLINGS.items() for word in word
 _NAMELIKE_BLANKS = {"none", "nan", "na"}
 _BLANKS = {"", "null", "n/a", "\\n", *_NAMELIKE_BLANKS}
 _CODE = re.compile(r"-?\d+")
-# How a spreadsheet saves a number of twelve digits or more.
-_ROUNDED_ID = re.compile(r"\d(?:[.,]\d{1,9})?E\+[1-9]\d")
-_LEVEL = re.compile(r"(?:l|lv|lvl|level)?[ ._]*(\d{1,9}(?:[.,]\d+)?(?:e\+?0?\d)?)[级級]?", re.IGNORECASE)
+# The headings that do not say whether they mean a moment or a length.
+_MAY_BE_LENGTH = ("time", "时间", "時間")
 
 
 @dataclass(frozen=True)
@@ -60,8 +63,9 @@ class MatchLog:
     wins: NDArray[np.bool_]
     # How many rows are not here, by reason.
     left_out: Mapping[str, int]
-    # Why the games may not be in the order in which they were played.
-    doubt: str | None = None
+    warnings: Sequence[Problem] = ()
+    # Those of levels 1, 2, 3 and so on, if the log has names.
+    level_names: Sequence[str] = ()
 
     @property
     def ordinals(self) -> NDArray[np.int64]:
@@ -69,23 +73,35 @@ class MatchLog:
         return np.arange(len(self.players)) - np.searchsorted(self.players, self.players)
 
 
-def read_log(
-    path: Path, columns: Mapping[str, str], results: Mapping[str, str], day_first: bool | None = None
-) -> MatchLog:
-    """`columns` gives unusual headings, and `results` the meaning of unusual results. Raises InputError."""
-    usual = {column: [column, *words.split()] for column, words in HEADINGS.items()}
+@dataclass(frozen=True)
+class LogOptions:
+    """What the user says of a log, where it does not speak for itself."""
+
+    # Unusual headings, by column. An empty one means that the log has no such column.
+    columns: Mapping[str, str] = field(default_factory=dict)
+    # The meaning of unusual results.
+    results: Mapping[str, str] = field(default_factory=dict)
+    first: First | None = None
+    level_order: Sequence[str] = ()
+    repeats: Repeats | None = None
+    encoding: str | None = None
+
+
+def read_log(path: Path, options: LogOptions) -> MatchLog:
+    """Raises InputError."""
+    columns = options.columns
     # Columns go by the user's heading where there is one, so that a usual heading beside it is a mere note.
     keys = {column: columns.get(column, column) for column in HEADINGS}
-    aliases = {word: column for column in HEADINGS if column not in columns for word in usual[column]}
-    required = [keys[column] for column in HEADINGS if column in ("player", "level", "result", *columns)]
-    optional = [key for key in keys.values() if key not in required]
-    with reading(path):
-        stream = path.is_file() and path.stat().st_size > STREAM_ABOVE_BYTES
-    # Beside a match's start, a column headed "time" is often its length.
-    reader = _LogReader(keys, results, day_first, prefers_start="time" not in columns)
+    usual = {column: [column, *words.split()] for column, words in HEADINGS.items() if column not in columns}
+    aliases = {word: column for column, words in usual.items() for word in words}
+    required = [keys[column] for column in HEADINGS if column in REQUIRED_COLUMNS or columns.get(column)]
+    optional = [key for key in keys.values() if key and key not in required]
+    encoding, problems = Encoding(options.encoding, "--encoding NAME"), Problems()
+    rows = read_table(path, required, optional, aliases, stream=True, encoding=encoding, problems=problems)
+    reader = _LogReader(keys, options)
     # One wrong spelling may fill a million rows, and is one mistake.
     mistakes: dict[str, Problem] = {}
-    for count, row in enumerate(_with_hint(read_table(path, required, optional, aliases, stream=stream))):
+    for count, row in enumerate(_with_hint(rows, problems)):
         if count == MAX_ROWS:
             raise InputError.at(Location(path), f"has over {MAX_ROWS:,} rows. Export a sample of players.")
         try:
@@ -94,33 +110,32 @@ def read_log(
             mistakes.setdefault(error.problems[0].message, error.problems[0])
             if len(mistakes) == MAX_MISTAKES:
                 break
-    if mistakes:
-        raise InputError(mistakes.values())
-    return reader.finish(path)
+    reader.ladder.refuse_unordered()
+    if mistakes or problems.errors:
+        raise InputError([*mistakes.values(), *problems.errors[:MAX_MISTAKES]])
+    return reader.finish(path, problems.warnings)
 
 
-def _with_hint(rows: Iterator[TableRow]) -> Iterator[TableRow]:
+def _with_hint(rows: Iterator[TableRow], problems: Problems) -> Iterator[TableRow]:
     try:
         yield from rows
     except InputError as error:
         (problem, *_) = error.problems
-        if "column" not in problem.message:
-            raise
-        hint = "To say which heading holds what, use --column, as in --column player=uid."
-        raise InputError.at(problem.location, f"{problem.message} {hint}") from None
+        hint = " To say which heading holds what, use --column, as in --column player=uid."
+        hinted = replace(problem, message=problem.message + hint * ("column" in problem.message))
+        raise InputError([hinted, *problems.warnings]) from None
 
 
 class _LogReader:
-    def __init__(
-        self, keys: Mapping[str, str], results: Mapping[str, str], day_first: bool | None, prefers_start: bool
-    ) -> None:
+    def __init__(self, keys: Mapping[str, str], options: LogOptions) -> None:
         self._keys = keys
-        self._prefers_start = prefers_start
-        self._own_results = {word.casefold(): result for word, result in results.items()}
-        self._moments = Moments(day_first, time_is_named=not prefers_start)
+        self._options = options
+        self._own_results = {word.casefold(): result for word, result in options.results.items()}
+        self._moments: Moments | None = None
         self._names: dict[str, int] = {}
         self._players, self._levels, self._wins = array("q"), array("q"), array("b")
-        self._matches = MatchIds()
+        self.ladder = Levels(options.level_order)
+        self._games = Games(options.repeats)
         # The number that stands for each outcome, as the user says or as first met.
         self._codes = {result: word for word, result in self._own_results.items() if _CODE.fullmatch(word)}
         self._left_out: Counter[str] = Counter()
@@ -134,37 +149,38 @@ class _LogReader:
             self._left_out["with no player, level or result"] += 1
             return
         if match and _is_blank(match):
-            match = None
-        for column, text in (("player", player), ("match", match)):
-            if text and _ROUNDED_ID.fullmatch(text):
-                message = f"a spreadsheet has rounded the {column} ids. Export again, with ids as text."
-                raise InputError.at(row.locate(self._keys[column]), message)
+            match = ""
+        for column, text in (("player", player), ("level", level), ("match", match)):
+            if text and (doubt := doubt_about(text)) and doubt.is_loss:
+                raise InputError.at(row.locate(self._keys[column]), f"the {column} {doubt.value}")
         outcome = self._outcome(result, row)
-        digits = _LEVEL.fullmatch(level)
-        if digits is None or not (number := float(digits[1].replace(",", "."))).is_integer():
-            message = f"the level {quote(level)} is no whole number from 0 up."
-            raise InputError.at(row.locate(self._keys["level"]), message)
-        if match and self._matches.is_repeat(
-            player, match, int(number), outcome, row.locate(self._keys["match"])
-        ):
+        number = self.ladder.number(level, row.locate(self._keys["level"]))
+        player, when = unicodedata.normalize("NFC", player), " ".join(filter(None, (time, start, date)))
+        if self._games.is_dropped(row, player, match, when, f"{number} {outcome}"):
             self._left_out["repeated"] += 1
             return
         if outcome not in ("win", "loss"):
             self._left_out["drawn" if outcome == "draw" else "void"] += 1
             return
-        if start is not None and self._prefers_start:
+        if start is not None and not self._options.columns.get("time"):
             self._add_time(row, "start", start, date)
         elif time is not None or date is not None:
             self._add_time(row, "date" if time is None else "time", time, date)
         self._players.append(self._names.setdefault(player, len(self._names)))
-        self._levels.append(int(number))
+        self._levels.append(number)
         self._wins.append(outcome == "win")
 
     def _add_time(self, row: TableRow, column: str, time: str | None, date: str | None) -> None:
+        if self._moments is None:
+            heading = row.header.headings[row.header.columns[self._keys[column]]]
+            may_be_length = not self._options.columns.get("time") and plain(heading) in _MAY_BE_LENGTH
+            self._moments = Moments(self._options.first, heading, may_be_length)
         date = "" if date is None or _is_blank(date) else date
         time = "" if time is None or (date and _is_blank(time)) else time
         location = row.locate(self._keys[column])
-        self._moments.add(time, date, location, row.locate(self._keys["date"]) if date else location)
+        if "E+" in time and doubt_about(time) is Doubt.ROUNDED:
+            raise InputError.at(location, f"the time {Doubt.ROUNDED.value}")
+        self._moments.add(time, date, location)
 
     def _outcome(self, text: str, row: TableRow) -> str:
         word = text.casefold()
@@ -187,10 +203,9 @@ class _LogReader:
             raise InputError.at(row.locate(self._keys["result"]), message)
         return outcome
 
-    def finish(self, path: Path) -> MatchLog:
+    def finish(self, path: Path, warnings: Sequence[Problem]) -> MatchLog:
         if not self._wins:
-            raise InputError.at(Location(path), "has no wins or losses.")
-        self._matches.refuse_clashes()
+            raise InputError([Problem(Location(path), "has no wins or losses."), *warnings])
         levels, wins = np.array(self._levels), np.array(self._wins, dtype=bool)
         if (count := len(np.unique(levels))) > MAX_LEVELS:
             message = (
@@ -199,23 +214,19 @@ class _LogReader:
             raise InputError.at(Location(path), message)
         names = sorted(self._names)
         players = np.argsort([self._names[name] for name in names])[np.array(self._players)]
-        rows, ranks = np.arange(len(levels)), self._moments.ranks(players)
-        order = np.lexsort((rows, players))
-        doubt: str | None = "there is no time column, so rows are taken as oldest first."
-        if ranks is not None:
-            # In an export with the newest first, so are the games that share a time.
-            steps = np.diff(ranks[order])[np.diff(players[order]) == 0]
-            order = np.lexsort((-rows if np.sign(steps).sum() < 0 else rows, ranks, players))
-            if not self._matches and (copies := find_copies(players, ranks, levels, wins)).any():
-                self._left_out["repeated"] = int(copies.sum())
-                order = order[~copies[order]]
-            doubt = self._doubt(np.diff(ranks[order])[np.diff(players[order]) == 0])
-        return MatchLog(names, players[order], levels[order], wins[order], self._left_out, doubt)
+        if self._moments and len(self._moments) < len(players):
+            raise InputError.at(Location(path), "only some sheets have times. Add them, or --column time=.")
+        keys = self._moments.keys(players) if self._moments else []
+        order = in_order(players, keys)
+        if doubt := self._doubt([steps(players, key, order) == 0 for key in keys]):
+            warnings = [*warnings, Problem(Location(path), f"{doubt} Try --column time=HEADING.", True)]
+        games = players[order], levels[order], wins[order]
+        return MatchLog(names, *games, self._left_out, warnings, self._options.level_order)
 
-    def _doubt(self, steps: NDArray[np.float64]) -> str | None:
-        if self._moments.doubt:
-            return self._moments.doubt
-        if len(steps) and (tied := np.mean(steps == 0)) > MAX_TIED_SHARE:
+    def _doubt(self, ties: list[NDArray[np.bool_]]) -> str | None:
+        if not ties and "time" not in self._options.columns:
+            return "there is no time column, so rows are taken as oldest first."
+        if ties and len(ties[0]) and (tied := np.logical_and.reduce(ties).mean()) > MAX_TIED_SHARE:
             return f"{tied:.0%} of games share a time with the one before, so the rows decide their order."
         return None
 
