@@ -90,6 +90,7 @@ def _protocol(spec: ConnectionSpec, keys: tuple[Any, ...], links: Links) -> Prot
             tls=spec.tls,
             websocket=spec.websocket,
             folder=source.folder,
+            encoding_of=source.encodings.of,
             codecs=plugins.of("codec"),
             transforms=plugins.of("transform"),
             locate=lambda key, *below: source.locate(*owner(key), key, *below),

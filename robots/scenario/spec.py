@@ -8,6 +8,7 @@ from robots.behaviour import END_ID, row_id
 from robots.behaviour.definitions import DEFAULT_MAX_STEPS
 from robots.files import Span, Spec
 from robots.files.specs import Period, Shorthand, one_or_many
+from robots.files.text import checked_encoding
 from robots.scenario.load_spec import MAX_USERS, LaunchSpec, LoadSpec, MetricsSpec
 from robots.verdict.soak_spec import SoakSpec
 from robots.wire import ProtocolSpec, TlsSpec, WebSocketSpec
@@ -31,6 +32,7 @@ Name = Annotated[str, Field(min_length=1), BeforeValidator(_number_as_text), _NA
 # The bound keeps the sum of many weights finite.
 Weight = Annotated[float, Field(ge=0, le=1e15, allow_inf_nan=False)]
 Names = Annotated[tuple[Name, ...], one_or_many()]
+EncodingName = Annotated[str, AfterValidator(checked_encoding)]
 
 
 class HeartbeatSpec(Spec):
@@ -184,6 +186,8 @@ class PushSpec(Spec):
 class AccountsSpec(Spec):
     file: str | None = None
     """A .csv, .xlsx or .yaml table with an account on each row."""
+    encoding: EncodingName | None = None
+    """The encoding of a CSV file that is not UTF-8, such as gbk."""
     numbers: Names = ()
     """The file's columns that are whole numbers. Other cells of a sheet are text."""
     pattern: Annotated[dict[str, Any], Shorthand((str,), lambda name: {"name": name})] | None = None
@@ -197,6 +201,8 @@ class AccountsSpec(Spec):
             raise ValueError('give either "file" or "pattern"')
         if self.file and "count" in self.model_fields_set:
             raise ValueError('"count" goes with "pattern"')
+        if self.pattern and self.encoding:
+            raise ValueError('"encoding" goes with "file"')
         if self.pattern and self.numbers:
             raise ValueError('"numbers" goes with "file"')
         return self
@@ -223,6 +229,8 @@ class ScenarioSpec(Spec):
     """An account for each robot, as `$account.COLUMN`. Text alone is the file."""
     secrets: Names = ()
     """More names of columns, fields, headers and query keys whose values are masked."""
+    encoding: EncodingName | dict[Name, EncodingName] | None = None
+    """For CSV files that are not UTF-8: one encoding for all, such as gbk, or a mapping by file."""
     pushes: dict[Name, PushSpec] = Field(default_factory=dict)
     """What robots remember of each push, by its name."""
     robots: Annotated[dict[Name, RobotSpec], Field(min_length=1)]

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from robots.files import InputError, Location, Problems, quote, suggest
+from robots.files.text import Encoding
 from robots.wire.bodies import SERIALIZERS, Body, DocumentBody, RawBody, Success
 from robots.wire.declared import Direction
 from robots.wire.header import Layout, compile_layout
@@ -31,12 +32,13 @@ def build_protocol(
     tls: TlsSpec | None = None,
     websocket: WebSocketSpec | None = None,
     folder: Path = Path(),
+    encoding_of: Callable[[str], Encoding] | None = None,
     codecs: Mapping[str, type[Codec]] | None = None,
     transforms: Mapping[str, type[Transform]] | None = None,
     locate: Locate | None = None,
 ) -> Protocol:
     """Raises InputError with every mistake. `locate` takes keys below the target, such as "tls", "ca"."""
-    builder = _ProtocolBuilder(spec, folder, locate or _locate_by_keys)
+    builder = _ProtocolBuilder(spec, folder, locate or _locate_by_keys, encoding_of)
     codec = builder.find_plugin("codec", spec.codec, codecs or {}) if spec.codec else None
     offered = {**BUILT_IN_TRANSFORMS, **(transforms or {})}
     chosen = {name: builder.find_plugin("transforms", name, offered) for name in spec.transforms}
@@ -72,7 +74,10 @@ def _locate_by_keys(*keys: object) -> Location:
 
 
 class _ProtocolBuilder:
-    def __init__(self, spec: ProtocolSpec, folder: Path, locate: Locate) -> None:
+    def __init__(
+        self, spec: ProtocolSpec, folder: Path, locate: Locate, encoding_of: Callable[[str], Encoding] | None
+    ) -> None:
+        self.encoding_of = encoding_of
         self.spec = spec
         self.folder = folder
         self.locate = locate
@@ -176,7 +181,8 @@ class _ProtocolBuilder:
         with self.problems.collecting():
             if isinstance(messages, str):
                 self.files.append(self.folder / messages)
-                entries = entries_in_sheet(self.folder / messages, self.problems)
+                encoding = self.encoding_of(messages) if self.encoding_of else None
+                entries = entries_in_sheet(self.folder / messages, self.problems, encoding)
             elif messages and isinstance(messages.get("enum"), str):
                 entries = self._entries_in_enum(messages, locate)
             elif messages:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from robots.files import Location, Problems, quote, read_table
+from robots.files.text import Encoding
 from robots.wire.integers import IntegerType
 from robots.wire.names import IdTable
 
@@ -13,8 +14,8 @@ Entry = tuple[str, int | str, Location]
 COLUMN_ALIASES = {"message": "name", "msg": "name", "msg_id": "id", "msgid": "id", "cmd": "id"}
 
 
-def entries_in_sheet(path: Path, problems: Problems) -> list[Entry]:
-    rows = read_table(path, required=("name", "id"), aliases=COLUMN_ALIASES, problems=problems)
+def entries_in_sheet(path: Path, problems: Problems, encoding: Encoding | None = None) -> list[Entry]:
+    rows = read_table(path, ("name", "id"), aliases=COLUMN_ALIASES, encoding=encoding, problems=problems)
     entries: list[Entry] = [(row.cells["name"], row.cells["id"], row.locate("id")) for row in rows]
     if not entries:
         problems.add(Location(path), "the table of message ids has no rows.")

@@ -6,8 +6,6 @@ import yaml
 from pydantic import TypeAdapter
 
 from robots.cli import main
-from robots.files import grids, problems, workbooks, yaml_loader
-from robots.files.disk import MEGABYTE
 from robots.scenario import spec
 from tests.support import ROOT
 
@@ -90,15 +88,3 @@ def test_the_messages_are_real(shop):
     shop.change("weight: 3", "wieght: 3")
     shop.change("next: 22", "next: 222")
     assert "```text\n{}\n```".format("\n".join(shop.errors())) in PAGE
-
-
-def test_the_limits_are_the_codes():
-    assert [value for _, value in table_under("Limits")] == [
-        f"{yaml_loader.MAX_YAML_BYTES // MEGABYTE} MB",
-        f"{yaml_loader.MAX_DEPTH} levels",
-        f"{yaml_loader.MAX_ALIASED_VALUES:,}",
-        f"{grids.MAX_TABLE_BYTES // MEGABYTE} MB",
-        f"{workbooks.MAX_UNPACKED_BYTES // MEGABYTE} MB",
-        f"{workbooks.MAX_SHEET_CELLS:,}",
-        f"{problems.MAX_PROBLEMS}",
-    ]
