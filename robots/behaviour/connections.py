@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import time
 from contextlib import suppress
 from functools import lru_cache
 from time import perf_counter
@@ -9,9 +11,10 @@ from typing import TYPE_CHECKING, Any
 
 from robots.behaviour.connection import Connection
 from robots.behaviour.definitions import MAIN, Endpoint
-from robots.behaviour.errors import Retire
+from robots.behaviour.errors import MissingValue, Retire
 from robots.behaviour.values import url_getter
-from robots.client.connect import address_of, connect_tcp
+from robots.client.connect import Connector, address_of
+from robots.client.cookies import CookieJar
 from robots.client.errors import Dropped, RowError, ScriptError
 from robots.client.requests import Call, Request, Wait
 from robots.files.problems import suggest
@@ -22,11 +25,12 @@ if TYPE_CHECKING:
     from robots.client.http import HttpClient
 
 _CONNECT = Call(CONNECT)
+_AFTER_HOST = re.compile(r"(?<![:/])/.*|\?.*")
 _url_getter = lru_cache(maxsize=64)(url_getter)
 
 
 class Connections:
-    __slots__ = ("_earlier_send", "_http", "_runtime", "by_name", "in_flight")
+    __slots__ = ("_cookies", "_earlier_send", "_http", "_runtime", "by_name", "in_flight")
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
@@ -34,6 +38,8 @@ class Connections:
         # What the robot waits for besides its sockets' own calls. The end of the run waits for it too.
         self.in_flight: Request | None = None
         self._http: HttpClient | None = None
+        # For the robot's life, from its first HTTP request.
+        self._cookies: CookieJar | None = None
         # `last_send` over the connections that have been replaced.
         self._earlier_send = perf_counter(), 0
 
@@ -96,13 +102,17 @@ class Connections:
             with suppress(RowError):
                 connection.settle_to_leave()
 
-    def http(self, call: Call, method: str, url: str, parts: dict[str, Any]) -> Any:
+    def http(self, call: Call, method: str, url: str, parts: dict[str, Any], kept_as: str | None) -> Any:
+        """Returns the body. `kept_as` names the whole response, which is None if none came."""
         runtime, main = self._runtime, self._endpoint(MAIN)
         if self._http is None:
-            # Here, so that sockets can be used without Locust patching the process.
+            # Here, since it imports `ssl`, which Locust must patch first.
             from robots.client.http import HttpClient
 
-            self._http = HttpClient(runtime.recorder, main.http_verify)
+            self._cookies = CookieJar()
+            self._http = HttpClient(
+                self._connector(), self._cookies, runtime.recorder.pauses, main.protocol, self._known_target
+            )
         runtime.lifecycle.sit_out_pause()
         if runtime.lifecycle.stopping:
             raise Retire
@@ -111,9 +121,9 @@ class Connections:
         request = Request(
             call, perf_counter(), call.timeout_s or main.timeout_s, runtime.pacer.late_s, Wait.REQUEST
         )
-        self.in_flight = request
+        self.in_flight, response = request, None
         try:
-            self._http.fetch(request, method, url, parts)
+            response = self._http.fetch(request, method, url, parts)
         except (RowError, Retire) as error:
             runtime.accounting.account(
                 request, perf_counter(), error if isinstance(error, RowError) else Dropped()
@@ -121,11 +131,23 @@ class Connections:
             raise
         finally:
             self.in_flight = None
+            if kept_as:
+                runtime.robot.kept[kept_as] = response
+                runtime.robot.saved.pop(kept_as, None)
         runtime.history.append(("reply", call.name, request.reply))
         runtime.accounting.account(request, perf_counter(), None)
         if request.error is not None:
             raise request.error
         return request.reply
+
+    def target_url(self) -> str:
+        """As far as its host and port. The rest may hold what a login has yet to give."""
+        url = self._runtime.context.url or self._endpoint(MAIN).url
+        return str(_url_getter(_AFTER_HOST.sub("", url))(self._runtime.robot))
+
+    def with_cookies(self, url: str, headers: dict[str, str]) -> dict[str, str]:
+        """The headers of a WebSocket's opening request."""
+        return self._cookies.add_to(url, headers, time.time()) if self._cookies else headers
 
     def flush(self) -> None:
         """Before the robot reaches the server in another way, which must not overtake what it has sent."""
@@ -169,7 +191,7 @@ class Connections:
         opening = self.in_flight = Request(_CONNECT, perf_counter(), endpoint.timeout_s, 0.0, Wait.CONNECT)
         ending: RowError = Dropped()
         try:
-            transport = connect_tcp(address, opening, runtime.waiter, runtime.recorder)
+            transport = self._connector().open_tcp(address, opening)
             connection = Connection(runtime, endpoint, channel, transport, opening.sent_at)
             connection.await_ready(opening)
             return connection
@@ -180,6 +202,16 @@ class Connections:
             self.in_flight = None
             if not opening.is_done:
                 runtime.accounting.account(opening, perf_counter(), ending)
+
+    def _known_target(self) -> str:
+        try:
+            return self.target_url()
+        except MissingValue:
+            # The login is about to name the host, so it runs on a server of its own.
+            return (self._runtime.context.url or self._endpoint(MAIN).url).partition("$")[0] or "wss://"
+
+    def _connector(self) -> Connector:
+        return Connector(self._runtime.robot.index, self._runtime.waiter, self._runtime.recorder)
 
     def _close_http(self) -> None:
         if self._http is not None:

@@ -1,9 +1,14 @@
-"""Opens a TCP socket, and tells the server's faults from the generator's."""
+"""Opens a TCP socket, and tells the server's faults from the generator's.
+
+A name's addresses race as in a browser (RFC 8305): the next is tried as soon as one fails or is slow, and the
+first to connect wins. The request is timed from the start of the winner's attempt.
+"""
 
 import _socket
 import errno
 import os
 from functools import lru_cache
+from math import inf
 from time import perf_counter
 from typing import Any
 from urllib.parse import urlsplit
@@ -14,6 +19,7 @@ import gevent.util
 
 from robots.client.errors import ConnectFailed, OwnShortage, ScriptError
 from robots.client.requests import Request
+from robots.client.routes import Route, Routes
 from robots.client.tcp import WRITABLE, TcpTransport
 from robots.client.waiter import Waiter
 from robots.metrics.pauses import Pauses
@@ -24,6 +30,8 @@ from robots.wire import Protocol
 
 Address = tuple[str, int]
 
+# How long an address has to itself before the next is tried as well.
+HEAD_START_S = 0.25
 # Lookups queue for a few threads, so one for each robot would be most of a login rush's time.
 _LOOKUP_LASTS_S = 10
 _OUR_SHORTAGES = {
@@ -32,6 +40,8 @@ _OUR_SHORTAGES = {
     errno.EADDRNOTAVAIL: "local ports. Use more machines, or fewer reconnects",
     errno.ENOBUFS: "network buffers",
 }
+
+_routes = Routes()
 
 
 @lru_cache(maxsize=256)
@@ -45,29 +55,46 @@ def address_of(url: str, protocol: Protocol) -> Address:
     return parts.hostname, port
 
 
-def connect_tcp(address: Address, opening: Request, waiter: Waiter, recorder: Recorder) -> TcpTransport:
-    """Raises ConnectFailed. `opening` is timed from the end of the name's lookup."""
-    try:
+class Connector:
+    """One robot's way to any server."""
+
+    __slots__ = ("_index", "_recorder", "_waiter")
+
+    def __init__(self, index: int, waiter: Waiter, recorder: Recorder) -> None:
+        self._index = index
+        self._waiter = waiter
+        self._recorder = recorder
+
+    def open_tcp(self, address: Address, opening: Request) -> TcpTransport:
+        """Raises ConnectFailed."""
+        try:
+            return TcpTransport(self.open_socket(address, opening))
+        except OSError as error:
+            raise self.failure(error, f"{address[0]}:{address[1]}") from None
+
+    def open_socket(self, address: Address, request: Request) -> _socket.socket:
+        """Raises OSError. The lookup and dead addresses are left out of the request's time."""
+        asked_at = perf_counter()
         routes = _resolve(address)
-        opening.sent_at = perf_counter()
-        return TcpTransport(_connect(routes, opening.timeout_s, waiter, recorder.pauses))
-    except OSError as error:
-        raise connect_failure(recorder, error, f"{address[0]}:{address[1]}") from None
+        request.sent_at += (now := perf_counter()) - asked_at
+        return _connect(
+            _routes.in_order(routes, self._index, now), request, self._waiter, self._recorder.pauses
+        )
+
+    def failure(self, error: OSError, place: str) -> ConnectFailed:
+        reason = f"{place}: {error.strerror or error}"
+        if error.errno not in _OUR_SHORTAGES:
+            return ConnectFailed(reason)
+        self._recorder.invalid(f"The generator ran out of {_OUR_SHORTAGES[error.errno]}.")
+        return OwnShortage(reason)
 
 
-def connect_failure(recorder: Recorder, error: OSError, place: str) -> ConnectFailed:
-    reason = f"{place}: {error.strerror or error}"
-    if error.errno not in _OUR_SHORTAGES:
-        return ConnectFailed(reason)
-    recorder.invalid(f"The generator ran out of {_OUR_SHORTAGES[error.errno]}.")
-    return OwnShortage(reason)
-
-
-def _resolve(address: Address) -> list[Any]:
+def _resolve(address: Address) -> list[Route]:
     found = _lookup(address, int(perf_counter() / _LOOKUP_LASTS_S)).get()
     if isinstance(found, OSError):
         raise found.with_traceback(None)
-    return found  # type: ignore[no-any-return]
+    # Sorted, since name servers shuffle their answers and a robot should keep its address.
+    return sorted({Route(family, place) for family, _, _, _, place in found})
 
 
 @lru_cache(maxsize=256)
@@ -77,56 +104,105 @@ def _lookup(address: Address, period: int) -> Any:
     return gevent.spawn(look_up, *address, type=_socket.SOCK_STREAM)
 
 
-def _connect(routes: list[Any], timeout_s: float, waiter: Waiter, pauses: Pauses) -> _socket.socket:
-    failure = OSError("the name has no address")
-    for family, kind, protocol, _, place in routes:
+def _connect(untried: list[Route], request: Request, waiter: Waiter, pauses: Pauses) -> _socket.socket:
+    sent_at, began_at = request.sent_at, perf_counter()
+    attempts: list[_Attempt] = []
+    errors: list[OSError] = []
+    try:
+        while attempts or untried:
+            now = perf_counter()
+            next_at = attempts[-1].began_at + min(HEAD_START_S, request.timeout_s / 2) if attempts else now
+            if ended := next((each for each in attempts if each.has_ended), None):
+                attempt = ended
+            elif untried and now >= next_at:
+                attempts.append(attempt := _Attempt(untried.pop(0), waiter))
+            else:
+                request.sent_at = sent_at + attempts[-1].began_at - began_at
+                if now >= (deadline := pauses.deadline(request.sent_at, request.timeout_s, now)):
+                    errors.append(TimeoutError("timed out"))
+                    break
+                waiter.wait(min(deadline, next_at if untried else inf), None)
+                continue
+            if not attempt.has_ended:
+                continue
+            attempts.remove(attempt)
+            if isinstance(result := attempt.result(), OSError):
+                errors.append(result)
+                _routes.failed(attempt.route, now)
+                continue
+            for overtaken in attempts:
+                if overtaken.began_at < attempt.began_at:
+                    _routes.failed(overtaken.route, now)
+            _routes.worked(attempt.route)
+            sent_at += attempt.began_at - began_at
+            return result
+        raise min(errors, key=_rank, default=OSError("the name has no address"))
+    finally:
+        request.sent_at = sent_at
+        for attempt in attempts:
+            attempt.close()
+
+
+def _rank(error: OSError) -> int:
+    """Our own shortage comes first. A server's answer says more than a family that this machine lacks."""
+    if error.errno in _OUR_SHORTAGES:
+        return 0
+    return 1 if isinstance(error, TimeoutError) else 2 if isinstance(error, ConnectionError) else 3
+
+
+class _Attempt:
+    """Connecting to one address."""
+
+    __slots__ = ("_code", "_socket", "_watcher", "began_at", "route")
+
+    def __init__(self, route: Route, waiter: Waiter) -> None:
+        self.route = route
+        self.began_at = perf_counter()
+        self._socket: Any = None
+        self._watcher: Any = None
         try:
-            bare = _socket.socket(family, kind, protocol)
-            try:
-                _connect_socket(bare, place, timeout_s, waiter, pauses)
-            except BaseException:
-                bare.close()
-                raise
-            return bare
+            bare = self._socket = _socket.socket(route.family, _socket.SOCK_STREAM)
+            bare.setblocking(False)
+            bare.setsockopt(_socket.IPPROTO_TCP, _socket.TCP_NODELAY, 1)
+            spread_local_ports(bare)
+            self._code = bare.connect_ex(route.place)
         except OSError as error:
-            if error.errno == errno.EADDRNOTAVAIL and family == _socket.AF_INET6:
-                # Here it mostly means that IPv6 is off, not that ports ran out.
-                error = OSError("IPv6 is not available")
-            # A refusal by the server says more than a family of addresses that this machine lacks.
-            if not isinstance(failure, ConnectionError):
-                failure = error
-    raise failure
+            self._code = error.errno or errno.EINVAL
+        if self._code in (errno.EINPROGRESS, errno.EWOULDBLOCK):
+            self._watcher = gevent.get_hub().loop.io(bare.fileno(), WRITABLE)
+            self._watcher.start(self._on_writable, waiter)
 
+    @property
+    def has_ended(self) -> bool:
+        return self._watcher is None or not self._watcher.active
 
-def _connect_socket(
-    bare: _socket.socket, place: Any, timeout_s: float, waiter: Waiter, pauses: Pauses
-) -> None:
-    bare.setblocking(False)
-    bare.setsockopt(_socket.IPPROTO_TCP, _socket.TCP_NODELAY, 1)
-    spread_local_ports(bare)
-    code, began_at = bare.connect_ex(place), perf_counter()
-    if code in (errno.EINPROGRESS, errno.EWOULDBLOCK):
-        watcher: Any = gevent.get_hub().loop.io(bare.fileno(), WRITABLE)
+    def result(self) -> _socket.socket | OSError:
+        """Once it has ended. The socket is then the caller's to close."""
+        bare: _socket.socket = self._socket
+        code = self._code
+        if self._watcher is not None:
+            code = bare.getsockopt(_socket.SOL_SOCKET, _socket.SO_ERROR)
+        if not code and bare.getsockname() == self.route.place:
+            # With no listener on a local port, TCP may join a socket to itself: a perfect echo.
+            reset_on_close(bare)
+            code = errno.ECONNREFUSED
+        if not code:
+            self._socket = None
+        self.close()
+        if code == errno.EADDRNOTAVAIL and self.route.family == _socket.AF_INET6:
+            # Here it mostly means that IPv6 is off, not that ports ran out.
+            return OSError("IPv6 is not available")
+        return OSError(code, _describe(code)) if code else bare
 
-        def on_writable() -> None:
-            watcher.stop()
-            waiter.notify()
+    def close(self) -> None:
+        if self._watcher is not None:
+            self._watcher.close()
+        if self._socket is not None:
+            self._socket.close()
 
-        try:
-            watcher.start(on_writable)
-            while watcher.active:
-                if (now := perf_counter()) >= (deadline := pauses.deadline(began_at, timeout_s, now)):
-                    raise TimeoutError("timed out")
-                waiter.wait(deadline, None)
-        finally:
-            watcher.close()
-        code = bare.getsockopt(_socket.SOL_SOCKET, _socket.SO_ERROR)
-    if not code and bare.getsockname() == place:
-        # With no listener on a local port, TCP may join a socket to itself: a perfect echo.
-        reset_on_close(bare)
-        code = errno.ECONNREFUSED
-    if code:
-        raise OSError(code, _describe(code))
+    def _on_writable(self, waiter: Waiter) -> None:
+        self._watcher.stop()
+        waiter.notify()
 
 
 def _describe(code: int) -> str:

@@ -28,6 +28,13 @@ def make_context(spec: TlsSpec, folder: Path) -> ssl.SSLContext:
     return context
 
 
+def why_untrusted(error: ssl.SSLCertVerificationError, key: str) -> str:
+    return (
+        f"the server's certificate is not trusted: {error.verify_message.rstrip('.')}. "
+        f"Set `ca`, `server_name` or `verify: false` under `{key}`."
+    )
+
+
 class Tls(Reader):
     """The client's side of one TLS connection. Bytes put in `unsealed` leave at the next `seal`."""
 
@@ -53,10 +60,7 @@ class Tls(Reader):
         except ssl.SSLZeroReturnError:
             raise Closed from None
         except ssl.SSLCertVerificationError as error:
-            raise WireError(
-                f"the server's certificate is not trusted: {error.verify_message.rstrip('.')}. "
-                "Set `ca`, `server_name` or `verify: false` under `tls`."
-            ) from None
+            raise WireError(why_untrusted(error, "tls")) from None
         except ssl.SSLError as error:
             raise WireError(f"TLS failed ({error.reason}); received {show_bytes(data)}") from None
 
