@@ -5,10 +5,14 @@ from time import perf_counter
 
 from robots.behaviour.context import RunContext
 from robots.behaviour.definitions import RobotType
+from robots.system.chance import SEED_LIMIT, derive_seed
 
 
 class Pacer:
-    __slots__ = ("_cadence_s", "_context", "_due_at", "_longest_s", "_random", "_shortest_s", "late_s")
+    __slots__ = (
+        "_cadence_s", "_context", "_due_at", "_is_in_phase", "_longest_s", "_random", "_shift_s",
+        "_shortest_s", "late_s",
+    )  # fmt: skip
 
     def __init__(self, kind: RobotType, context: RunContext, random: Random) -> None:
         self._shortest_s, self._longest_s = kind.interval_s
@@ -16,12 +20,21 @@ class Pacer:
         self._context = context
         self._random = random
         self._due_at: float | None = None
+        # A new schedule is shifted once, by up to half a period either way. Otherwise robots that started
+        # together, or were woken by one push, would hit the server together on every beat.
+        self._shift_s = 0.0
+        self._is_in_phase = False
         # How far behind its cadence this state began. A real player would have sent on time, so the
         # server is charged for it, which avoids coordinated omission.
         self.late_s = 0.0
 
-    def restart(self) -> None:
-        self._due_at = None
+    def restart(self, first_index: int) -> None:
+        """`first_index` is the robot's own, or the lowest of its party, whose members share one phase."""
+        self._due_at, self._is_in_phase = None, False
+        if self._cadence_s:
+            # Not from the robot's stream, so that a cadence does not change its choices.
+            phase = derive_seed(self._context.seed, "phase", first_index) / SEED_LIMIT
+            self._shift_s = (phase - 0.5) * self._cadence_s
 
     def replace_lateness(self, late_s: float) -> float:
         """For login and logout, to which `cadence` does not apply. Returns what it was."""
@@ -43,8 +56,11 @@ class Pacer:
         now = self._context.cadence_clock(perf_counter())
         if idle_s >= self._cadence_s:
             # No server could have kept this cadence, so it starts afresh.
-            self._due_at = now
+            self._due_at, self._is_in_phase = now, False
         else:
             self._due_at = (now if self._due_at is None else self._due_at) + self._cadence_s
+            # The shift neither makes a robot late nor hides that it is.
+            if not self._is_in_phase and self._due_at > now:
+                self._due_at, self._is_in_phase = max(self._due_at + self._shift_s, now), True
         self.late_s = max(now - self._due_at, 0.0)
         return self._due_at - now

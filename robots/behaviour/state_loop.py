@@ -84,7 +84,7 @@ class StateLoop:
         runtime = self.runtime
         runtime.player.enter(perf_counter())
         runtime.position.restart()
-        runtime.pacer.restart()
+        runtime.pacer.restart(self._robot.index - self._robot.party.get("slot", 0))
         if runtime.kind.session_s:
             self._session_ends_at = perf_counter() + self._robot.random.uniform(*runtime.kind.session_s)
 
