@@ -1,17 +1,21 @@
-"""`$a.b` and `${a.b}` in a table's values. They only look things up; nothing is evaluated."""
+"""`$a.b` and `${a.b}` in a table's values. They look things up or draw them; nothing is evaluated."""
 
 from __future__ import annotations
 
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from operator import attrgetter
+from random import Random
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 import msgspec
 
+from robots.behaviour.draws import parse_draw
 from robots.behaviour.errors import MissingValue
+from robots.client.errors import ScriptError
 from robots.files.problems import suggest
 from robots.system import secrets
 from robots.wire.message import LazyBody, plain
@@ -22,14 +26,17 @@ if TYPE_CHECKING:
 Getter = Callable[["Robot"], Any]
 Reference = tuple[str, ...]
 
-RESERVED_ROOTS = ("robot", "account", "env", "vars", "party", "run")
+RESERVED_ROOTS = ("robot", "account", "env", "vars", "party", "run", "random")
 ROBOT_FIELDS = ("index", "type", "state", "previous_state", "round")
 RUN_FIELDS = ("seed", "name", "time", "time_ms")
 
-_NAME = r"[^\W\d][\w-]*(?:\.[\w-]+)*"
+_DRAW = r"random\.\w+\([^()]*\)"
+_NAME = rf"{_DRAW}|[^\W\d][\w-]*(?:\.[\w-]+)*"
 _WHOLE = re.compile(rf"\$({_NAME})")
 _INSIDE = re.compile(rf"\$\$|\$\{{\s*({_NAME})\s*\}}|\$\{{")
-_BARE_INSIDE = re.compile(r"\$[^\W\d]\w*(?:\.\w+)+")
+_BARE_INSIDE = re.compile(rf"\${_DRAW}|\$[^\W\d]\w*(?:\.\w+)+")
+# Cut short at a comma by YAML, or with brackets inside brackets.
+_BROKEN_DRAW = re.compile(r"\$random\.\w+\s*\((?![^()]*\)).*|\$random\.\w+\s+\(.*")
 _ABSENT: Any = object()
 
 
@@ -38,8 +45,16 @@ def references(value: Any) -> list[Reference]:
     if isinstance(value, str):
         whole = _WHOLE.fullmatch(value)
         if whole:
-            return [_reference(whole[1])]
-        return [piece for piece in _pieces(value) if isinstance(piece, tuple)]
+            found = [_reference(whole[1])]
+        elif _BROKEN_DRAW.fullmatch(value):
+            raise ValueError(
+                f'"{value}" is not understood. Write $random.int(1..100) or $random.choice(a|b), '
+                "with one pair of brackets and no comma."
+            )
+        else:
+            found = [piece for piece in _pieces(value) if isinstance(piece, tuple)]
+        draws = [parse_draw(each[1]) for each in found if each[0] == "random"]
+        return found + [inner for draw in draws for inner in references(draw.arguments)]
     if isinstance(value, Mapping):
         return [found for pair in value.items() for part in pair for found in references(part)]
     if isinstance(value, list):
@@ -89,6 +104,23 @@ def getter(value: Any) -> Getter:
     return lambda robot: value
 
 
+def timed_getter(value: Any, robot: Robot) -> Callable[[], Any]:
+    """For what a timer sends. Its draws have their own stream, or timing would shift the robot's choices."""
+    read = getter(value)
+    if not any(reference[0] == "random" for reference in references(value)):
+        return partial(read, robot)
+    own = Random(robot.random.getrandbits(128))
+
+    def fill() -> Any:
+        usual, robot.random = robot.random, own
+        try:
+            return read(robot)
+        finally:
+            robot.random = usual
+
+    return fill
+
+
 def url_getter(url: str) -> Getter:
     """A value after `name=` in the query is escaped, so that a token with `&` or `+` arrives whole."""
     if "?" not in url:
@@ -119,6 +151,8 @@ def as_text(value: Any) -> str:
 
 
 def _reference(dotted: str) -> Reference:
+    if dotted.partition(".")[0] == "random":
+        return "random", dotted.partition(".")[2]
     reference = tuple(dotted.split("."))
     root, *keys = reference
     fields = {"robot": ROBOT_FIELDS, "run": RUN_FIELDS}.get(root)
@@ -190,8 +224,23 @@ _ROOTS: dict[str, Getter] = {
 }
 
 
+def _drawn(text: str) -> Getter:
+    make, arguments = parse_draw(text)
+    read_arguments = getter(arguments)
+
+    def draw(robot: Robot) -> Any:
+        try:
+            return make(robot.random, *read_arguments(robot))
+        except ValueError as error:
+            raise ScriptError(f"$random.{text}: {error}") from None
+
+    return draw
+
+
 def _lookup(reference: Reference) -> Getter:
     root, *keys = reference
+    if root == "random":
+        return _drawn(keys[0])
     reserved = attrgetter(keys.pop(0)) if root == "robot" else _ROOTS.get(root)
     if root == "robot" and reserved and not keys:
         return reserved
