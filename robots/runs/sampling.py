@@ -9,11 +9,10 @@ from robots.generator.background import in_background
 from robots.metrics import timeline
 from robots.metrics.journal import Journal
 from robots.target.processes import Reading
+from robots.target.restarts import RestartFinder
 from robots.target.server import Server
 
 _SESSIONS_POLL_S = 0.25
-# Client libraries work out the start time from the boot time, which is rounded.
-_START_TIME_JITTER_S = 2.0
 # Ticks come about once a second, a little early or late.
 _TICK_SLACK_S = 0.1
 
@@ -37,7 +36,7 @@ class Sampling:
         self._pending: Future[tuple[float, float, Reading, str | None]] | None = None
         self._asked_s = -math.inf
         self._last: tuple[float, Reading] | None = None
-        self._wall_ahead_s = 0.0
+        self._restarts = RestartFinder()
         self._has_told_problem = False
 
     def before_play(self) -> None:
@@ -85,22 +84,21 @@ class Sampling:
         self._check(reading, problem, self._gauges)
         if reading == Reading():
             return
-        cpu_share = None
-        if self._last is not None:
-            taken_before, before = self._last
-            if reading.cpu_s is not None and before.cpu_s is not None:
-                cpu_share = max(reading.cpu_s - before.cpu_s, 0.0) / (taken - taken_before)
-            if _has_restarted(before, reading, clock_step_s=wall_ahead_s - self._wall_ahead_s):
-                self._journal.server_exited(at_s, "restarted", came_back=True)
-        self._wall_ahead_s = wall_ahead_s
+        if self._restarts.has_restarted(reading.lifetimes, wall_ahead_s):
+            self._journal.server_exited(at_s, "restarted", came_back=True)
+        taken_before, before = self._last or (taken, Reading())
         self._last = taken, reading
+        cpu_share = _cpu_share(before, reading, taken - taken_before)
+        # Between two collections the page repeats the old figure, which is no new sample.
+        live_bytes = None if reading.live_heap_bytes == before.live_heap_bytes else reading.live_heap_bytes
         levels = {
             timeline.SERVER_RSS: reading.rss_bytes,
+            timeline.SERVER_LIVE: None if live_bytes is None else live_bytes + reading.outside_heap_bytes,
             timeline.SERVER_DESCRIPTORS: reading.descriptors,
             timeline.SERVER_MEMORY_USE: reading.memory_use,
             timeline.SERVER_DESCRIPTOR_USE: reading.descriptor_use,
             timeline.SERVER_THREADS: reading.threads,
-            timeline.SERVER_CPU: cpu_share,
+            timeline.SERVER_CPU: reading.cpu_share if cpu_share is None else cpu_share,
         }
         self._journal.server(levels, reading.gauges)
 
@@ -114,10 +112,9 @@ class Sampling:
             self._journal.warn(f"{problem}.")
 
 
-def _has_restarted(before: Reading, after: Reading, clock_step_s: float) -> bool:
-    """A step of the server's wall clock moves its start time too, but its CPU time then goes on."""
-    if not before.started_at or not after.started_at:
-        return False
-    moved_s = after.started_at - before.started_at
-    has_gone_on = (after.cpu_since_start_s or 0) > (before.cpu_since_start_s or math.inf)
-    return min(moved_s, moved_s - clock_step_s) > _START_TIME_JITTER_S and not has_gone_on
+def _cpu_share(before: Reading, after: Reading, elapsed_s: float) -> float | None:
+    """A process that comes or goes must not add or take away all the time that it ever used."""
+    if before.cpu_s is None or after.cpu_s is None:
+        return None
+    earlier, later = (each.cpu_s_by_process or {(): each.cpu_s or 0.0} for each in (before, after))
+    return sum(max(later[process] - earlier[process], 0.0) for process in earlier.keys() & later) / elapsed_s

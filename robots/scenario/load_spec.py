@@ -1,14 +1,20 @@
 """How much load a scenario asks for, and how its server is started and watched."""
 
+import re
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from robots.files import Duration, Spec, quote
 from robots.files.specs import Period
+from robots.wire import TlsSpec
 
 # Ten times the million players of the largest launch tests; more is a typing mistake.
 MAX_USERS = 10_000_000
+URL_CREDENTIALS = re.compile(r"(?P<scheme>https?://)(?P<name>[^:/?#]*)(?::(?P<password>[^/?#]*))?@")
+# What is left of credentials that hold a `/`, `?` or `#`: a port that is no number.
+_BAD_PORT = re.compile(r"https?://[^:/?#\[]*:(?!\d*(?:[/?#]|$)|\$).*@")
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
 def _percentage(value: Any) -> Any:
@@ -121,9 +127,47 @@ class MetricsSpec(Spec):
     """The scenario's `target.metrics` key: a Prometheus endpoint, and the series to read from it."""
 
     url: Annotated[str, Field(pattern=r"^https?://")]
+    username: _Word | None = None
+    """For basic authentication. The URL may hold both instead, as in https://NAME:PASSWORD@host/metrics."""
+    password: _Word | None = None
+    """Its password."""
+    token: _Word | None = None
+    """A bearer token."""
+    headers: dict[str, _Word] = Field(default_factory=dict)
+    """More HTTP headers, such as an API key."""
+    tls: TlsSpec = TlsSpec()
+    """Certificates for an https:// endpoint. The target's own do not apply."""
     gauges: tuple[str, ...] = ()
     """Series that should not keep growing. Each is summed over its labels."""
     sessions: str | None = None
     """The gauge that counts sessions. After a soak it must fall back to where it began."""
     sessions_wait: Duration = 20.0
     """How long a soak waits for the server's sessions to go after everyone has logged out."""
+
+    @model_validator(mode="after")
+    def _can_be_sent(self) -> Self:
+        """No message repeats a value, since any may be a secret."""
+        ways = {
+            "the URL": URL_CREDENTIALS.match(self.url),
+            '"username"': self.username is not None,
+            '"token"': self.token is not None,
+            '"headers"': "authorization" in map(str.lower, self.headers),
+        }
+        if len(given := [way for way, is_given in ways.items() if is_given]) > 1:
+            raise ValueError(f"{' and '.join(given)} each give credentials; keep one")
+        if not ways["the URL"] and _BAD_PORT.match(self.url):
+            raise ValueError('a password in the URL cannot hold / ? or #. Use "username" and "password"')
+        if self.password is not None and self.username is None:
+            raise ValueError('"password" needs "username"')
+        if self.token == "":
+            raise ValueError('"token" is empty')
+        for name, value in {**self.headers, "token": self.token or ""}.items():
+            if not _HEADER_NAME.fullmatch(name):
+                raise ValueError('the name of a header is one word, as in {X-Api-Key: "${env.KEY}"}')
+            if not (value.isascii() and value.isprintable()):
+                raise ValueError(f"{quote(name)} must be one line of ASCII text, with no line end")
+        if self.tls.model_fields_set and not self.url.startswith("https"):
+            raise ValueError('"tls" needs a URL that begins with https://')
+        if self.tls.key and not self.tls.cert:
+            raise ValueError('under "tls", a "key" needs its "cert"')
+        return self

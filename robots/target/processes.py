@@ -2,11 +2,24 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import psutil
 
 from robots.system.children import descriptor_count, process_tree
 from robots.system.usage import descriptor_use, memory_use, tree_memory_bytes
+
+# What tells one process of a metrics page from the others.
+Labels = tuple[tuple[str, str], ...]
+
+
+class Lifetime(NamedTuple):
+    """What shows that a process has begun again."""
+
+    started_at: float | None
+    cpu_s: float | None
+    # Any figure that only rises while it lives.
+    age: float | None
 
 
 @dataclass(frozen=True)
@@ -18,10 +31,16 @@ class Reading:
     threads: float | None = None
     cpu_s: float | None = None
     """CPU time used so far."""
-    started_at: float | None = None
+    cpu_s_by_process: dict[Labels, float] = field(default_factory=dict)
+    """Its parts, where a process that leaves takes its time with it."""
+    cpu_share: float | None = None
+    """The cores in use, from a server that tells no CPU time."""
+    lifetimes: dict[Labels, Lifetime] = field(default_factory=dict)
     gauges: dict[str, float] = field(default_factory=dict)
-    cpu_since_start_s: float | None = None
-    """That of the one process that `started_at` is about."""
+    live_heap_bytes: float | None = None
+    """What a JVM's last collection left of its old generation, if `rss_bytes` is only its pools in use."""
+    outside_heap_bytes: float = 0.0
+    """Its other pools, such as that of classes."""
     memory_use: float | None = None
     descriptor_use: float | None = None
     """The highest share of its limit that any process has used."""

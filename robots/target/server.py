@@ -15,9 +15,10 @@ from robots.system.ports import LOOPBACK
 from robots.system.secrets import redact
 from robots.target.address import accepts, address_of
 from robots.target.blanks import choose_ports, fill, fill_ports
+from robots.target.credentials import metrics_endpoint
 from robots.target.launch import LaunchedServer
 from robots.target.processes import Reading, listeners, read_processes
-from robots.target.prometheus import ScrapeError, scrape
+from robots.target.prometheus import ScrapeError
 
 
 class Server:
@@ -27,7 +28,7 @@ class Server:
         self.ports = choose_ports([*launch.command, *launch.env.values(), scenario.url] if launch else [])
         self.url = fill_ports(scenario.url, self.ports)
         values = {**self.ports, "vars": scenario.playbook.vars}
-        self.metrics_url = fill(metrics.url, values) if metrics else None
+        self._metrics = metrics_endpoint(metrics, values, scenario.folder) if metrics else None
         self._address = address_of(fill(self.url, values))
         self._folder = scenario.folder
         self._process = process
@@ -73,20 +74,15 @@ class Server:
     def read(self, gauges: Collection[str]) -> tuple[Reading, str | None]:
         """A reading, and what went wrong with the metrics endpoint if anything did. Blocks."""
         local = read_processes(self._owner.pid) if self._owner and self._owner.pid else None
-        if self.metrics_url is None or (local and not gauges):
+        if self._metrics is None or (local and not gauges):
             return local or Reading(), None
         try:
-            remote = scrape(self.metrics_url, gauges)
+            remote = self._metrics.scrape(gauges)
         except ScrapeError as error:
-            return local or Reading(), redact(f"{self.metrics_url} could not be read: {error}")
+            return local or Reading(), redact(f"{self._metrics.url} could not be read: {error}")
         if local is None:
             return remote, None
-        return replace(
-            local,
-            gauges=remote.gauges,
-            started_at=remote.started_at,
-            cpu_since_start_s=remote.cpu_since_start_s,
-        ), None
+        return replace(local, gauges=remote.gauges, lifetimes=remote.lifetimes), None
 
 
 @contextmanager

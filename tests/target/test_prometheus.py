@@ -50,7 +50,7 @@ def test_standard_series_are_read_and_gauges_summed_over_labels(serve, line_end)
         descriptors=42,
         threads=9,
         cpu_s=3.25,
-        cpu_since_start_s=3.25,
+        cpu_s_by_process={(): 3.25},
         descriptor_use=42 / 1024,
         gauges={"rooms": 7},
     )
