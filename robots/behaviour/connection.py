@@ -7,7 +7,6 @@ once per request that it cuts off, or once if there is none. Methods count their
 
 from __future__ import annotations
 
-from functools import partial
 from math import inf
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
@@ -15,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from robots.behaviour.definitions import MAIN, Endpoint
 from robots.behaviour.errors import Retire
 from robots.behaviour.expecting import note_open_wait, time_out
-from robots.behaviour.values import getter
+from robots.behaviour.values import timed_getter
 from robots.client.errors import (
     ConnectFailed,
     Disconnected,
@@ -193,7 +192,7 @@ class Connection(Receiver):
 
     def start_heartbeats(self) -> None:
         if self._endpoint.heartbeat and self.is_open:
-            body = partial(getter(self._endpoint.heartbeat.body), self._runtime.robot)
+            body = timed_getter(self._endpoint.heartbeat.body, self._runtime.robot)
             self.exchange.start_heartbeats(body, perf_counter())
             self._set_alarm()
 

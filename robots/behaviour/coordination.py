@@ -19,6 +19,8 @@ class Assignment(NamedTuple):
     type: str
     party: int
     slot: int
+    # How many robots of this run had the index before.
+    reuse: int = 0
 
 
 class Verb(StrEnum):

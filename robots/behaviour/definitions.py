@@ -154,8 +154,6 @@ class Endpoint:
     reconnect: Reconnect = Reconnect()
     # The server closes this connection when it is done with it. That is no fault.
     server_closes: bool = False
-    # For the `http` op: a CA file, or whether to verify at all.
-    http_verify: str | bool = True
 
 
 @dataclass(frozen=True, slots=True)

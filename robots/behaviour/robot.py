@@ -33,7 +33,7 @@ class Robot:
         "type", "vars",
     )  # fmt: skip
 
-    def __init__(self, index: int, type: str, context: RunContext) -> None:
+    def __init__(self, index: int, type: str, context: RunContext, reuse: int = 0) -> None:
         playbook = context.playbook
         self.index = index
         self.type = type
@@ -44,7 +44,8 @@ class Robot:
         self.account: Mapping[str, Any] = {} if playbook.accounts is None else playbook.accounts[index]
         learn_from(self.account)
         self.vars: Mapping[str, Any] = playbook.vars
-        self.random = stream(context.seed, "robot", index)
+        # A robot that takes over an index must not repeat its UUIDs.
+        self.random = stream(context.seed, f"robot {reuse}" if reuse else "robot", index)
         # Until the path ends, and for the robot's life.
         self.saved: dict[str, Any] = {}
         self.kept: dict[str, Any] = {}
@@ -117,20 +118,21 @@ class Robot:
         headers: Mapping[str, Any] | None = None,
         allow: Any = None,
         timeout: Time | None = None,
+        response: str | None = None,
     ) -> Any:
-        """Make an HTTP request and return its JSON, or else its text. A status from 400 up is a GameError."""
+        """Make an HTTP request and return its body. A status from 400 up is a GameError."""
         runtime = self._in_turn()
         call = Call(
             name or f"{method.upper()} {urlsplit(url).path}", _seconds(timeout), None, allowed_codes(allow)
         )
         if url.startswith("/"):
-            target = urlsplit(runtime.context.url or runtime.context.playbook.endpoints[MAIN].url)
+            target = urlsplit(runtime.connections.target_url())
             url = urljoin(f"{'https' if target.scheme in ('wss', 'tls') else 'http'}://{target.netloc}", url)
         text_headers = {key: as_text(value) for key, value in (headers or {}).items()}
         if isinstance(form, Mapping):
             form = {key: as_text(item) if isinstance(item, bool) else item for key, item in form.items()}
         answer = runtime.connections.http(
-            call, method, url, {"json": json, "data": form, "headers": text_headers}
+            call, method, url, {"json": json, "data": form, "headers": text_headers}, response
         )
         runtime.paths.note_progress()
         return answer

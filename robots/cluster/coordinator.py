@@ -29,6 +29,7 @@ class Coordinator:
         self._issued = first_index
         self._assignments = None if accounts is None else len(accounts)
         self._freed: list[int] = []
+        self._reuses: dict[int, int] = {}
         self._leaving: set[int] = set()
         # Newcomers, as worker and ticket, that wait for the account of a robot that is logging out.
         self._queue: dict[tuple[str, int], int] = {}
@@ -75,10 +76,11 @@ class Coordinator:
     def _admit(self, worker: str, ticket: int, question: int) -> None:
         if self._freed:
             index = heapq.heappop(self._freed)
+            self._reuses[index] = self._reuses.get(index, 0) + 1
         else:
             index = self._issued
             self._issued += 1
-        assignment = self._assigner.assignment(index)
+        assignment = self._assigner.assignment(index)._replace(reuse=self._reuses.get(index, 0))
         self._by_ticket[worker, ticket] = self._by_index[index] = _Entry(worker, ticket, assignment, question)
         if self._party_sizes[assignment.type] > 1:
             self._party_of(assignment).members.add(index)

@@ -189,7 +189,7 @@ class RobotPool:
             )
             self._tell(ticket, Verb.LEAVE, True)
             return None
-        robot = Robot(assignment.index, assignment.type, self.context)
+        robot = Robot(assignment.index, assignment.type, self.context, assignment.reuse)
         if robot.runtime.membership:
             robot.runtime.membership.join(assignment, ticket, self._tell_coordinator)
         return robot

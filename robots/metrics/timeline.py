@@ -21,6 +21,8 @@ MAX_GAUGES = 64
 PLAYERS = "players"
 ONLINE = "online"
 SERVER_RSS = "server.rss_bytes"
+# From a JVM that tells no resident memory: what is in use after each collection of its old generation.
+SERVER_LIVE = "server.live_bytes"
 SERVER_DESCRIPTORS = "server.descriptors"
 # How much of its limit the process nearest to one has used.
 SERVER_MEMORY_USE = "server.memory_use"

@@ -82,6 +82,7 @@ def server_charts(result: Result) -> list[Chart]:
         run,
         [
             ("Memory, MB", _with_fit(result, timeline.SERVER_RSS, 1 / MEGABYTE)),
+            ("JVM memory after collections, MB", _with_fit(result, timeline.SERVER_LIVE, 1 / MEGABYTE)),
             ("CPU, % of a core", [_level(run, timeline.SERVER_CPU, "", 100)]),
             ("Descriptors", _with_fit(result, timeline.SERVER_DESCRIPTORS)),
             ("Threads", [_level(run, timeline.SERVER_THREADS, "")]),

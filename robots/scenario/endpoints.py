@@ -58,7 +58,6 @@ def _endpoint(
     url = _url(spec.url, protocol, (*keys, "url"), variables, links)
     if protocol is None:
         return None
-    authorities = spec.tls.ca and str((links.source.folder / spec.tls.ca).resolve())
     return Endpoint(
         name=name,
         url=url,
@@ -69,7 +68,6 @@ def _endpoint(
         heartbeat=heartbeat,
         reconnect=Reconnect(spec.reconnect.limit, spec.reconnect.backoff, spec.reconnect.on_timeout),
         server_closes=spec.server_closes,
-        http_verify=spec.tls.verify and (authorities or True),
     )
 
 

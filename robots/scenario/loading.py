@@ -19,6 +19,7 @@ from robots.scenario.fingerprint import fingerprint
 from robots.scenario.importing import import_plugins
 from robots.scenario.links import Links
 from robots.scenario.load_spec import LaunchSpec, LoadSpec, MetricsSpec
+from robots.scenario.metrics_files import check_metrics_files
 from robots.scenario.outlining import outline
 from robots.scenario.path_tables import read_path_tables
 from robots.scenario.reach import check_reach
@@ -93,6 +94,7 @@ def _load(path: Path, host: str | None, settings: tuple[str, ...], problems: Pro
     thresholds = build_thresholds(playbook, check_reach(playbook, named, links), named, links)
     _check_numbers(playbook, spec.load, source)
     source.encodings.refuse_unused(source.document, problems)
+    check_metrics_files(target.metrics, source)
     problems.raise_if_any()
 
     # Not resolved: a file reached through a link must keep its place beside the scenario.

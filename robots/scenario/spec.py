@@ -77,7 +77,7 @@ class ConnectionSpec(Spec):
     protocol: ProtocolSpec = ProtocolSpec.model_validate({})
     """How messages become bytes."""
     tls: TlsSpec = TlsSpec()
-    """Certificates for tls:// and wss://."""
+    """Certificates for tls://, wss:// and the `http` op."""
     websocket: WebSocketSpec = WebSocketSpec()
     """Headers, subprotocols and frame type for ws:// and wss://."""
     locate: RowId | None = None

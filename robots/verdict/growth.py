@@ -88,7 +88,25 @@ class GrowthChecks:
         self._windows = _steady_windows(run, warmup_s)
 
     def memory(self) -> Outcome:
-        return self._check(_MEMORY, [self._level("RSS", timeline.SERVER_RSS)], self._limits.memory)
+        if self._run.timeline.peak(timeline.SERVER_LIVE) is None:
+            return self._check(_MEMORY, [self._level("RSS", timeline.SERVER_RSS)], self._limits.memory)
+        # A JVM's old generation fills with garbage too, so only its collections can show a leak.
+        live, used = (
+            self._check(_MEMORY, [self._level(label, name)], self._limits.memory)
+            for label, name in (
+                ("the JVM's memory after collections", timeline.SERVER_LIVE),
+                ("the JVM's memory in use", timeline.SERVER_RSS),
+            )
+        )
+        if isinstance(live, list) or live.status != "skipped":
+            return live
+        if isinstance(used, list) and used[0].evidence["shape"] != "limit":
+            return CheckResult(
+                "unclear",
+                "A longer run would settle it: the JVM's memory in use grew, but its old generation was "
+                "collected too rarely to tell a leak from garbage.",
+            )
+        return used
 
     def descriptors(self) -> Outcome:
         series = self._level("the number of open descriptors", timeline.SERVER_DESCRIPTORS)

@@ -138,10 +138,10 @@ class Protocol:
     def _open_tls(self, url: str) -> "Tls":
         from robots.wire.tls import Tls
 
-        return Tls(self._tls_context, self.tls.server_name or urlsplit(url).hostname)
+        return Tls(self.tls_context, self.tls.server_name or urlsplit(url).hostname)
 
     @cached_property
-    def _tls_context(self) -> "SSLContext":
+    def tls_context(self) -> "SSLContext":
         from robots.wire.tls import make_context
 
         return make_context(self.tls, self.folder)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from robots.behaviour.definitions import Step
-from robots.behaviour.ops import connections, control, group, measures, memory, messages, tree
+from robots.behaviour.ops import connections, control, group, http, measures, memory, messages, tree
 
 BUILT_IN: dict[str, Callable[..., Step]] = {
     "next": control.next_,
@@ -20,7 +20,7 @@ BUILT_IN: dict[str, Callable[..., Step]] = {
     "await_replies": messages.await_replies,
     "send": messages.send,
     "expect": messages.expect,
-    "http": messages.http,
+    "http": http.http,
     "connect": connections.connect,
     "disconnect": connections.disconnect,
     "reconnect": connections.reconnect,

@@ -21,7 +21,9 @@ def assert_(binder: Binder, when: Any, args: Any = None, name: str | None = None
     title = name or f"assert {binder.row}"
     binder.facts.requests.append(title)
     statement = as_text(when) if args is None else f"{when} {as_text(args)}"
-    seen = {dotted: getter(dotted) for dotted in ("$" + ".".join(it) for it in references([when, args]))}
+    # To show a `$random` value would be to draw another.
+    shown = ["$" + ".".join(it) for it in references([when, args]) if it[0] != "random"]
+    seen = {dotted: getter(dotted) for dotted in shown}
 
     def assert_that(robot: Robot) -> None:
         try:
