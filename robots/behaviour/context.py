@@ -16,6 +16,7 @@ from robots.behaviour.machine import RobotMachine
 from robots.behaviour.values import as_text, getter
 from robots.metrics.recorder import Recorder
 from robots.render.text import printable
+from robots.system.secrets import learn_from
 from robots.wire import Channel
 from robots.wire.framing import Tap
 
@@ -106,6 +107,7 @@ class RunContext:
     def open_channel(self, endpoint: Endpoint, url: str, robot: Any, tap: Tap | None = None) -> Channel:
         headers = {name: as_text(value) for name, value in self._headers[endpoint.name](robot).items()}
         headers = robot.runtime.connections.with_cookies(url, headers)
+        learn_from([url, headers])
         # The user's Python is given plain values, wherever it looks.
         return endpoint.protocol.open(url, robot, self.wanted, headers, not self.playbook.plugin_files, tap)
 

@@ -35,12 +35,13 @@ class SecretSampler:
         # None for a body that is no mapping, which is always searched whole.
         self._found_under: dict[tuple[str, str], set[Any] | None] = {}
 
-    def search(self, direction: str, name: str, body: Any, is_sample: bool) -> None:
+    def search(self, direction: str, name: str, body: Any, is_sample: bool, is_login: bool) -> None:
         body, kind = plain(body), (direction, name)
         if isinstance(body, dict):
             found: set[Any] | None = {key for key, item in body.items() if secrets.learn_from(item, str(key))}
         else:
-            found = None if secrets.learn_from_message(str(name), body) else set()
+            is_login = is_login and direction != "sent"
+            found = None if secrets.learn_from_message(str(name), body, is_login) else set()
         if kind not in self._samples and len(self._samples) >= _MAX_NAMES:
             return
         self._samples[kind] += is_sample
@@ -69,7 +70,8 @@ class History:
         self._entries.append(entry)
         keys = self._keys[entry[0]].get(entry[1])
         if keys is None or not self._lifecycle.online:
-            self._sampler.search(entry[0], entry[1], entry[2], self._lifecycle.online)
+            is_online = self._lifecycle.online
+            self._sampler.search(entry[0], entry[1], entry[2], is_sample=is_online, is_login=not is_online)
         elif keys:
             body = entry[2]
             for key in keys:
@@ -79,7 +81,7 @@ class History:
     def learn_secrets(self) -> None:
         """Before text about these messages is kept: one may hold a secret where its samples had none."""
         for direction, name, body in self._entries:
-            self._sampler.search(direction, name, body, False)
+            self._sampler.search(direction, name, body, is_sample=False, is_login=False)
 
 
 def describe_message(direction: str, name: str, body: Any) -> str:

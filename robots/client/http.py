@@ -27,6 +27,7 @@ from robots.client.http_bodies import read_body
 from robots.client.loop import time_limit
 from robots.client.requests import Request
 from robots.metrics.pauses import Pauses
+from robots.system.secrets import learn_from
 from robots.wire import Protocol
 from robots.wire.origins import MAX_REDIRECTS, REDIRECTS, Origin, is_ip_address, is_loopback, request_target
 from robots.wire.tls import why_untrusted
@@ -106,6 +107,7 @@ class HttpClient:
         request.reply = _reply(
             received, request.code is not None or str(received.status) in request.call.allow
         )
+        learn_from([parts["json"], parts["data"], request.reply])
         return {
             "status": received.status,
             "headers": received.headers,
@@ -136,6 +138,7 @@ class HttpClient:
         """One request and its response. Every one passes here, also those of a redirect."""
         origin = Origin.of(sent.url)
         headers = self._cookies.add_to(sent.url, sent.headers, time.time())
+        learn_from([sent.url, headers])
         connection = self._connections.pop(origin, None) or _Connection(origin)
         try:
             if not connection.is_connected:
@@ -145,6 +148,8 @@ class HttpClient:
                 sent.method, request_target(sent.url), sent.body, headers, preload_content=False
             )
             with connection.getresponse() as response:
+                for name, value in response.headers.items():
+                    learn_from(value, name)
                 self._cookies.store(
                     sent.url, sent.headers, response.headers.getlist("set-cookie"), time.time()
                 )

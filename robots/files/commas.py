@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from robots.files.problems import MAX_QUOTED_CHARS, quote
+from robots.system.secrets import MASK, is_secret_name
 
 # Of the groups in `1,500,000`, only one that starts with 0 cannot be an item of its own.
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?!\d)[^,]*")
@@ -41,7 +42,9 @@ def mapping_mistakes(
             yield entries, pairs[0].line, "a key needs a plain colon and a space after it, as in {item: 7}."
         # Otherwise they are names, as in `states: {browse, buy}`.
         elif entries[0] and (value := values[entries[0] - 1]).is_plain:
-            yield entries, value.line, _split(text[value.start : keys[entries[-1]].end])
+            key, written = keys[entries[0] - 1], text[value.start : keys[entries[-1]].end]
+            is_secret = is_secret_name(text[key.start : key.end].strip("\"'"))
+            yield entries, value.line, _split(MASK if is_secret else written)
 
 
 def list_mistakes(text: str, items: Sequence[Extent]) -> Iterator[tuple[int, str]]:

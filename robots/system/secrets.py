@@ -26,6 +26,8 @@ MAX_LEARNED = 50_000
 _SMALLEST_NUMBER = 100_000
 # Shorter cookies are settings, such as a language.
 _SHORTEST_COOKIE = 8
+# Shorter items of an array are more likely names.
+_SHORTEST_UNNAMED = 16
 # The items of a long list are alike, so its first ones show whether it holds secrets.
 _ITEMS_TRIED = 4
 _MAX_DEPTH = 16
@@ -131,10 +133,15 @@ def learn_from(value: object, name: str = "") -> bool:
     return (type(value) is str and _encoded(value) in _known.newer) or _search(value, name, learn, 0)
 
 
-def learn_from_message(name: str, body: object) -> bool:
-    """The body of a message such as `get_token` may be the bare secret. It may also be "denied"."""
-    is_bare = isinstance(body, str) and RANDOM_WORD.fullmatch(_encoded(body))
-    return _search(body, name if is_bare else "", learn, 0)
+def learn_from_message(name: str, body: object, is_login: bool = False) -> bool:
+    """A body that is bare text or an array names no field, so there a token is known by its looks."""
+    found = _search(body, "", learn, 0)
+    if is_login or is_secret_name(name):
+        for text in _unnamed(body, 0):
+            if (text is body or len(text) >= _SHORTEST_UNNAMED) and RANDOM_WORD.fullmatch(_encoded(text)):
+                learn(text)
+                found = True
+    return found
 
 
 def start_learning() -> None:
@@ -144,9 +151,14 @@ def start_learning() -> None:
 
 
 def take_learned() -> list[str]:
-    """Those that are new since the last call."""
+    """Those that are new since the last call, escaped so that any format can carry them."""
     learned, _known.unreported = _known.unreported or [], []
-    return learned
+    return [value.encode("unicode_escape").decode() for value in learned]
+
+
+def learn_taken(taken: Iterable[str]) -> None:
+    for escaped in taken:
+        learn(escaped.encode().decode("unicode_escape"))
 
 
 def redact(text: str) -> str:
@@ -233,6 +245,14 @@ def _search(value: object, name: str, note: Callable[[str], None], depth: int) -
             if not found and index >= (_ITEMS_TRIED if isinstance(item, Mapping) else _ITEMS_TRIED**2):
                 break
     return found
+
+
+def _unnamed(value: object, depth: int) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | tuple) and depth < _ITEMS_TRIED:
+        for item in value[: _ITEMS_TRIED**2]:
+            yield from _unnamed(item, depth + 1)
 
 
 def _search_text(text: str | bytes, note: Callable[[str], None]) -> bool:

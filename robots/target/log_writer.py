@@ -135,8 +135,7 @@ class LogWriter:
                 _answer(b"ready\n" if self._file.has_found else b"\n")
             case "hold":
                 self._is_holding = True
-                for value in order["learned"]:
-                    secrets.learn(value)
+                secrets.learn_taken(order["learned"])
                 self._write(came_at - HOLD_S, is_wary=False)
             case "release":
                 self._is_holding = False

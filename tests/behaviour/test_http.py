@@ -244,3 +244,17 @@ def test_the_targets_host_may_come_from_the_environment(play, serve, authority, 
     target = {"url": "wss://${env.GATE}/play?key=${me.key}", "protocol": FIELDS, "tls": tls, "locate": "in"}
     game = play("[{id: in, op: http, param: {url: /in, keep: me}}, {id: 1, op: next}]", target=target)
     assert (game.errors, [heard.path for heard in web.heard]) == ({}, ["/in", "/play?key=k-1"])
+
+
+def test_what_a_login_carries_in_its_address_headers_and_cookies_stays_out_of_the_results(play, server, web):
+    lines = ["X-Auth-Token: Leaked-1", "Set-Cookie: a=Leaked-2; Path=/", "Set-Cookie: b=Leaked-3"]
+    web.on["/in?api_key=Leaked-4"] = response({"data": {"jwt": "Leaked-5"}}, 200, *lines)
+    server.on["show"] = lambda client, request: client.reply(request, err=" ".join(map(str, request["it"])))
+    login = {
+        "url": f"{web.url}/in?api_key=Leaked-4",
+        "form": {"user": "annabel", "pwd": "Leaked-6"},
+        "headers": {"Authorization": "Bearer Leaked-7"},
+    }
+    game = play(rows(login, show=["annabel", *(f"Leaked-{number}" for number in range(1, 8))]))
+    assert game.first_error.message == "refused with code annabel" + " ***" * 7
+    assert b"Leaked" not in msgspec.msgpack.encode(game.totals)

@@ -140,3 +140,10 @@ def test_an_invisible_character_is_kept_and_pointed_out(shop):
     scenario = shop.load(from_csv(shop, "name,password\nann,a1\nbob,b2\u200b\n"))
     assert scenario.playbook.accounts[1]["password"] == "b2\u200b"
     assert "accounts.csv:3: warning: the password holds" in str(scenario.warnings[0])
+
+
+def test_a_mistake_in_a_password_is_named_without_the_password(shop):
+    shop.write("accounts.yaml", "- {name: ann, password: sword,fish}")
+    [mistake] = shop.errors("accounts=accounts.yaml")
+    assert "a comma splits" in mistake
+    assert "sword" not in mistake

@@ -3,6 +3,7 @@ import json
 import random
 from urllib.parse import quote
 
+import msgspec
 import pytest
 
 from robots.system import secrets
@@ -85,6 +86,24 @@ def test_a_scenario_names_more_in_any_spelling():
 def test_a_plain_word_is_a_secret_only_as_a_password():
     learn_from({"auth": "guest", "note": "session=true", "password": "dragon"})
     assert redact("guest true dragon") == "guest true ***"
+
+
+def test_a_login_reply_with_no_field_names_gives_its_token():
+    secrets.learn_from_message("login", [0, "bot-12345", ["3f9a0c77d2e14b58"]], is_login=True)
+    secrets.learn_from_message("POST /login", "c77d2e14", is_login=True)
+    secrets.learn_from_message("auth", "denied")
+    secrets.learn_from_message("buy", "order-0000000000017")
+    shown = redact("3f9a0c77d2e14b58 c77d2e14 bot-12345 denied order-0000000000017")
+    assert shown == "*** *** bot-12345 denied order-0000000000017"
+
+
+def test_any_secret_can_travel_to_another_process():
+    secrets.start_learning()
+    learn_from([{"token": b"\xff\xfe\x00\x80"}, {"token": "cut-\ud83d"}])
+    taken = msgspec.msgpack.decode(msgspec.msgpack.encode(secrets.take_learned()))
+    secrets.start_learning()
+    secrets.learn_taken(taken)
+    assert redact_bytes(b"<\xff\xfe\x00\x80> cut-\\ud83d") == b"<****> **********"
 
 
 def test_a_weak_password_renames_no_request():
