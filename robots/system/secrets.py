@@ -282,7 +282,7 @@ def _secrets_of(value: str | bytes | int, name: str) -> Iterator[str]:
         if scheme[1].lower() == "basic":
             with suppress(ValueError):
                 yield b64decode(scheme[2]).decode().partition(":")[2]
-    elif value:
+    elif value not in ("", "true", "false", "null"):
         yield value
 
 
