@@ -1,6 +1,7 @@
 """Check a declared protocol and compile it."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,13 +11,15 @@ from robots.wire.bodies import SERIALIZERS, Body, DocumentBody, RawBody, Success
 from robots.wire.declared import Direction
 from robots.wire.header import Layout, compile_layout
 from robots.wire.header_checks import header_mistakes
-from robots.wire.id_tables import Entry, entries_in_sheet, make_table
+from robots.wire.id_tables import Entry, entries_in_sheet, is_from_schema, make_table
 from robots.wire.names import IdTable, Renaming
 from robots.wire.plugins import BUILT_IN_TRANSFORMS, Codec, Transform
 from robots.wire.protocol import Protocol
-from robots.wire.spec import BodyFields, ProtocolSpec, TlsSpec, WebSocketSpec
+from robots.wire.spec import SIDES, BodyFields, ProtocolSpec, TlsSpec, WebSocketSpec
+from robots.wire.unused_settings import HEADER_FIELDS, UnusedSettings, listed_names, unused_in_transport
 
 if TYPE_CHECKING:
+    from robots.wire.proto_names import MessageTypes
     from robots.wire.proto_schema import Schema
 
 # What a signed 32-bit integer holds, as servers in any language can echo it.
@@ -45,6 +48,7 @@ def build_protocol(
     builder.load_schema()
     sending, receiving = builder.direction("send"), builder.direction("receive")
     max_seq = builder.max_seq(sending, receiving, codec)
+    builder.check_unused(sending, receiving, tls or TlsSpec(), websocket or WebSocketSpec())
     builder.problems.raise_if_any()
     if not (spec.codec or spec.body == "raw" or sending.has_names):
         builder.problems.warn(
@@ -79,6 +83,7 @@ class _ProtocolBuilder:
         self.problems = Problems()
         self.files: list[Path] = []
         self.schema: Schema | None = None
+        self.types: dict[str, MessageTypes] = {}
 
     def refuse(self, message: str, *keys: object) -> None:
         self.problems.add(self.locate("protocol", *keys), message)
@@ -114,8 +119,19 @@ class _ProtocolBuilder:
     def load_schema(self) -> None:
         spec = self.spec
         if spec.body != "protobuf":
-            if spec.proto or spec.envelope or spec.types:
-                self.refuse("`proto`, `envelope` and `types` need `body: protobuf`.", "body")
+            given: list[tuple[str, ...]] = [
+                (key,) for key in ("proto", "proto_paths", "envelope", "types") if getattr(spec, key)
+            ]
+            given += [
+                (side, key)
+                for side in SIDES
+                for key in ("envelope", "types")
+                if getattr(getattr(spec, side), key)
+            ]
+            if given:
+                self.refuse(
+                    "`proto`, `proto_paths`, `envelope` and `types` need `body: protobuf`.", *given[0]
+                )
         elif not spec.proto:
             self.refuse("`body: protobuf` needs `proto`: your .proto files or a descriptor set.", "body")
         else:
@@ -130,37 +146,46 @@ class _ProtocolBuilder:
             raise InputError.at(
                 location, 'protobuf needs an extra: pip install "sparring[protobuf]".'
             ) from None
-        paths = [self.folder / name for name in self.spec.proto]
-        return load_schema(paths, [self.folder / name for name in self.spec.proto_paths], location)
-
-    def setting(self, side: str, key: str) -> tuple[Any, tuple[str, ...]]:
-        """A direction's own value if it has one, else the shared value; and the keys that lead to it."""
-        own = getattr(self.spec, side)
-        return (
-            (getattr(own, key), (side, key))
-            if key in own.model_fields_set
-            else (getattr(self.spec, key), (key,))
+        return load_schema(
+            self.folder, self.spec.proto, self.spec.proto_paths, partial(self.locate, "protocol")
         )
 
     def direction(self, side: str) -> Direction:
-        header, keys = self.setting(side, "header")
+        header, keys = self.spec.setting(side, "header")
         for at, mistake in header_mistakes(header, bool(self.spec.codec or self.spec.transforms)):
             self.refuse(mistake, *keys, at)
         layout = compile_layout(header, self.spec.max_frame_bytes)
         fields = self._body_fields(side, layout)
-        table = self._id_table(side, layout)
         success = Success(self.spec.success)
-        body = self._body(side, fields, table, success)
-        direction = Direction(layout, table, fields, body, success)
-        typed = direction.has_names or self.spec.codec or self.setting(side, "types")[0]
-        if self.schema and not typed and not self.problems.errors:
+        if self.schema is None:
+            table = self._id_table(side, layout)
+            return Direction(layout, table, fields, self._body(fields, table, success), success)
+        bare = Direction(layout, IdTable({}), fields, RawBody(), success)
+        with self.problems.collecting():
+            return self._with_protobuf(self.schema, side, bare)
+        return bare
+
+    def _with_protobuf(self, schema: "Schema", side: str, direction: Direction) -> Direction:
+        from robots.wire.proto_build import ProtobufBuilder
+
+        rules, keys = self.spec.setting(side, "types")
+        self.check_patterns(rules, *keys)
+        locate = partial(self.locate, "protocol")
+        builder = ProtobufBuilder(schema, self.spec, side, direction.fields, self.problems, locate)
+        types = self.types[side] = builder.types
+        direction = replace(direction, table=self._id_table(side, direction.layout))
+        if self.spec.codec or (self.spec.setting(side, "messages")[0] and not direction.table.ids):
+            return direction
+        direction = replace(
+            direction, body=builder.body(direction.table, listed_names(direction, side, types))
+        )
+        if not (direction.has_names or rules or self.problems.errors):
             self.refuse("nothing says which type a message is: add an id field or an `envelope`.", "body")
         return direction
 
     def _body_fields(self, side: str, layout: Layout) -> BodyFields:
-        fields, keys = self.setting(side, "fields")
-        in_header = {"name": "id", "seq": "seq", "error": "error"}
-        carried = {role: None for role, name in in_header.items() if layout.position(name) is not None}
+        fields, keys = self.spec.setting(side, "fields")
+        carried = {role: None for role, name in HEADER_FIELDS.items() if layout.position(name) is not None}
         left: BodyFields = fields.model_copy(update=carried)
         used = [key for key in left.model_dump().values() if key]
         if len(set(used)) < len(used):
@@ -170,51 +195,66 @@ class _ProtocolBuilder:
         return left
 
     def _id_table(self, side: str, layout: Layout) -> IdTable:
-        messages, keys = self.setting(side, "messages")
+        messages, keys = self.spec.setting(side, "messages")
         locate = partial(self.locate, "protocol", *keys)
         entries: list[Entry] = []
         with self.problems.collecting():
             if isinstance(messages, str):
                 self.files.append(self.folder / messages)
                 entries = entries_in_sheet(self.folder / messages, self.problems)
-            elif messages and isinstance(messages.get("enum"), str):
-                entries = self._entries_in_enum(messages, locate)
+            elif is_from_schema(messages):
+                entries = self._entries_in_schema(side, messages, locate)
             elif messages:
                 entries = [(name, number, locate(name)) for name, number in messages.items()]
         id_at = layout.position("id")
         return make_table(entries, None if id_at is None else layout.slots[id_at].type, self.problems)
 
-    def _entries_in_enum(self, messages: Mapping[str, Any], locate: Locate) -> list[Entry]:
-        for key in messages.keys() - {"enum", "prefix"}:
-            self.problems.add(locate(key), f"beside `enum` there can only be `prefix`, not {quote(key)}.")
+    def _entries_in_schema(self, side: str, source: Mapping[str, Any], locate: Locate) -> list[Entry]:
         if not self.spec.proto:
-            raise InputError.at(locate("enum"), "ids from an enum need `proto` and `body: protobuf`.")
-        if self.schema is None:
+            raise InputError.at(locate(), "ids from an enum or an option need `proto` and `body: protobuf`.")
+        if side not in self.types:
             return []
-        ids = self.schema.ids_in_enum(messages["enum"], str(messages.get("prefix", "")), locate("enum"))
-        return [(name, number, locate("enum")) for name, number in ids.items()]
+        from robots.wire.proto_ids import ids_in_schema
 
-    def _body(self, side: str, fields: BodyFields, table: IdTable, success: Success) -> Body:
+        ids = ids_in_schema(self.types[side], source, Renaming(self.spec.replies), side, locate)
+        return [(name, number, locate()) for name, number in ids.items()]
+
+    def _body(self, fields: BodyFields, table: IdTable, success: Success) -> Body:
         if self.spec.body in SERIALIZERS:
             return DocumentBody(SERIALIZERS[self.spec.body], fields, table, success, self.spec.constants)
-        if self.schema is not None:
-            from robots.wire.proto_bodies import make_body
-
-            types, keys = self.setting(side, "types")
-            self.check_patterns(types, *keys)
-            envelope, _ = self.setting(side, "envelope")
-            with self.problems.collecting():
-                return make_body(
-                    self.schema, types, envelope, fields, table, success, self.spec.constants,
-                    lambda key: self.locate("protocol", *self.setting(side, key)[1]),
-                )  # fmt: skip
         return RawBody()
+
+    def check_unused(
+        self, sending: Direction, receiving: Direction, tls: TlsSpec, websocket: WebSocketSpec
+    ) -> None:
+        # After another mistake, a setting may only seem to have no effect.
+        if not self.problems.errors:
+            for keys, message in UnusedSettings(
+                self.spec, {"send": sending, "receive": receiving}, self.types
+            ):
+                self.refuse(message, *keys)
+            self._doubt_untyped_ids()
+        for keys, message in unused_in_transport(tls, websocket):
+            self.problems.add(self.locate(*keys), message)
+
+    def _doubt_untyped_ids(self) -> None:
+        """Only a warning, since an empty reply needs no type. A misspelt name would be read as empty too."""
+        for side in () if self.spec.codec else self.types:
+            messages, keys = self.spec.setting(side, "messages")
+            for name in messages if isinstance(messages, dict) and not is_from_schema(messages) else ():
+                if not any(types.has(name) for types in self.types.values()):
+                    advice = suggest(name, self.types[side].schema.type_names())
+                    message = f"{quote(name)} has no protobuf type, so its body is never read.{advice}"
+                    self.problems.warn(self.locate("protocol", *keys, name), message)
 
     def max_seq(self, sending: Direction, receiving: Direction, codec: type[Codec] | None) -> int:
         limits = [codec.max_seq] if codec else [_seq_limit(sending), _seq_limit(receiving)]
         if self.spec.max_seq is None:
             return min(limits)
-        if self.spec.max_seq > min(limits):
+        if not min(limits):
+            where = "the codec's own `max_seq` is 0" if codec else "it needs a `seq` in both directions"
+            self.refuse(f"`max_seq` has no effect: {where}.", "max_seq")
+        elif self.spec.max_seq > min(limits):
             self.refuse(f"the protocol's sequence numbers go no higher than {min(limits)}.", "max_seq")
         return self.spec.max_seq
 

@@ -1,6 +1,6 @@
-"""Message ids from where studios keep them: a mapping, a sheet or a protobuf enum."""
+"""Message ids from where studios keep them: a mapping, a sheet or the protobuf definitions."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from robots.files import Location, Problems, quote, read_table
@@ -11,6 +11,13 @@ from robots.wire.names import IdTable
 Entry = tuple[str, int | str, Location]
 
 COLUMN_ALIASES = {"message": "name", "msg": "name", "msg_id": "id", "msgid": "id", "cmd": "id"}
+
+
+def is_from_schema(messages: Mapping[str, int | str] | str | None) -> bool:
+    """Whether `messages` names a protobuf enum or option, and not a message that is called so."""
+    return isinstance(messages, Mapping) and any(
+        key in messages and _as_id(messages[key]) is None for key in ("enum", "option")
+    )
 
 
 def entries_in_sheet(path: Path, problems: Problems) -> list[Entry]:

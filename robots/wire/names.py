@@ -16,16 +16,24 @@ class Renaming:
     """Names by name, where a `*` on the left stands for the same text as the one on the right."""
 
     def __init__(self, rules: Mapping[str, str]) -> None:
-        self._exact = {old: new for old, new in rules.items() if "*" not in old}
-        self._patterns = [(*old.split("*", 1), new) for old, new in rules.items() if "*" in old]
+        self._rules = dict(rules)
+        self._patterns = [(old, *old.split("*", 1)) for old in rules if "*" in old]
+
+    def rule_for(self, name: str) -> str | None:
+        """The left side of the rule that applies: the name itself, or else the first pattern that fits."""
+        if name in self._rules and "*" not in name:
+            return name
+        for old, prefix, suffix in self._patterns:
+            if name.startswith(prefix) and name[len(prefix) :].endswith(suffix):
+                return old
+        return None
 
     def apply(self, name: str) -> str:
-        if name in self._exact:
-            return self._exact[name]
-        for prefix, suffix, new in self._patterns:
-            if name.startswith(prefix) and name[len(prefix) :].endswith(suffix):
-                return new.replace("*", name[len(prefix) : len(name) - len(suffix)])
-        return name
+        old = self.rule_for(name) if self._rules else None
+        if old is None:
+            return name
+        prefix, _, suffix = old.partition("*")
+        return self._rules[old].replace("*", name[len(prefix) : len(name) - len(suffix)])
 
 
 class IdTable:

@@ -1,242 +1,223 @@
-"""Protobuf bodies: the message itself, or an envelope that holds it as bytes or in a `oneof`."""
+"""Protobuf bodies: the message itself, or an envelope that holds it as bytes or as a member."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
-from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import DecodeError
 from google.protobuf.message import EncodeError as ProtobufEncodeError
+from google.protobuf.unknown_fields import UnknownFieldSet
 
-from robots.files import InputError, Location, quote, suggest
-from robots.wire.bodies import Body, Success, merge, put
+from robots.files import quote
+from robots.wire.bodies import Body, as_seq, merge, put
 from robots.wire.errors import EncodeError, WireError
-from robots.wire.message import UNNAMED, Message
-from robots.wire.names import IdTable, Renaming
-from robots.wire.proto_schema import Schema
-from robots.wire.proto_values import BUILD_FAULTS, LazyProto, from_plain, mistakes_in
+from robots.wire.message import Message
+from robots.wire.names import IdTable
+from robots.wire.proto_checks import mistakes_in
+from robots.wire.proto_fields import Codes, ErrorField, find_path, getter, is_label, is_text
+from robots.wire.proto_names import MessageTypes
+from robots.wire.proto_schema import AmbiguousName
+from robots.wire.proto_values import BUILD_FAULTS, LazyProto, MessageType
 from robots.wire.spec import BodyFields
 
-_ENCODE_FAULTS = (LookupError, ProtobufEncodeError, *BUILD_FAULTS)
+_ENCODE_FAULTS = (ProtobufEncodeError, *BUILD_FAULTS)
+
+
+class Carrier:
+    """A type, with those of the protocol's fields and constants that it has."""
+
+    def __init__(
+        self,
+        kind: MessageType,
+        seq: str | None,
+        error: str | None,
+        success: Codes,
+        constants: Mapping[str, Any],
+    ) -> None:
+        self.kind = kind
+        self._parse = kind.message_class.FromString
+        seq_path, error_path = find_path(kind, seq), find_path(kind, error)
+        self._seq_keys = [field.name for field in seq_path] if is_label(seq_path) else []
+        self.get_seq = getter(seq_path) if self._seq_keys else None
+        self._is_seq_text = bool(self._seq_keys) and is_text(seq_path[-1])
+        self._is_seq_required = any(field.descriptor.is_required for field in seq_path)
+        self.error = ErrorField(error_path, success) if error_path and not error_path[-1].is_map else None
+        self.constants = {key: value for key, value in constants.items() if key in kind.fields}
+        self.adds_fields = bool(self.constants or self._seq_keys)
+
+    def with_common(self, body: Mapping[str, Any], seq: int) -> dict[str, Any]:
+        """The body with the constants and the sequence number."""
+        whole = dict(self.constants)
+        if self._seq_keys and not seq and (self._is_seq_required or not self._is_seq_text):
+            put(whole, self._seq_keys, "" if self._is_seq_text else 0)
+        merge(whole, body)
+        # Last, since a row may send back a head that it received, with the old number in it.
+        if self._seq_keys and seq:
+            put(whole, self._seq_keys, str(seq) if self._is_seq_text else seq)
+        return whole
+
+    def parse(self, data: bytes, message: Message) -> Any:
+        try:
+            parsed = self._parse(data)
+        except DecodeError:
+            raise WireError(f"the body is not a protobuf {self.kind.name}") from None
+        if self.get_seq is not None:
+            seq = self.get_seq(parsed)
+            if type(seq) is not int:
+                seq = as_seq(seq.decode(errors="replace") if type(seq) is bytes else seq)
+            message.seq = seq
+        return parsed
+
+    def read_error(self, parsed: Any, message: Message) -> None:
+        if self.error is not None and message.error is None:
+            message.error = self.error.read(parsed)
 
 
 class ProtobufBody(Body):
     """Each message is of the type with its name. `fields` names fields that the types have in common."""
 
     def __init__(
-        self,
-        schema: Schema,
-        types: Mapping[str, str],
-        fields: BodyFields,
-        success: Success,
-        constants: Mapping[str, Any],
+        self, types: MessageTypes, fields: BodyFields, success: Codes, constants: Mapping[str, Any]
     ) -> None:
-        self._schema = schema
-        self._type_names = Renaming(types)
+        self.types = types
         self._fields = fields
         self._success = success
         self._constants = constants
+        # Whether an error code would be out of reach in a message of an unknown type.
+        self._is_error_inside = bool(fields.error)
         # A name with no type raises, so a server cannot fill this with names of its own.
-        self._class_of = cache(self._find_class)
+        self._carrier_of = cache(lambda name: self.carrier(types.find(name)))
 
-    def _find_class(self, name: str) -> Any:
-        return self._schema.message_class(self._type_names.apply(name))
+    def carrier(self, kind: MessageType) -> Carrier:
+        return Carrier(kind, self._fields.seq, self._fields.error, self._success, self._constants)
 
     def encode(self, name: str, body: Any, seq: int) -> bytes:
+        if body is None:
+            body = {}
         try:
-            data: bytes = self._build(self._class_of(name), name, body, seq).SerializeToString()
+            data: bytes = self._build(self._carrier_of(name), name, body, seq).SerializeToString()
         except _ENCODE_FAULTS as error:
-            mistakes = self.check_name(name) or self.check(name, body or {})
+            mistakes = self.check_name(name) or self.check(name, body)
             raise EncodeError(
                 mistakes[0] if mistakes else f"{quote(name)} cannot be built: {error}"
             ) from None
         return data
 
-    def _build(self, message_class: Any, name: str, body: Any, seq: int) -> Any:
-        if self._constants or self._fields.seq:
-            body = self._with_common(message_class.DESCRIPTOR, body or {}, seq)
-        return from_plain(message_class, body)
-
-    def _with_common(self, descriptor: Any, body: Mapping[str, Any], seq: int) -> dict[str, Any]:
-        """The body with the constants and the sequence number, where its type has fields for them."""
-        whole = {k: v for k, v in _nested(self._common(seq)).items() if k in descriptor.fields_by_name}
-        merge(whole, body)
-        return whole
-
-    def _common(self, seq: int) -> dict[str, Any]:
-        return {**self._constants, self._fields.seq: seq} if self._fields.seq else dict(self._constants)
+    def _build(self, carrier: Carrier, name: str, body: Any, seq: int) -> Any:
+        return carrier.kind.build(carrier.with_common(body, seq) if carrier.adds_fields else body)
 
     def decode(self, data: bytes, message: Message) -> None:
-        parsed = self._parse(data, message)
-        if parsed is not None:
-            message.body = LazyProto(parsed)
-            self._read_seq_and_error(parsed, message)
-
-    def _parse(self, data: bytes, message: Message) -> Any:
-        """None for a message that has no type, which is then counted as unknown."""
         try:
-            message_class = self._class_of(message.name) if message.known else None
+            carrier = self._carrier_of(message.name) if message.known else None
+        except AmbiguousName as error:
+            raise WireError(f"{error.args[0]} Say which in `types`") from None
         except LookupError:
-            message_class = None
-        if message_class is None:
-            message.known, message.body = False, {}
-            if data and self._fields.error:
-                # The error code is out of reach, and a reply that may be a refusal is no success.
-                message.error = f"unreadable reply ({message.name})"
-            return None
-        return _parse_as(message_class, data)
+            carrier = None
+        if carrier is None:
+            self._note_unknown(message, bool(data))
+        else:
+            parsed = carrier.parse(data, message)
+            message.body = LazyProto(parsed, carrier.kind)
+            carrier.read_error(parsed, message)
 
-    def _read_seq_and_error(self, parsed: Any, message: Message) -> None:
-        if self._fields.seq and (found := _lookup(parsed, self._fields.seq)):
-            message.seq = found[0]
-        if self._fields.error and (found := _lookup(parsed, self._fields.error)):
-            code, field = found
-            message.error = self._success.error_in(code)
-            if message.error is not None and field.enum_type and code in field.enum_type.values_by_number:
-                name = field.enum_type.values_by_number[code].name
-                message.error = self._success.error_in(name)
+    def _note_unknown(self, message: Message, has_content: bool) -> None:
+        message.known, message.body = False, {}
+        if has_content and self._is_error_inside:
+            # A reply that may be a refusal is no success.
+            message.error = f"unreadable reply ({message.name})"
 
     def check(self, name: str, body: Any) -> list[str]:
-        descriptor = self._class_of(name).DESCRIPTOR
-        if isinstance(body, dict) and self._fields.payload is None:
-            body = self._with_common(descriptor, body, 0)
-        return list(mistakes_in(descriptor, body))
+        carrier = self._carrier_of(name)
+        return list(
+            mistakes_in(carrier.kind, carrier.with_common(body, 0) if isinstance(body, dict) else body)
+        )
 
     def check_name(self, name: str) -> list[str]:
         try:
-            self._class_of(name)
+            self._carrier_of(name)
         except LookupError as error:
             return [error.args[0]]
         return []
 
 
-class BytesEnvelope(ProtobufBody):
-    """One type wraps every message, which it holds serialised in the `payload` field."""
+class Envelope(ProtobufBody):
+    """Wraps every message, and has the seq and the constants. The error may be in it or in the message."""
 
-    def __init__(self, envelope: Any, table: IdTable, *args: Any) -> None:
+    def __init__(self, envelope: MessageType, table: IdTable, *args: Any) -> None:
         super().__init__(*args)
-        self._envelope = envelope
+        self.outer = ProtobufBody.carrier(self, envelope)
         self._table = table
+        self._is_error_inside = self._is_error_inside and self.outer.error is None
+        name_path = find_path(envelope, self._fields.name)
+        self._name_keys = [field.name for field in name_path]
+        self._get_name = getter(name_path) if name_path else None
+        self._is_name_text = bool(name_path) and is_text(name_path[-1])
 
-    def _build(self, message_class: Any, name: str, body: Any, seq: int) -> Any:
-        values = {**self._common(seq), **self._contents(name, from_plain(message_class, body))}
-        return from_plain(self._envelope, _nested(values))
+    def carrier(self, kind: MessageType) -> Carrier:
+        return Carrier(kind, None, self._fields.error, self._success, {})
+
+    def _build(self, carrier: Carrier, name: str, body: Any, seq: int) -> Any:
+        values = self.outer.with_common(self._contents(name, carrier.kind.build(body)), seq)
+        if self._name_keys:
+            label = name if self._is_name_text and not self._table.ids else self._table.id_of(name)
+            put(values, self._name_keys, str(label) if self._is_name_text else label)
+        return self.outer.kind.build(values)
 
     def _contents(self, name: str, inner: Any) -> dict[str, Any]:
-        contents = {str(self._fields.payload): inner.SerializeToString()}
-        if self._fields.name:
-            contents[self._fields.name] = self._table.id_of(name) if self._table.ids else name
+        raise NotImplementedError
+
+    def _open(self, data: bytes, message: Message) -> Any:
+        outer = self.outer.parse(data, message)
+        if self._get_name is not None:
+            label = self._get_name(outer)
+            label = label.decode(errors="replace") if type(label) is bytes else label
+            message.name, message.known = self._table.name_of(label)
+        self.outer.read_error(outer, message)
+        return outer
+
+
+class BytesEnvelope(Envelope):
+    """Holds the message serialised, in the `payload` field."""
+
+    def __init__(self, envelope: MessageType, *args: Any) -> None:
+        super().__init__(envelope, *args)
+        path = find_path(envelope, self._fields.payload)
+        self._payload_keys = [field.name for field in path]
+        self._get_payload = getter(path)
+
+    def _contents(self, name: str, inner: Any) -> dict[str, Any]:
+        contents: dict[str, Any] = {}
+        put(contents, self._payload_keys, inner.SerializeToString())
         return contents
 
     def decode(self, data: bytes, message: Message) -> None:
-        outer = _parse_as(self._envelope, data)
-        inner = self._open(outer, message)
-        if inner is not None:
-            message.body = LazyProto(inner)
-            self._read_seq_and_error(inner, message)
-        self._read_seq_and_error(outer, message)
-
-    def _open(self, outer: Any, message: Message) -> Any:
-        if self._fields.name and (label := _lookup(outer, self._fields.name)):
-            message.name, message.known = self._table.name_of(label[0])
-        payload = _lookup(outer, str(self._fields.payload))
-        return self._parse(payload[0] if payload else b"", message)
+        ProtobufBody.decode(self, self._get_payload(self._open(data, message)), message)
 
 
-class OneofEnvelope(BytesEnvelope):
-    """One type wraps every message as a member of a `oneof`, whose field names are the message names."""
+class MemberEnvelope(Envelope):
+    """Holds the message in a member of a `oneof`, or in an extension. Their names are the message names."""
 
     names_messages = True
 
-    def _find_class(self, name: str) -> Any:
-        members = {
-            field.name: field
-            for field in self._envelope.DESCRIPTOR.oneofs_by_name[self._fields.payload].fields
-        }
-        if name not in members or members[name].message_type is None:
-            raise LookupError(f"the envelope has no message {quote(name)}.{suggest(name, members)}")
-        return self._schema.message_class(members[name].message_type.full_name)
+    def __init__(self, envelope: MessageType, *args: Any) -> None:
+        super().__init__(envelope, *args)
+        self._members = self.types.members or {}
+        self._by_handle = {field.handle: name for name, field in self._members.items() if field.handle}
 
     def _contents(self, name: str, inner: Any) -> dict[str, Any]:
         return {name: inner}
 
-    def _open(self, outer: Any, message: Message) -> Any:
-        member = outer.WhichOneof(self._fields.payload)
-        inner = getattr(outer, member) if member else None
-        message.name, message.body = member or UNNAMED, {}
-        message.known = hasattr(inner, "DESCRIPTOR")
-        return inner if message.known else None
-
-
-def _parse_as(message_class: Any, data: bytes) -> Any:
-    try:
-        return message_class.FromString(data)
-    except DecodeError:
-        raise WireError(f"the body is not a protobuf {message_class.DESCRIPTOR.name}") from None
-
-
-def _lookup(parsed: Any, path: str) -> tuple[Any, Any] | None:
-    """The value and the field at a dotted path, if this type has a plain one there."""
-    *parents, last = path.split(".")
-    for parent in parents:
-        parsed = getattr(parsed, parent, None)
-    field = parsed.DESCRIPTOR.fields_by_name.get(last) if hasattr(parsed, "DESCRIPTOR") else None
-    if field is None or field.is_repeated or field.message_type is not None:
-        return None
-    return getattr(parsed, last), field
-
-
-def _nested(values: Mapping[str, Any]) -> dict[str, Any]:
-    document: dict[str, Any] = {}
-    for path, value in values.items():
-        put(document, path.split("."), value)
-    return document
-
-
-def make_body(
-    schema: Schema,
-    types: Mapping[str, str],
-    envelope_name: str | None,
-    fields: BodyFields,
-    table: IdTable,
-    success: Success,
-    constants: Mapping[str, Any],
-    locate: Callable[[str], Location],
-) -> Body:
-    """The protobuf body format of one direction. Raises InputError."""
-    for type_name in types.values():
-        if "*" not in type_name:
-            _class_or_refuse(schema, type_name, locate("types"))
-    # A misspelt error field would make every refusal a success.
-    for part in ".".join(filter(None, (fields.seq, fields.error))).split("."):
-        if part and part not in schema.field_names:
-            message = f"no message has a field {quote(part)}.{suggest(part, schema.field_names)}"
-            raise InputError.at(locate("fields"), message)
-    shared = (schema, types, fields, success, constants)
-    if envelope_name is None:
-        if fields.name or fields.payload:
-            message = (
-                "a protobuf body cannot name its own type: put an id in the `header`, or add an `envelope`."
-            )
-            raise InputError.at(locate("fields"), message)
-        return ProtobufBody(*shared)
-    envelope = _class_or_refuse(schema, envelope_name, locate("envelope"))
-    for key in (fields.name, fields.seq):
-        if key and _lookup(envelope(), key) is None:
-            names = envelope.DESCRIPTOR.fields_by_name
-            message = f"{envelope_name} has no plain field {quote(key)}.{suggest(key, names)}"
-            raise InputError.at(locate("fields"), message)
-    if fields.payload in envelope.DESCRIPTOR.oneofs_by_name:
-        return OneofEnvelope(envelope, table, *shared)
-    payload = _lookup(envelope(), fields.payload or "")
-    if payload is None or payload[1].type != FieldDescriptor.TYPE_BYTES:
-        message = f"`fields` needs a `payload`: a bytes field or a oneof of {envelope_name}."
-        raise InputError.at(locate("fields"), message)
-    return BytesEnvelope(envelope, table, *shared)
-
-
-def _class_or_refuse(schema: Schema, name: str, location: Location) -> Any:
-    try:
-        return schema.message_class(name)
-    except LookupError as error:
-        raise InputError.at(location, error.args[0]) from None
+    def decode(self, data: bytes, message: Message) -> None:
+        outer = self._open(data, message)
+        if self._by_handle:
+            held = [self._by_handle[field] for field, _ in outer.ListFields() if field in self._by_handle]
+            name = message.name if message.name in held else held[0] if held else None
+        else:
+            name = outer.WhichOneof(self._fields.payload)
+        if name is not None and name in self._members:
+            carrier, inner = self._carrier_of(name), self._members[name].get(outer)
+            message.name, message.known, message.body = name, True, LazyProto(inner, carrier.kind)
+            carrier.read_error(inner, message)
+        else:
+            message.name = name or message.name
+            self._note_unknown(message, len(UnknownFieldSet(outer)) > 0)

@@ -1,128 +1,163 @@
-"""The user's protobuf definitions, from .proto files or descriptor sets."""
+"""The user's protobuf definitions, by name.
 
-import re
-import subprocess
-import sys
-import tempfile
-from collections.abc import Iterable, Iterator, Sequence
-from importlib.util import find_spec
+They are held twice. The declared pool says what each field is. Messages are made from a copy in which
+the fields of closed (proto2) enums are integers. The bytes are the same, but protobuf would hide a value
+that is newer than our .proto, and a new error code would then read as none.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from google.protobuf.message import DecodeError
 
-from robots.files import InputError, Location, Problem, quote, read_bytes, suggest
+from robots.files import InputError, Location, quote, suggest
+from robots.wire.proto_files import ProtoFiles
+from robots.wire.proto_values import Field, MessageType
+from robots.wire.proto_well_known import WELL_KNOWN_TYPES
 
-# The largest games have a few megabytes of definitions.
-MAX_PROTO_BYTES = 64 * 1024 * 1024
-COMPILE_TIMEOUT_S = 120
 
-COMPILER_ERROR = re.compile(r"(?P<file>.+?):(?P<line>\d+):\d+: (?!warning)(?P<message>.+)")
+class AmbiguousName(LookupError):
+    """A name fits more than one definition."""
 
 
 class Schema:
-    """Message and enum types, found by their full names or by any ending of them that is unique."""
+    """Definitions, found by their full names or by any ending of them that is unique."""
 
     def __init__(self, protos: Sequence[Any], files: Sequence[Path]) -> None:
         self.files = tuple(files)
-        pool = descriptor_pool.DescriptorPool()
-        for proto in protos:
-            pool.Add(proto)
-        roots = [pool.FindFileByName(proto.name) for proto in protos]
-        messages = [found for root in roots for found in _with_nested(root.message_types_by_name.values())]
-        enums = [enum for holder in (*roots, *messages) for enum in holder.enum_types_by_name.values()]
-        self._messages = _by_every_ending(messages)
-        self._enums = _by_every_ending(enums)
-        self.field_names = {field.name for message in messages for field in message.fields}
+        self._declared = _pool_of(protos)
+        fields = [pair for proto in protos for pair in _field_protos(proto.package, proto)]
+        # protobuf puts each `optional` field of proto3 in a oneof of its own.
+        self._optional = {name for name, field in fields if field.proto3_optional}
+        for _, field in fields:
+            self._open_enum(field)
+        self._parsing = _pool_of(protos)
+        roots = [self._declared.FindFileByName(proto.name) for proto in protos]
+        self.messages = [each for root in roots for each in _with_nested(root.message_types_by_name.values())]
+        holders = (*roots, *self.messages)
+        self._messages = by_every_ending(self.messages)
+        self.enums = by_every_ending(enum for each in holders for enum in each.enum_types_by_name.values())
+        self._types: dict[str, MessageType] = {}
 
-    def message_class(self, name: str) -> Any:
+    def _open_enum(self, field: Any) -> None:
+        if field.type != field.TYPE_ENUM:
+            return
+        enum = self._declared.FindEnumTypeByName(field.type_name.removeprefix("."))
+        if enum.is_closed:
+            default = enum.values_by_name[field.default_value] if field.default_value else enum.values[0]
+            field.type = field.TYPE_INT32
+            field.ClearField("type_name")
+            field.ClearField("default_value")
+            if default.number and field.label != field.LABEL_REPEATED:
+                field.default_value = str(default.number)
+
+    def find(self, name: str) -> MessageType:
         """Raises LookupError with a sentence for the user."""
-        return message_factory.GetMessageClass(_only(self._messages, name, "message"))
+        return self.type_of(only(self._messages, name, "message"))
 
-    def ids_in_enum(self, enum_name: str, prefix: str, location: Location) -> dict[str, int]:
-        """Ids by message name. A value such as MSG_LOGIN_REQ takes the name of its type, LoginReq."""
-        try:
-            enum = _only(self._enums, enum_name, "enum")
-        except LookupError as error:
-            raise InputError.at(location, error.args[0]) from None
-        types = {_plain(name): name for name in self._messages if "." not in name}
-        ids = {}
-        for number, value in enum.values_by_number.items():
-            name = value.name.removeprefix(prefix)
-            ids[types.get(_plain(name), name)] = number
-        return ids
+    def find_exact(self, full_name: str) -> MessageType:
+        """Raises KeyError."""
+        return self.type_of(self._declared.FindMessageTypeByName(full_name))
+
+    def type_names(self) -> Iterable[str]:
+        return self._messages.keys()
+
+    def type_of(self, descriptor: Any) -> MessageType:
+        name = descriptor.full_name
+        if name not in self._types:
+            message_class = message_factory.GetMessageClass(self._parsing.FindMessageTypeByName(name))
+            self._types[name] = WELL_KNOWN_TYPES.get(name, MessageType)(descriptor, message_class, self)
+        return self._types[name]
+
+    def fields_of(self, descriptor: Any) -> dict[str, Field]:
+        """With the extensions, each under the shortest ending of its name that is free."""
+        fields = {}
+        for each in descriptor.fields:
+            in_oneof = each.containing_oneof is not None and each.full_name not in self._optional
+            fields[each.name] = Field(each.name, each, self._inner(each), in_oneof, None)
+        extensions = sorted(self._declared.FindAllExtensions(descriptor), key=lambda each: each.number)
+        for name, each in shortest_names(extensions, taken=fields.keys()).items():
+            handle = self._parsing.FindExtensionByName(each.full_name)
+            fields[name] = Field(name, each, self._inner(each), False, handle)
+        return fields
+
+    def _inner(self, field: Any) -> MessageType | None:
+        return None if field.message_type is None else self.type_of(field.message_type)
 
 
-def _plain(name: str) -> str:
-    return name.replace("_", "").lower()
+def _pool_of(protos: Sequence[Any]) -> Any:
+    pool = descriptor_pool.DescriptorPool()
+    for proto in protos:
+        pool.Add(proto)
+    return pool
+
+
+def _field_protos(scope: str, holder: Any) -> Iterator[tuple[str, Any]]:
+    """The fields and extensions of a file or a message at any depth, with their full names."""
+    is_file = isinstance(holder, descriptor_pb2.FileDescriptorProto)
+    for field in (*holder.extension, *(() if is_file else holder.field)):
+        yield f"{scope}.{field.name}".removeprefix("."), field
+    for message in holder.message_type if is_file else holder.nested_type:
+        yield from _field_protos(f"{scope}.{message.name}", message)
 
 
 def _with_nested(messages: Iterable[Any]) -> Iterator[Any]:
     for message in messages:
-        yield message
-        yield from _with_nested(message.nested_types)
+        if not message.GetOptions().map_entry:
+            yield message
+            yield from _with_nested(message.nested_types)
 
 
-def _by_every_ending(descriptors: Iterable[Any]) -> dict[str, list[Any]]:
+def _endings(descriptor: Any) -> list[str]:
+    """The shortest first."""
+    parts = descriptor.full_name.split(".")
+    return [".".join(parts[first:]) for first in reversed(range(len(parts)))]
+
+
+def by_every_ending(descriptors: Iterable[Any]) -> dict[str, list[Any]]:
     found: dict[str, list[Any]] = {}
     for descriptor in descriptors:
-        parts = descriptor.full_name.split(".")
-        for first in range(len(parts)):
-            found.setdefault(".".join(parts[first:]), []).append(descriptor)
+        for ending in _endings(descriptor):
+            found.setdefault(ending, []).append(descriptor)
     return found
 
 
-def _only(by_name: dict[str, list[Any]], name: str, kind: str) -> Any:
-    if name not in by_name:
-        raise LookupError(f"the .proto files have no {kind} {quote(name)}.{suggest(name, by_name)}")
-    found = [match for match in by_name[name] if match.full_name == name] or by_name[name]
+def shortest_names(descriptors: Sequence[Any], taken: Iterable[str] = ()) -> dict[str, Any]:
+    """Each descriptor under the shortest ending of its name that no other has."""
+    found, used = by_every_ending(descriptors), set(taken)
+    names = {}
+    for each in descriptors:
+        free = (ending for ending in _endings(each) if len(found[ending]) == 1 and ending not in used)
+        names[next(free, f"[{each.full_name}]" if each.full_name in used else each.full_name)] = each
+    return names
+
+
+def only(by_ending: dict[str, list[Any]], name: str, kind: str) -> Any:
+    """Raises LookupError with a sentence for the user."""
+    name = name.removeprefix(".")
+    if name not in by_ending:
+        raise LookupError(f"the .proto files have no {kind} {quote(name)}.{suggest(name, by_ending)}")
+    found = [match for match in by_ending[name] if match.full_name == name] or by_ending[name]
     # A user's own Empty or Any is meant, not the one that came with an import.
     found = [match for match in found if match.file.package != "google.protobuf"] or found
+    # Item is game.Item without its package, while game.Bag.Item is Bag.Item.
+    found = [match for match in found if match.full_name == f"{match.file.package}.{name}"] or found
     if len(found) > 1:
-        raise LookupError(f"{quote(name)} could be {' or '.join(match.full_name for match in found)}.")
+        raise AmbiguousName(f"{quote(name)} could be {' or '.join(match.full_name for match in found[:5])}.")
     return found[0]
 
 
-def load_schema(paths: Sequence[Path], import_folders: Sequence[Path], location: Location) -> Schema:
-    """Raises InputError, with the compiler's own file and line where it gives them."""
-    contents = {path: read_bytes(path, MAX_PROTO_BYTES) for path in paths}
-    sources = [path.resolve() for path in paths if path.suffix.lower() == ".proto"]
-    folders = [folder.resolve() for folder in import_folders]
-    for source in sorted(sources, key=lambda path: len(path.parts)):
-        if not any(source.is_relative_to(folder) for folder in folders):
-            folders.append(source.parent)
-    sets = [content for path, content in contents.items() if path.suffix.lower() != ".proto"]
-    if sources:
-        sets.append(_compile(sources, folders, location))
+def load_schema(
+    folder: Path, entries: Sequence[str], import_paths: Sequence[str], locate: Callable[..., Location]
+) -> Schema:
+    """Raises InputError. `locate` takes keys of the protocol."""
+    files = ProtoFiles(folder, entries, import_paths, locate)
     try:
-        protos = {
-            proto.name: proto for proto in descriptor_pb2.FileDescriptorSet.FromString(b"".join(sets)).file
-        }
-        imported = [folder / name for name in protos for folder in folders if (folder / name).is_file()]
-        return Schema(list(protos.values()), [*paths, *imported])
+        whole = descriptor_pb2.FileDescriptorSet.FromString(files.descriptor_set)
+        protos = {proto.name: proto for proto in whole.file}
+        return Schema(list(protos.values()), files.used(list(protos)))
     except (DecodeError, TypeError, KeyError) as error:
         message = f"not a whole descriptor set; make one with `protoc --include_imports -o FILE` ({error})."
-        raise InputError.at(location, message) from None
-
-
-def _compile(sources: Sequence[Path], folders: Sequence[Path], location: Location) -> bytes:
-    if find_spec("grpc_tools") is None:
-        raise InputError.at(location, '.proto files need an extra: pip install "sparring[protobuf]".')
-    with tempfile.TemporaryDirectory() as scratch:
-        output = Path(scratch, "descriptors")
-        # In a process of its own, because the compiler writes its errors straight to descriptor 2.
-        command = [sys.executable, "-m", "grpc_tools.protoc", "--include_imports", f"-o{output}"]
-        command += [*(f"-I{folder}" for folder in folders), *map(str, sources)]
-        done = subprocess.run(command, capture_output=True, errors="replace", timeout=COMPILE_TIMEOUT_S)
-        if done.returncode == 0:
-            return output.read_bytes()
-    problems = [
-        Problem(Location(_find(match["file"], folders), int(match["line"])), match["message"])
-        for match in COMPILER_ERROR.finditer(done.stderr)
-    ]
-    raise InputError(problems or [Problem(location, f"protoc failed: {done.stderr.strip()}")])
-
-
-def _find(name: str, folders: Sequence[Path]) -> Path:
-    return next((folder / name for folder in folders if (folder / name).is_file()), Path(name))
+        raise InputError.at(locate("proto"), message) from None

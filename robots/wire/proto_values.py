@@ -1,218 +1,244 @@
-"""Protobuf messages as plain values, and rows checked against their types.
+"""Protobuf messages as plain values, and back.
 
 Unlike protobuf's JSON mapping, this keeps 64-bit numbers as numbers and bytes as bytes, so that a value
 from a reply can be compared, or sent back, as it is.
 """
 
-from collections.abc import Callable, Iterator
-from functools import cache
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol
 
 from google.protobuf.descriptor import FieldDescriptor
 
-from robots.files import quote, suggest
-from robots.system.secrets import redact
-from robots.wire.bodies import is_literal
 from robots.wire.message import LazyBody
 
-BUILD_FAULTS = (ValueError, TypeError, AttributeError, OverflowError, RecursionError)
+BUILD_FAULTS = (LookupError, ValueError, TypeError, AttributeError, OverflowError, RecursionError)
 
 Convert = Callable[[Any], Any]
 
 
+class Definitions(Protocol):
+    def fields_of(self, descriptor: Any) -> dict[str, "Field"]: ...
+
+    def find(self, name: str) -> "MessageType": ...
+
+    def find_exact(self, full_name: str) -> "MessageType": ...
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """A field or an extension, under the name that rows use."""
+
+    name: str
+    descriptor: Any
+    inner: "MessageType | None"
+    in_oneof: bool
+    # For an extension, its key in `message.Extensions`.
+    handle: Any
+
+    @property
+    def is_map(self) -> bool:
+        return self.inner is not None and bool(self.inner.descriptor.GetOptions().map_entry)
+
+    @property
+    def is_nullable(self) -> bool:
+        """Whether it reads as None while unset. A declared default is what the sender means by that."""
+        return bool(self.descriptor.has_presence and not self.descriptor.has_default_value)
+
+    def is_set(self, message: Any) -> Any:
+        return message.HasField(self.name) if self.handle is None else message.HasExtension(self.handle)
+
+    def get(self, message: Any) -> Any:
+        return getattr(message, self.name) if self.handle is None else message.Extensions[self.handle]
+
+
 class LazyProto(LazyBody):
     message: Any
-    converted: dict[str, Any] | None = None
+    kind: Any
+    converted: Any = None
 
-    def plain(self) -> dict[str, Any]:
+    def plain(self) -> Any:
         if self.converted is None:
-            self.converted = to_plain(self.message)
+            self.converted = self.kind.to_plain(self.message)
         return self.converted
 
-    def narrowed(self, key: str) -> dict[str, Any]:
-        message = self.message
+    def narrowed(self, key: str) -> Any:
         if self.converted is None:
-            for name, optional, convert in _fields_of(message.DESCRIPTOR):
-                if name == key and convert is None and not optional:
-                    return {key: getattr(message, key)}
-                if name == key and convert is to_plain:
-                    return {key: LazyProto(getattr(message, key)) if message.HasField(key) else None}
+            found = self.kind.direct_fields.get(key)
+            if found is not None:
+                message = self.message
+                nullable, inner = found
+                if nullable and not message.HasField(key):
+                    return {key: None}
+                value = getattr(message, key)
+                return {key: value if inner is None else LazyProto(value, inner)}
         return self.plain()
 
 
-def to_plain(message: Any) -> dict[str, Any]:
-    """Every field by name. An unset message or `oneof` member is None; other fields have their defaults."""
-    plain: dict[str, Any] = {}
-    for name, optional, convert in _fields_of(message.DESCRIPTOR):
-        if optional and not message.HasField(name):
-            plain[name] = None
-        else:
-            value = getattr(message, name)
-            plain[name] = value if convert is None else convert(value)
-    return plain
+class MessageType:
+    """How one type is read and written. Types may hold each other, so each table is made on first use."""
+
+    def __init__(self, descriptor: Any, message_class: Any, definitions: Definitions) -> None:
+        self.name: str = descriptor.name
+        self.descriptor = descriptor
+        self.message_class = message_class
+        self.definitions = definitions
+
+    @cached_property
+    def fields(self) -> dict[str, Field]:
+        return self.definitions.fields_of(self.descriptor)
+
+    @cached_property
+    def extensions(self) -> dict[str, Field]:
+        """By each spelling that a row may use."""
+        return {
+            spelling: field
+            for field in self.fields.values()
+            if field.handle is not None
+            for spelling in (field.name, field.descriptor.full_name, f"[{field.descriptor.full_name}]")
+            if self.fields.get(spelling, field) is field
+        }
+
+    @cached_property
+    def oneofs(self) -> list[list[str]]:
+        members = [[field.name for field in oneof.fields] for oneof in self.descriptor.oneofs]
+        return [names for names in members if len(names) > 1]
+
+    @cached_property
+    def direct_fields(self) -> dict[str, tuple[bool, "MessageType | None"]]:
+        """Those that a lazy body can give with no converting."""
+        return {
+            name: (field.is_nullable, field.inner)
+            for name, field in self.fields.items()
+            if not (field.handle or field.descriptor.is_repeated or field.descriptor.enum_type)
+        }
+
+    @cached_property
+    def _readers(self) -> list[tuple[str, bool, Convert | None]]:
+        return [(f.name, f.is_nullable, _reader(f)) for f in self.fields.values() if f.handle is None]
+
+    @cached_property
+    def _extension_readers(self) -> list[tuple[Field, bool, Convert | None]]:
+        return [(f, f.is_nullable, _reader(f)) for f in self.fields.values() if f.handle is not None]
+
+    @cached_property
+    def _writers(self) -> list[tuple[str, Convert]]:
+        """For the values that protobuf does not take as they are."""
+        fields = {**self.fields, **self.extensions}
+        return [(name, write) for name, field in fields.items() if (write := _writer(field))]
+
+    def to_plain(self, message: Any) -> Any:
+        """Every field by name."""
+        plain: dict[str, Any] = {}
+        for name, nullable, convert in self._readers:
+            if nullable and not message.HasField(name):
+                plain[name] = None
+            else:
+                value = getattr(message, name)
+                plain[name] = value if convert is None else convert(value)
+        for field, nullable, convert in self._extension_readers:
+            if nullable and not field.is_set(message):
+                plain[field.name] = None
+            else:
+                value = field.get(message)
+                plain[field.name] = value if convert is None else convert(value)
+        return plain
+
+    def written_as(self, body: Any) -> tuple["MessageType", Any]:
+        """The type and the fields that a row's value stands for, or its whole message. Raises ValueError."""
+        return self, body
+
+    def build(self, body: Any) -> Any:
+        """A message. Raises one of BUILD_FAULTS if the body does not fit the type."""
+        made = self.prepare(body)
+        return self.message_class(**made) if isinstance(made, dict) else made
+
+    def prepare(self, body: Any) -> Any:
+        """What protobuf takes for a field of this type: a mapping, which is faster, or a message."""
+        if not isinstance(body, dict):
+            if isinstance(body, self.message_class):
+                return body
+            raise TypeError(f"{self.name} must be a mapping")
+        # protobuf itself would keep only the last member.
+        for names in self.oneofs:
+            if len([name for name in names if body.get(name) is not None]) > 1:
+                raise ValueError(f"{self.name} can have only one of {', '.join(names)}")
+        values = body
+        for name, write in self._writers:
+            value = body.get(name)
+            if value is not None:
+                if values is body:
+                    values = dict(body)
+                values[name] = write(value)
+        return self._extended(values) if self.extensions else values
+
+    def _extended(self, values: dict[str, Any]) -> Any:
+        extensions = self.extensions
+        message = self.message_class(**{key: value for key, value in values.items() if key not in extensions})
+        for key, value in values.items():
+            if key in extensions and value is not None:
+                field = extensions[key]
+                if field.descriptor.is_repeated:
+                    field.get(message).extend(value)
+                elif field.inner is not None:
+                    field.get(message).SetInParent()
+                    field.get(message).MergeFrom(value)
+                else:
+                    message.Extensions[field.handle] = value
+        return message
 
 
-@cache
-def _fields_of(descriptor: Any) -> list[tuple[str, bool, Convert | None]]:
-    return [
-        (
-            field.name,
-            not field.is_repeated and bool(field.message_type or field.containing_oneof),
-            _converter(field),
-        )
-        for field in descriptor.fields
-    ]
+def enum_names(enum: Any) -> dict[int, str]:
+    """Of several names for one number, protobuf reads the first."""
+    return {value.number: value.name for value in reversed(list(enum.values))}
 
 
-def _converter(field: Any) -> Convert | None:
-    if _is_map(field):
-        of_value = _item_converter(field.message_type.fields_by_name["value"])
+def _reader(field: Field) -> Convert | None:
+    if field.inner is not None and field.is_map:
+        of_value = _item_reader(field.inner.fields["value"])
         return dict if of_value is None else lambda items: {key: of_value(items[key]) for key in items}
-    of_item = _item_converter(field)
-    if field.is_repeated:
+    of_item = _item_reader(field)
+    if field.descriptor.is_repeated:
         return list if of_item is None else lambda items: list(map(of_item, items))
     return of_item
 
 
-def _item_converter(field: Any) -> Convert | None:
-    if field.enum_type is not None:
-        names = {number: value.name for number, value in field.enum_type.values_by_number.items()}
+def _item_reader(field: Field) -> Convert | None:
+    if field.descriptor.enum_type is not None:
+        names = enum_names(field.descriptor.enum_type)
         return lambda number: names.get(number, number)
-    return None if field.message_type is None else to_plain
+    return None if field.inner is None else field.inner.to_plain
 
 
-def _is_map(field: Any) -> bool:
-    return field.message_type is not None and bool(field.message_type.GetOptions().map_entry)
+def _writer(field: Field) -> Convert | None:
+    if field.inner is not None and field.is_map:
+        of_value = _item_writer(field.inner.fields["value"], True)
+        return of_value and (lambda items: {key: of_value(item) for key, item in items.items()})
+    of_item = _item_writer(field, field.handle is not None)
+    if not field.descriptor.is_repeated:
+        return of_item
+
+    def write_list(items: Any) -> Any:
+        # protobuf itself would split text into a list of letters.
+        if isinstance(items, (str, bytes, dict)):
+            raise ValueError(f"{field.name} must be a list")
+        return items if of_item is None else list(map(of_item, items))
+
+    return write_list
 
 
-def from_plain(message_class: Any, body: Any) -> Any:
-    """Raises one of BUILD_FAULTS if the body does not fit the type."""
-    _refuse_what_would_change(message_class.DESCRIPTOR, body)
-    try:
-        return message_class(**(body or {}))
-    except TypeError:
-        return message_class(**_with_bytes(message_class.DESCRIPTOR, body))
+def _item_writer(field: Field, is_strict: bool) -> Convert | None:
+    """In maps and extensions, protobuf takes only whole messages and the numbers of enum values."""
+    enum = field.descriptor.enum_type
+    if field.inner is not None:
+        return field.inner.build if is_strict else field.inner.prepare
+    if enum is not None and (is_strict or enum.is_closed):
+        numbers = {value.name: value.number for value in enum.values}
+        return lambda value: numbers[value] if isinstance(value, str) else value
+    return _as_bytes if field.descriptor.type == FieldDescriptor.TYPE_BYTES else None
 
 
-def _refuse_what_would_change(descriptor: Any, body: Any) -> None:
-    """protobuf itself splits text into a list of letters, and keeps only the last member of a `oneof`."""
-    if not isinstance(body, dict):
-        return
-    compound, oneofs = _risks_of(descriptor)
-    for names in oneofs:
-        if sum(body.get(name) is not None for name in names) > 1:
-            raise ValueError(f"{descriptor.name} can have only one of {', '.join(names)}")
-    for name, is_list, inner in compound:
-        if (value := body.get(name)) is None:
-            continue
-        if is_list and isinstance(value, str | bytes | dict):
-            raise ValueError(f"{descriptor.name}.{name} must be a list")
-        for item in () if inner is None else value if is_list else (value,):
-            _refuse_what_would_change(inner, item)
-
-
-@cache
-def _risks_of(descriptor: Any) -> tuple[list[tuple[str, bool, Any]], list[list[str]]]:
-    compound = [
-        (field.name, field.is_repeated, field.message_type)
-        for field in descriptor.fields
-        if (field.is_repeated or field.message_type) and not _is_map(field)
-    ]
-    oneofs = [[field.name for field in oneof.fields] for oneof in descriptor.oneofs]
-    return compound, [names for names in oneofs if len(names) > 1]
-
-
-def _with_bytes(descriptor: Any, body: Any) -> Any:
-    """The body with text in `bytes` fields encoded, since a table can hold only text."""
-    if not isinstance(body, dict):
-        return body
-    fields = descriptor.fields_by_name
-    return {
-        key: _field_with_bytes(fields[key], value) if key in fields else value for key, value in body.items()
-    }
-
-
-def _field_with_bytes(field: Any, value: Any) -> Any:
-    if _is_map(field) and isinstance(value, dict):
-        of_value = field.message_type.fields_by_name["value"]
-        return {key: _field_with_bytes(of_value, item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_field_with_bytes(field, item) for item in value]
-    if field.type == FieldDescriptor.TYPE_BYTES and isinstance(value, str):
-        return value.encode()
-    return value if field.message_type is None else _with_bytes(field.message_type, value)
-
-
-def mistakes_in(descriptor: Any, body: Any) -> Iterator[str]:
-    """Each way in which a row's body cannot be a message of this type."""
-    if not is_literal(body):
-        return
-    if not isinstance(body, dict):
-        yield f"{descriptor.name} must be a mapping, not {_shown(body)}."
-        return
-    fields = descriptor.fields_by_name
-    for key, value in body.items():
-        if key in fields:
-            yield from _field_mistakes(fields[key], value)
-        else:
-            yield f"{descriptor.name} has no field {quote(key)}.{suggest(key, fields)}"
-    for field in descriptor.fields:
-        if field.is_required and field.name not in body:
-            yield f"{descriptor.name} needs its required field {quote(field.name)}."
-    for oneof in descriptor.oneofs:
-        given = [field.name for field in oneof.fields if body.get(field.name) is not None]
-        if len(given) > 1:
-            yield f"{descriptor.name} can have only one of {', '.join(given)}."
-
-
-def _field_mistakes(field: Any, value: Any) -> Iterator[str]:
-    label = f"{field.containing_type.name}.{field.name}"
-    if not is_literal(value):
-        return
-    if not field.is_repeated:
-        yield from _item_mistakes(field, value, label)
-    elif _is_map(field) and isinstance(value, dict):
-        for pair in value.items():
-            for part, item in zip(field.message_type.fields, pair, strict=True):
-                yield from _item_mistakes(part, item, f"a {part.name} of {label}")
-    elif not _is_map(field) and isinstance(value, list | tuple):
-        for item in value:
-            yield from _item_mistakes(field, item, label)
-    else:
-        yield f"{label} must be {'a mapping' if _is_map(field) else 'a list'}, not {_shown(value)}."
-
-
-SCALARS: dict[int, tuple[str, Callable[[Any], bool]]] = {
-    FieldDescriptor.CPPTYPE_INT32: ("a 32-bit whole number", lambda value: _within(value, -(2**31), 2**31)),
-    FieldDescriptor.CPPTYPE_INT64: ("a whole number", lambda value: _within(value, -(2**63), 2**63)),
-    FieldDescriptor.CPPTYPE_UINT32: ("a 32-bit whole number from 0", lambda value: _within(value, 0, 2**32)),
-    FieldDescriptor.CPPTYPE_UINT64: ("a whole number from 0", lambda value: _within(value, 0, 2**64)),
-    FieldDescriptor.CPPTYPE_FLOAT: ("a number", lambda value: type(value) in (int, float)),
-    FieldDescriptor.CPPTYPE_DOUBLE: ("a number", lambda value: type(value) in (int, float)),
-    FieldDescriptor.CPPTYPE_BOOL: ("true or false", lambda value: isinstance(value, int)),
-    FieldDescriptor.CPPTYPE_STRING: ("text", lambda value: isinstance(value, str | bytes)),
-}
-
-
-def _within(value: Any, low: int, beyond: int) -> bool:
-    return type(value) is int and low <= value < beyond
-
-
-def _item_mistakes(field: Any, value: Any, label: str) -> Iterator[str]:
-    if not is_literal(value):
-        return
-    if field.message_type is not None:
-        yield from mistakes_in(field.message_type, value)
-    elif field.enum_type is not None:
-        names = field.enum_type.values_by_name
-        if not (_within(value, -(2**31), 2**31) or (isinstance(value, str) and value in names)):
-            yield f"{label} must be a {field.enum_type.name}, not {_shown(value)}.{suggest(value, names)}"
-    else:
-        expected, fits = SCALARS[field.cpp_type]
-        if not fits(value):
-            yield f"{label} must be {expected}, not {_shown(value)}."
-
-
-def _shown(value: Any) -> str:
-    """Masked before the cut, since half a secret would no longer be recognised."""
-    return f"{redact(repr(value)):.60}"
+def _as_bytes(value: Any) -> Any:
+    """A table can hold only text."""
+    return value.encode() if isinstance(value, str) else value

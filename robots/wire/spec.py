@@ -18,6 +18,7 @@ FieldType = Literal[
     "varint", "svarint",
 ]  # fmt: skip
 
+SIDES = ("send", "receive")
 
 Names = Annotated[tuple[str, ...], one_or_many()]
 Codes = Annotated[tuple[bool | int | str, ...], Shorthand((bool, int, str), lambda code: [code])]
@@ -58,7 +59,7 @@ class DirectionSpec(Spec):
     fields: BodyFields = BodyFields()
     """Body keys for what the header does not carry."""
     messages: dict[str, int | str] | str | None = None
-    """Ids by message name, a table with name and id columns, or {enum: NAME}."""
+    """Ids by message name, a table with name and id columns, {enum: NAME} or {option: NAME}."""
     envelope: str | None = None
     """The protobuf type that wraps every message."""
     types: dict[str, str] = Field(default_factory=dict)
@@ -81,7 +82,7 @@ class ProtocolSpec(DirectionSpec):
         DEFAULT_MAX_FRAME_BYTES, ge=1, le=LARGEST_MAX_FRAME_BYTES, description="The largest body allowed."
     )
     proto: Names = ()
-    """.proto files or compiled descriptor sets."""
+    """.proto files, folders or globs of them, or compiled descriptor sets."""
     proto_paths: Names = ()
     """Folders in which .proto imports are found."""
     send: DirectionSpec = DirectionSpec()
@@ -92,6 +93,13 @@ class ProtocolSpec(DirectionSpec):
     """A plug-in that turns frames into messages and back."""
     transforms: Names = ()
     """Compression, ciphers and checksums, in sending order."""
+
+    def setting(self, side: str, key: str) -> tuple[Any, tuple[str, ...]]:
+        """A direction's own value if it has one, else the shared value; and the keys that lead to it."""
+        own = getattr(self, side)
+        if key in own.model_fields_set:
+            return getattr(own, key), (side, key)
+        return getattr(self, key), (key,)
 
 
 class TlsSpec(Spec):
