@@ -90,7 +90,7 @@ class Schema:
 def _pool_of(protos: Sequence[Any]) -> Any:
     pool = descriptor_pool.DescriptorPool()
     for proto in protos:
-        pool.Add(proto)
+        pool.AddSerializedFile(proto.SerializeToString())
     return pool
 
 
