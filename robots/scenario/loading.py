@@ -28,6 +28,7 @@ from robots.scenario.settings import apply_host, apply_settings
 from robots.scenario.source import Source
 from robots.scenario.spec import FORMAT, ScenarioSpec, TargetSpec
 from robots.scenario.thresholds import build_thresholds
+from robots.scenario.unused_settings import check_unused_settings
 from robots.system.secrets import add_names, redact, remember_in
 from robots.verdict.soak_spec import SoakSpec
 
@@ -95,6 +96,7 @@ def _load(path: Path, host: str | None, settings: tuple[str, ...], problems: Pro
     _check_numbers(playbook, spec.load, source)
     source.encodings.refuse_unused(source.document, problems)
     check_metrics_files(target.metrics, source)
+    check_unused_settings(playbook, links)
     problems.raise_if_any()
 
     # Not resolved: a file reached through a link must keep its place beside the scenario.
