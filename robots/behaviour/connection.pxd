@@ -29,6 +29,7 @@ cdef class Connection(Receiver):
     cdef readonly long long inbox_serial
     cdef list _signs_due_at
     cdef bint _close_is_expected
+    cdef double _unreadable_at
     cdef object _context, _endpoint, _history, _loss, _opened_at, _opening, _runtime, _waiting_call
 
     @cython.locals(now=double, timeout_s=double)

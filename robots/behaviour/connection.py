@@ -24,6 +24,7 @@ from robots.client.errors import (
     ScriptError,
     Timeout,
     Undecodable,
+    UnreadableBody,
     UpgradeRefused,
 )
 from robots.client.exchange import Exchange, Failure
@@ -31,10 +32,11 @@ from robots.client.loop import Alarm
 from robots.client.requests import Call, Request, Wait
 from robots.client.transport import Receiver, Transport
 from robots.metrics.signs import SignKind
-from robots.metrics.slice import CONNECTION, HEARTBEAT
+from robots.metrics.slice import CONNECTION, HEARTBEAT, PUSH_HANDLER
 from robots.wire import ChannelError, Closed, Message
 from robots.wire.channel import Channel
 from robots.wire.errors import Refused
+from robots.wire.message import AckRequest, Unreadable
 
 if TYPE_CHECKING:
     from robots.behaviour.runtime import Runtime
@@ -47,8 +49,8 @@ class Connection(Receiver):
     __slots__ = (
         "_accounting", "_alarm", "_close_is_expected", "_context", "_endpoint", "_history", "_inbox",
         "_lifecycle", "_loss", "_opened_at", "_opening", "_pacer", "_pushes", "_recorder", "_runtime",
-        "_signs_due_at", "_waiter", "_waiting_call", "exchange", "has_sent_one_way", "inbox_serial",
-        "is_open", "sent_at",
+        "_signs_due_at", "_unreadable_at", "_waiter", "_waiting_call", "exchange", "has_sent_one_way",
+        "inbox_serial", "is_open", "sent_at",
     )  # fmt: skip
 
     def __init__(
@@ -68,7 +70,7 @@ class Connection(Receiver):
         self._signs_due_at = self._recorder.signs.due_at
         self.exchange = Exchange(
             endpoint.protocol, channel, transport, endpoint.heartbeat, endpoint.timeout_s,
-            self._recorder.pauses, perf_counter(),
+            self._recorder.pauses, perf_counter(), runtime.robot,
         )  # fmt: skip
         self._alarm = Alarm(self._on_alarm)
         self._opened_at = opened_at
@@ -77,6 +79,7 @@ class Connection(Receiver):
         self._waiting_call: Request | None = None
         self._loss: RowError | None = None
         self._close_is_expected = False
+        self._unreadable_at = -inf
         # When the robot last sent, and the inbox's serial then.
         self.sent_at = -inf
         self.inbox_serial = 0
@@ -246,6 +249,8 @@ class Connection(Receiver):
                 self._end_stream(event)
             elif isinstance(event, Failure):
                 self._handle([event], now)
+            elif isinstance(event, Message):
+                self._receive_unusual(event, now, len(data) // len(events))
         self._waiter.notify()
 
     def on_end(self, reason: str) -> None:
@@ -261,6 +266,23 @@ class Connection(Receiver):
             self.close(False)
         else:
             self._lose(Disconnected, reason)
+
+    def _receive_unusual(self, message: Message, now: float, size: int) -> None:
+        if isinstance(message, Unreadable):
+            self._unreadable_at = now
+            self._pushes.receive_unreadable(message, now)
+            return
+        if not (isinstance(message, AckRequest) and message.is_reply):
+            self._pushes.receive(message, now, size)
+        if isinstance(message, AckRequest) and self.is_open:
+            try:
+                if answer := self._endpoint.protocol.acknowledgement(message, self._runtime.robot):
+                    name, body = answer
+                    self._history.append(("sent", name, body))
+                    self.exchange.send(name, body, None)
+                    self._recorder.sent(name)
+            except Exception as error:
+                self._accounting.blame_outside_path(error, PUSH_HANDLER + message.name)
 
     def _await_opponent(self, request: Request) -> None:
         self._waiting_call = request
@@ -316,7 +338,7 @@ class Connection(Receiver):
                 self._lose(Timeout, str(error), HEARTBEAT)
             elif request is None or not isinstance(error, RowError):
                 self._accounting.blame_outside_path(error, HEARTBEAT)
-            elif request.wait is Wait.REQUEST:
+            elif request.wait is Wait.REQUEST and not isinstance(error, UnreadableBody):
                 self._time_out(request, str(error), now)
             elif is_server_silent and not self.is_open:
                 self._accounting.account(request, now, Dropped())
@@ -328,10 +350,14 @@ class Connection(Receiver):
             self._waiter.wake_soon()
 
     def _time_out(self, request: Request, reason: str, now: float) -> None:
-        uses_seq = self._endpoint.protocol.max_seq
+        uses_seq = self.exchange.is_matched_by_number(request)
         hint = self.exchange.channel.unfinished()
-        if uses_seq and ("push", request.call.name) in [entry[:2] for entry in self._history]:
+        if uses_seq and self._endpoint.protocol.has_named_replies and not hint:
+            hint = "No acknowledgement came. If the server answers with an event, name that in `reply`"
+        elif uses_seq and ("push", request.call.name) in [entry[:2] for entry in self._history]:
             hint = "A message of that name came, but without the request's sequence number"
+        if self._unreadable_at >= request.sent_at:
+            hint = "A message that could not be read came meanwhile"
         error = Timeout(f"{reason}. {hint}".strip(". "))
         if request is self._waiting_call and self._runtime.membership:
             # Only the robot's own greenlet can ask its party whose failure this is.

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from robots.behaviour.definitions import MAIN
 from robots.behaviour.errors import PartnerLate, Retire
 from robots.behaviour.inbox import Push, check_since
-from robots.client.errors import Dropped, RowError, Timeout
+from robots.client.errors import Dropped, RowError, Timeout, UnreadableBody
 from robots.client.requests import Call, Request, Wait
 from robots.metrics.counts import add_counts
 from robots.metrics.signs import SignKind
@@ -49,6 +49,9 @@ def await_push(
         request = Request(call, began_at, timeout_s, 0.0, Wait.PUSH)
     request.awaited_at = began_at
     push = runtime.inbox.take(names, where, after) or _wait(runtime, request, names, where)
+    if isinstance(push.error, UnreadableBody):
+        runtime.accounting.account(request, max(push.read_at, began_at), push.error)
+        raise push.error
     if push.read_at < request.sent_at:
         # It came before the send, so it has no latency.
         is_refusal = push.error is not None and str(push.error) not in allow
@@ -66,6 +69,7 @@ def _wait(runtime: Runtime, request: Request, names: Sequence[str], where: Any) 
     is_answer = request.wait is Wait.REQUEST
     may_stay = not (request.call.waiting or runtime.membership)
     connections.set_in_flight(request if is_answer else None)
+    runtime.pushes.set_awaited(None if where else (names, request.call.name))
     try:
         while True:
             if request.error is not None:
@@ -95,6 +99,7 @@ def _wait(runtime: Runtime, request: Request, names: Sequence[str], where: Any) 
         raise
     finally:
         connections.set_in_flight(None)
+        runtime.pushes.set_awaited(None)
 
 
 def _is_overdue(runtime: Runtime, request: Request) -> bool:

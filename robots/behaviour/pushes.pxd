@@ -5,7 +5,7 @@ cdef class PushReader:
     cdef readonly bint is_in_handler
     cdef Recorder _recorder
     cdef Inbox _inbox
-    cdef object _context, _handlers, _history, _robot, _rules, _runtime
+    cdef object _awaited, _context, _handlers, _history, _robot, _rules, _runtime
 
     cpdef receive(self, push, read_at, size)
 

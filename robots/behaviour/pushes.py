@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from robots.behaviour.definitions import PushRule
 from robots.behaviour.errors import Retire
 from robots.behaviour.values import dig
-from robots.client.errors import ScriptError
-from robots.metrics.slice import PUSH_HANDLER
-from robots.wire.message import Message, plain
+from robots.client.errors import ScriptError, UnreadableBody
+from robots.metrics.slice import PUSH_HANDLER, UNREADABLE
+from robots.wire.message import Message, Unreadable, plain
 
 if TYPE_CHECKING:
     from robots.behaviour.runtime import Runtime
 
+_ABSENT = object()
+
 
 class PushReader:
     __slots__ = (
-        "_context", "_handlers", "_history", "_inbox", "_recorder", "_robot", "_rules", "_runtime",
-        "is_in_handler",
+        "_awaited", "_context", "_handlers", "_history", "_inbox", "_recorder", "_robot", "_rules",
+        "_runtime", "is_in_handler",
     )  # fmt: skip
 
     def __init__(self, runtime: Runtime) -> None:
@@ -33,6 +35,21 @@ class PushReader:
         self._handlers = self._context.playbook.push_handlers
         # A handler runs outside the robot's own turn.
         self.is_in_handler = False
+        # The names of which a row is waiting for the very next push, and the name of that wait.
+        self._awaited: tuple[Sequence[str], str] | None = None
+
+    def set_awaited(self, awaited: tuple[Sequence[str], str] | None) -> None:
+        self._awaited = awaited
+
+    def receive_unreadable(self, push: Unreadable, read_at: float) -> None:
+        """It is counted here. A row that takes it fails with the same error, and does not also time out."""
+        name, counted_as = push.name, UNREADABLE
+        if self._awaited and name in self._awaited[0]:
+            counted_as, self._awaited = self._awaited[1], None
+        error = UnreadableBody(f'in "{name}", {push.reason}' if name else push.reason)
+        self._runtime.accounting.fail(error, counted_as)
+        if name and (self._context.open_ended or name in self._context.awaited):
+            self._inbox.add(name, None, read_at, 0, error)
 
     def receive(self, push: Message, read_at: float, size: int) -> None:
         name, body = push.name, push.body
@@ -80,6 +97,14 @@ def _by_key(value: Any, key: str | None) -> dict[Any, Any]:
         return {value[key]: value} if key and key in value else dict(value)
     if not isinstance(value, list) or key is None:
         raise ScriptError("merge needs a mapping, or a list together with `key`.")
-    if not all(isinstance(item, Mapping) and key in item for item in value):
+    if key.isdecimal() and not isinstance(dig(value, [key], []), (list, Mapping)):
+        # One item that is itself an array.
+        value = [value]
+    items = {_key_of(item, key): item for item in value}
+    if _ABSENT in items:
         raise ScriptError(f'an item to merge has no "{key}".')
-    return {item[key]: item for item in value}
+    return items
+
+
+def _key_of(item: Any, key: str) -> Any:
+    return dig(item, [key], _ABSENT) if isinstance(item, (list, Mapping)) else _ABSENT

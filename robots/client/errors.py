@@ -56,6 +56,12 @@ class Undecodable(Disconnected):
     kind = "decode"
 
 
+class UnreadableBody(RowError):
+    """One message could not be read. The connection goes on."""
+
+    kind = "decode"
+
+
 class Dropped(Disconnected):
     """The run itself cut the connection, which is nobody's failure."""
 

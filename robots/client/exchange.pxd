@@ -13,13 +13,20 @@ cdef class Exchange:
     cdef readonly bint is_ready
     cdef Reader _reader
     cdef bytearray _outgoing
-    cdef object _beat_body, _encode, _given_up, _heartbeat, _pauses, _protocol
+    cdef object _answers, _beat_body, _encode, _given_up, _heartbeat, _pauses, _protocol, _robot, _silence_s
     cdef long long _last_number, _number
     cdef double _beat_at, _timeout_s
-    cdef bint _answers_heartbeats, _uses_seq
+    cdef bint _answers_heartbeats, _has_named_replies, _uses_seq
 
+    @cython.locals(is_numbered=bint)
     cpdef request(self, Request request, body)
     cpdef send(self, name, body, stamped)
     @cython.locals(request=Request)
     cpdef list receive(self, data, double now)
-    cdef _unasked(self, message, double now)
+    cpdef bint is_matched_by_number(self, Request request)
+    cdef _take_by_name(self, message)
+    @cython.locals(is_by_name=bint, request=Request)
+    cdef _number_by_name(self, message)
+    cdef _reply_name(self, Request request)
+    cdef bint _is_servers_heartbeat(self, message)
+    cdef _unasked(self, message)

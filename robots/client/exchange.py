@@ -10,12 +10,13 @@ from contextlib import contextmanager
 from math import inf
 from typing import Any, NamedTuple
 
-from robots.client.errors import Dropped, ScriptError, Timeout
+from robots.client.errors import Dropped, ScriptError, Timeout, UnreadableBody
 from robots.client.requests import Call, Heartbeat, Request, Wait
 from robots.client.transport import Stamped, Transport
 from robots.metrics.pauses import Pauses
 from robots.wire import ChannelError, Message, Protocol
 from robots.wire.channel import Channel
+from robots.wire.message import AckRequest, BareText, Unreadable
 
 # A path that sends calls without ever waiting for them is a mistake, not a load.
 MAX_IN_FLIGHT = 10_000
@@ -23,6 +24,8 @@ LATE_REPLY = "late reply"
 _MOST_NUMBERS = 2**62
 # Replies later than this many other timeouts are taken for pushes.
 _REMEMBERED_TIMEOUTS = 64
+# An enum's member is slow to look up.
+_HEARTBEAT = Wait.HEARTBEAT
 
 
 class Failure(NamedTuple):
@@ -33,15 +36,17 @@ class Failure(NamedTuple):
     is_server_silent: bool = False
 
 
-# A request that was answered; a push, or something to ignore if it is not `known`; or the end of the stream.
+# A request that was answered; a push, something to ignore if it is not `known`, or an Unreadable that is not
+# known to answer a request; or the end of the stream.
 Event = Request | Message | Failure | ChannelError
 
 
 class Exchange:
     __slots__ = (
-        "_answers_heartbeats", "_beat_at", "_beat_body", "_encode", "_given_up", "_heartbeat", "_last_number",
-        "_number", "_outgoing", "_pauses", "_protocol", "_reader", "_timeout_s", "_uses_seq", "channel",
-        "heard_at", "is_ready", "pending", "transport",
+        "_answers", "_answers_heartbeats", "_beat_at", "_beat_body", "_encode", "_given_up",
+        "_has_named_replies", "_heartbeat", "_last_number", "_number", "_outgoing", "_pauses", "_protocol",
+        "_reader", "_robot", "_silence_s", "_timeout_s", "_uses_seq", "channel", "heard_at", "is_ready",
+        "pending", "transport",
     )  # fmt: skip
 
     def __init__(
@@ -53,8 +58,10 @@ class Exchange:
         timeout_s: float,
         pauses: Pauses,
         now: float,
+        robot: Any = None,
     ) -> None:
-        """`timeout_s` is for heartbeats. The generator's `pauses` use up no timeout."""
+        """`timeout_s` and `robot` are for heartbeats. The generator's `pauses` use up no timeout."""
+        self._robot = robot
         self._protocol = protocol
         self.channel = channel
         self._reader, self._encode = channel.shortcuts()
@@ -65,10 +72,13 @@ class Exchange:
         # In the order of sending. Without sequence numbers on the wire, its keys stay local.
         self.pending: dict[int, Request] = {}
         self._uses_seq = bool(protocol.max_seq)
+        self._has_named_replies = protocol.has_named_replies
         self._last_number = min(protocol.max_seq or _MOST_NUMBERS, _MOST_NUMBERS)
         self._number = 0
         self._given_up: deque[int] | None = None
         self._heartbeat = heartbeat
+        self._answers = heartbeat.answer if heartbeat and heartbeat.answer else None
+        self._silence_s: float | None = None
         # None while heartbeats are off.
         self._beat_body: Callable[[], Any] | None = None
         self._beat_at = inf
@@ -82,7 +92,8 @@ class Exchange:
         number = self._number = self._number % self._last_number + 1
         if self.pending:
             number = self._free_number()
-        data = self._encode(request.call.name, body, number if self._uses_seq else 0)
+        is_numbered = self._uses_seq and not (self._has_named_replies and request.call.reply)
+        data = self._encode(request.call.name, body, number if is_numbered else 0)
         self.pending[number] = request
         self.transport.write(data, request)
 
@@ -113,21 +124,29 @@ class Exchange:
         if self._outgoing:
             self.send_handshake()
         if not self.is_ready:
-            self.is_ready = self.channel.ready or bool(messages)
+            self.is_ready = self.channel.ready
         events: list[Event] = []
         for message in messages:
+            if self._answers is not None and self._is_servers_heartbeat(message):
+                events.append(self._answer(message, now))
+                continue
             if message.seq and self._uses_seq:
                 request = self.pending.pop(message.seq, None)
             else:
                 request = self._take_by_name(message) if self.pending else None
             if request is None:
-                events.append(self._unasked(message, now))
+                events.append(self._unasked(message))
+                continue
+            if type(message) is Unreadable:
+                events.append(Failure(request, UnreadableBody(message.reason)))
                 continue
             request.reply = message.body
             request.code = message.error
             if self._heartbeat is not None and request.wait is Wait.HEARTBEAT:
                 self._answers_heartbeats = True
             events.append(request)
+            if self._has_named_replies and type(message) is AckRequest:
+                events.append(AckRequest(message.name, message.body, is_reply=True))
         if fault is not None:
             events.append(fault)
         return events
@@ -146,8 +165,8 @@ class Exchange:
             self._given_up = self._given_up or deque(maxlen=_REMEMBERED_TIMEOUTS)
             self._given_up.extend(overdue)
         failures = [self._timeout_of(self.pending.pop(number)) for number in overdue]
-        if self._heartbeat and now >= self._silent_at(now):
-            silence = Timeout(f"the server was silent for {self._heartbeat.silence_s:g} s")
+        if now >= self._silent_at(now):
+            silence = Timeout(f"the server was silent for {self._silence_s:g} s")
             failures.append(Failure(None, silence, is_server_silent=True))
         elif now >= self._beat_at and not overdue:
             # After a timeout the owner may close. If it does not, the heartbeat is due again at once.
@@ -157,6 +176,7 @@ class Exchange:
     def start_heartbeats(self, body: Callable[[], Any], now: float) -> None:
         if self._heartbeat:
             self._beat_body = body
+            self._silence_s = self._heartbeat.silence_s or self.channel.silence_s
             self._beat_at = now + self._heartbeat.every_s if self._heartbeat.send else inf
 
     @contextmanager
@@ -176,11 +196,18 @@ class Exchange:
         assert self._heartbeat and self._heartbeat.send and self._beat_body
         self._beat_at = now + self._heartbeat.every_s
         call = Call(self._heartbeat.send, reply=self._heartbeat.reply)
+        request = Request(call, now, self._timeout_s, 0.0, Wait.HEARTBEAT)
         try:
-            self.request(Request(call, now, self._timeout_s, 0.0, Wait.HEARTBEAT), self._beat_body())
+            if self._heartbeat.is_bare:
+                self._request_in_text(request)
+            else:
+                self.request(request, self._beat_body())
         except Exception as error:
             return [Failure(None, error)]
         return []
+
+    def is_matched_by_number(self, request: Request) -> bool:
+        return self._uses_seq and not (self._has_named_replies and request.call.reply)
 
     def is_reply_due(self, request: Request) -> bool:
         return request.wait is not Wait.HEARTBEAT or self._answers_heartbeats
@@ -205,28 +232,63 @@ class Exchange:
             self._number = self._number % self._last_number + 1
         return self._number
 
+    def _request_in_text(self, request: Request) -> None:
+        self._number = self._number % self._last_number + 1
+        number = self._free_number()
+        data = self.channel.encode_text(request.call.name, self._protocol.sending.layout, False)
+        self.pending[number] = request
+        self.transport.write(data, request)
+
     def _take_by_name(self, message: Message) -> Request | None:
         """The oldest request that this message answers though it has no sequence number."""
+        number = self._number_by_name(message)
+        return None if number is None else self.pending.pop(number)
+
+    def _number_by_name(self, message: Message) -> int | None:
         for number, request in self.pending.items():
             # Heartbeats are often a kind of frame that has no room for a number.
-            if not self._uses_seq or request.wait is Wait.HEARTBEAT:
-                call = request.call
-                if message.name == (call.reply or self._protocol.reply_name(call.name)):
-                    return self.pending.pop(number)
+            is_by_name = request.wait is _HEARTBEAT or not self.is_matched_by_number(request)
+            if is_by_name and message.name == self._reply_name(request):
+                return number
         return None
 
-    def _unasked(self, message: Message, now: float) -> Event:
+    def _reply_name(self, request: Request) -> str:
+        call = request.call
+        if request.wait is _HEARTBEAT and self._heartbeat and self._heartbeat.is_bare:
+            return call.reply or call.name
+        return call.reply or self._protocol.reply_name(call.name)
+
+    def _is_servers_heartbeat(self, message: Message) -> bool:
+        """Its number may be the server's own, and equal to a request's by chance."""
+        if message.name not in (self._answers or ()) or not message.known or type(message) is Unreadable:
+            return False
+        if not (message.seq and self._uses_seq):
+            return self._number_by_name(message) is None
+        request = self.pending.get(message.seq)
+        return request is None or self._reply_name(request) != message.name
+
+    def _unasked(self, message: Message) -> Message:
         if self._given_up and message.seq in self._given_up:
             self._given_up.remove(message.seq)
             return Message(LATE_REPLY, known=False)
-        if self._heartbeat is None or not message.known or message.name not in self._heartbeat.answer:
-            return message
-        call = Call(self._heartbeat.answer[message.name])
+        return message
+
+    def _answer(self, message: Message, now: float) -> Failure:
+        assert self._answers is not None
+        name, fill, same_seq = self._answers[message.name]
         try:
-            self.send(call.name, None, None)
+            if isinstance(message, BareText):
+                data = self.channel.encode_text(name, self._protocol.sending.layout, message.is_framed)
+                self.transport.write(data, None)
+            else:
+                body = fill and fill(self._robot, message.body)
+                if same_seq:
+                    self.transport.write(self._encode(name, body, message.seq), None)
+                else:
+                    self.send(name, body, None)
         except Exception as error:
             return Failure(None, error)
-        return Failure(Request(call, now, 0.0, 0.0, Wait.HEARTBEAT), Dropped())
+        return Failure(Request(Call(name), now, 0.0, 0.0, Wait.HEARTBEAT), Dropped())
 
     def _timeout_of(self, request: Request) -> Failure:
         within = f"within {request.timeout_s:g} s"
@@ -242,6 +304,6 @@ class Exchange:
         return self._pauses.deadline(request.sent_at, request.timeout_s, now)
 
     def _silent_at(self, now: float) -> float:
-        if self._beat_body is None or self._heartbeat is None or self._heartbeat.silence_s is None:
+        if self._beat_body is None or self._silence_s is None:
             return inf
-        return self._pauses.deadline(self.heard_at, self._heartbeat.silence_s, now)
+        return self._pauses.deadline(self.heard_at, self._silence_s, now)

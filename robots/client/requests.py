@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -56,6 +56,15 @@ class Request:
         self.error: RowError | None = None
 
 
+class Answer(NamedTuple):
+    """To one of the server's heartbeats."""
+
+    name: str
+    # Given the robot and the heartbeat's body.
+    body: Callable[[Any, Any], Any] | None = None
+    same_seq: bool = False
+
+
 @dataclass(frozen=True, slots=True)
 class Heartbeat:
     send: str | None = None
@@ -63,10 +72,12 @@ class Heartbeat:
     every_s: float = 10.0
     # The answer's name, when it must come. None: answers are due once the server has given one.
     reply: str | None = None
-    # The server's own heartbeats, each with the name to answer it by.
-    answer: Mapping[str, str] = field(default_factory=dict)
+    # The server's own heartbeats, by name.
+    answer: Mapping[str, Answer] = field(default_factory=dict)
     # A server that sends nothing for this long has timed out.
     silence_s: float | None = None
+    # `send` goes out as bare text.
+    is_bare: bool = False
 
 
 def allowed_codes(allow: Any) -> frozenset[str]:

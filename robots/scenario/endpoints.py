@@ -2,22 +2,26 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import fields
 from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
 from robots.behaviour.definitions import MAIN, Endpoint, Facts, Reconnect
-from robots.behaviour.values import without_references
+from robots.behaviour.values import getter
 from robots.client.requests import Heartbeat
 from robots.files import quote
 from robots.scenario.filling import KNOWN_AT_LOAD, StandIn, references_at, why_unknown
+from robots.scenario.heartbeats import answer_body, build_heartbeat, with_heartbeat
 from robots.scenario.links import Links
-from robots.scenario.spec import ConnectionSpec, HeartbeatSpec, TargetSpec
+from robots.scenario.spec import ConnectionSpec, TargetSpec
 from robots.wire import Protocol, build_protocol
+from robots.wire.build import MAX_BODY_SEQ
+from robots.wire.socketio import SocketIoProtocol, SocketIoSpec
 
 # The free ports that a launch hands out.
 LAUNCH_PORT = re.compile(r"\$(?:\w+_)?port\b|\$\{(?:\w+_)?port\}")
-_WIRE_KEYS = ("protocol", "tls", "websocket")
+_WIRE_KEYS = ("protocol", "tls", "websocket", "socketio")
 _SETTING = re.compile(r"\$\$|\$\{?((?:env|vars)\.\w+)")
 
 
@@ -32,6 +36,10 @@ def build_endpoints(target: TargetSpec, variables: Mapping[str, Any], links: Lin
             continue
         own = source.salvage(ConnectionSpec, *keys)
         inherited = {"timeout", *_WIRE_KEYS} - own.model_fields_set
+        if "protocol" in own.model_fields_set:
+            inherited.discard("socketio")
+        elif own.socketio and not target.socketio:
+            inherited.discard("protocol")
         specs[str(name)] = own.model_copy(update={key: getattr(target, key) for key in inherited}), keys
     _note_launch(links)
     endpoints = {name: _endpoint(name, spec, keys, variables, links) for name, (spec, keys) in specs.items()}
@@ -50,14 +58,21 @@ def _endpoint(
 ) -> Endpoint | None:
     locate = links.routine(spec.locate, *keys, "locate")
     handshake = links.routine(spec.handshake, *keys, "handshake")
-    heartbeat = _heartbeat(name, spec.heartbeat, (*keys, "heartbeat"), links) if spec.heartbeat else None
+    beat_keys = (*keys, "heartbeat")
+    heartbeat = build_heartbeat(name, spec.heartbeat, beat_keys, links) if spec.heartbeat else None
     links.value(spec.websocket.headers, *keys, "websocket", "headers")
     protocol = _protocol(spec, keys, links)
+    if protocol and spec.heartbeat:
+        protocol = with_heartbeat(protocol, spec.heartbeat, beat_keys, links)
+    if spec.socketio:
+        # Its handshake says for how long the server may be silent.
+        heartbeat = heartbeat or Heartbeat()
     if spec.url is None:
         return None
     url = _url(spec.url, protocol, (*keys, "url"), variables, links)
     if protocol is None:
         return None
+    _check_transport(spec, url, protocol, keys, links)
     authorities = spec.tls.ca and str((links.source.folder / spec.tls.ca).resolve())
     return Endpoint(
         name=name,
@@ -95,22 +110,46 @@ def _protocol(spec: ConnectionSpec, keys: tuple[Any, ...], links: Links) -> Prot
             locate=lambda key, *below: source.locate(*owner(key), key, *below),
         )
         source.files.extend(protocol.files)
+        if spec.socketio:
+            protocol = _socketio(protocol, spec.socketio, (*owner("socketio"), "socketio"), links)
+        for (key, *below), mistake in protocol.check_settings():
+            source.error((*owner(key), key, *below), mistake)
         for location, message in protocol.warnings:
             source.problems.warn(location, message)
         return protocol
     return None
 
 
-def _heartbeat(connection: str, spec: HeartbeatSpec, keys: tuple[Any, ...], links: Links) -> Heartbeat:
-    location = links.source.locate(*keys)
-    facts = Facts(connections=[connection], awaited=[*spec.answer, *([spec.reply] if spec.reply else [])])
-    with links.source.problems.collecting():
-        facts.reads = references_at(location, spec.body)
-        facts.messages = [(connection, name, None) for name in spec.answer.values()]
-        if spec.send:
-            facts.messages.append((connection, spec.send, without_references(spec.body)))
-    links.uses.append((location, facts))
-    return Heartbeat(spec.send, spec.body, spec.every, spec.reply, spec.answer, spec.silence)
+def _socketio(declared: Protocol, spec: SocketIoSpec, keys: tuple[Any, ...], links: Links) -> Protocol:
+    """Raises InputError."""
+    location = links.source.locate(*keys, "auth")
+    links.uses.append((location, Facts(reads=references_at(location, spec.auth))))
+    acks = {name: answer_body(body, (*keys, "acks", name), links) for name, body in spec.acks.items()}
+    shared = {each.name: getattr(declared, each.name) for each in fields(declared)}
+    protocol = SocketIoProtocol(
+        **{**shared, "max_seq": MAX_BODY_SEQ, "warnings": ()},
+        socketio=spec,
+        fill_auth=getter(spec.auth),
+        fill_acks={name: fill for name, fill in acks.items() if fill},
+    )
+    for name in (*spec.acks, *spec.manual_acks):
+        for mistake in protocol.check_incoming(name):
+            links.source.error(keys, mistake)
+    return protocol
+
+
+def _check_transport(
+    spec: ConnectionSpec, url: str, protocol: Protocol, keys: tuple[Any, ...], links: Links
+) -> None:
+    """Settings that need a WebSocket."""
+    if not url.lower().startswith(("tcp://", "tls://")):
+        return
+    if spec.websocket.compression and "websocket" in links.source.names(*keys):
+        reason = "`compression` is for ws:// and wss://. Elsewhere, use `transforms: [zlib]`."
+        links.source.error((*keys, "websocket", "compression"), reason)
+    if spec.heartbeat and spec.heartbeat.bare and protocol.sending.layout.position("id") is not None:
+        reason = "`bare` needs a WebSocket here, since every frame's header has an id."
+        links.source.error((*keys, "heartbeat", "bare"), reason)
 
 
 def _url(

@@ -1,34 +1,26 @@
 """Body formats: what a frame's body holds besides the message, and how both become bytes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
 
 import msgspec
 
 from robots.system.secrets import abridge, shorten
-from robots.wire.errors import EncodeError, WireError
+from robots.wire.errors import EncodeError, WireError, utf8
+from robots.wire.keys import MAX_POSITION, array_of, find, is_position, steps_of, take
+from robots.wire.keys import merge as merge
+from robots.wire.keys import put as put
 from robots.wire.message import Message
 from robots.wire.names import IdTable
+from robots.wire.serializers import DUMP_FAULTS, PARSE_FAULTS, Serializer, describe_fault
+from robots.wire.serializers import SERIALIZERS as SERIALIZERS
 from robots.wire.spec import BodyFields
 
 # Error codes become labels in reports, and the server chooses them.
 MAX_CODE_CHARS = 200
-
-PARSE_FAULTS = (msgspec.DecodeError, ValueError, TypeError, RecursionError)
-DUMP_FAULTS = (msgspec.EncodeError, ValueError, TypeError, OverflowError, RecursionError)
-
-
-class Serializer(NamedTuple):
-    name: str
-    dump: Callable[[Any], bytes]
-    parse: Callable[[bytes], Any]
-
-
-SERIALIZERS = {
-    "json": Serializer("JSON", msgspec.json.Encoder().encode, msgspec.json.Decoder().decode),
-    "msgpack": Serializer("msgpack", msgspec.msgpack.Encoder().encode, msgspec.msgpack.Decoder().decode),
-}
+_MAX_WORD_BYTES = 16
 
 
 class Success:
@@ -53,7 +45,7 @@ def as_seq(value: Any) -> int:
     """A sequence number as servers echo it: some turn it into text or a float, or write null."""
     try:
         return 0 if isinstance(value, bool) else msgspec.convert(value, int, strict=False)
-    except msgspec.ValidationError:
+    except (msgspec.ValidationError, UnicodeError):
         return 0
 
 
@@ -68,13 +60,20 @@ class Body(ABC):
 
     @abstractmethod
     def decode(self, data: bytes, message: Message) -> None:
-        """Complete `message`, which holds what the header gave."""
+        """Complete `message`, which holds what the header gave.
+
+        Raises WireError, after setting the name and the sequence number if those can still be read.
+        """
 
     def check(self, name: str, body: Any) -> list[str]:
         """Mistakes in a row's message. Text with a `$` in it stands for a value not yet known."""
         return []
 
     def check_name(self, name: str) -> list[str]:
+        return []
+
+    def check_fields(self) -> list[str]:
+        """Mistakes in the protocol's `fields` and `constants`."""
         return []
 
 
@@ -93,7 +92,7 @@ class RawBody(Body):
             case bytes(data) | {"data": bytes(data)}:
                 return data
             case str(text) | {"text": str(text)} | {"data": str(text)}:
-                return text.encode()
+                return utf8(text)
             case {"hex": str(digits)}:
                 try:
                     return bytes.fromhex(digits)
@@ -116,7 +115,7 @@ class RawBody(Body):
 
 
 class DocumentBody(Body):
-    """JSON or msgpack: a mapping, either the message itself or an envelope around it."""
+    """JSON or msgpack: either the message itself, or an envelope around it."""
 
     def __init__(
         self,
@@ -131,79 +130,107 @@ class DocumentBody(Body):
         self.table = table
         self.success = success
         self.constants = constants
-        self._name_path, self._seq_path, self._error_path, self._payload_path = (
-            key.split(".") if key else [] for key in (fields.name, fields.seq, fields.error, fields.payload)
-        )
+        keys = (fields.name, fields.seq, fields.error, fields.payload)
+        self.paths = [path for path in map(steps_of, keys) if path]
+        self._name_path, self._seq_path, self._error_path, self._payload_path = map(steps_of, keys)
+        self.is_array = any(map(is_position, keys))
+        self._adds_keys = bool(constants or self._name_path or self._seq_path)
+        self._hidden_steps = [path[0] for path in (self._name_path, self._seq_path) if path]
 
     def encode(self, name: str, body: Any, seq: int) -> bytes:
         if mistakes := self._mistakes(body):
             raise EncodeError(mistakes[0])
+        label = self.table.id_of(name) if self._name_path and self.table.ids else name
+        document = (self._array if self.is_array else self._mapping)(label, body, seq)
+        try:
+            return self.serializer.dump_any(document)
+        except DUMP_FAULTS as error:
+            raise EncodeError(f"the body cannot be written as {self.serializer.name}: {error}") from None
+
+    def _mapping(self, label: int | str, body: Any, seq: int) -> Any:
+        if body is None:
+            body = {}
+        if not self._adds_keys and not self._payload_path:
+            return body
         document = dict(self.constants)
         if self._name_path:
-            put(document, self._name_path, self.table.id_of(name) if self.table.ids else name)
+            put(document, self._name_path, label)
         if self._seq_path and seq:
             put(document, self._seq_path, seq)
         if self._payload_path:
-            put(document, self._payload_path, {} if body is None else body)
-        elif body:
+            put(document, self._payload_path, body)
+        else:
             merge(document, body)
-        try:
-            return self.serializer.dump(document)
-        except DUMP_FAULTS as error:
-            raise EncodeError(f"the body cannot be written as {self.serializer.name}: {error}") from None
+        return document
+
+    def _array(self, label: int | str, body: Any, seq: int) -> Any:
+        entries = [(self._name_path, label), (self._seq_path, seq), (self._payload_path, body)]
+        entries += [(key.split("."), value) for key, value in self.constants.items()]
+        return array_of([entry for entry in entries if entry[0]], () if self._payload_path else body or ())
 
     def decode(self, data: bytes, message: Message) -> None:
         try:
             document = self.serializer.parse(data) if data else {}
-        except PARSE_FAULTS as error:
-            raise WireError(f"the body is not {self.serializer.name} ({error})") from None
-        if type(document) is not dict:
-            raise WireError(f"the body is {self.serializer.name}, but not a mapping")
-        if self._name_path:
-            message.name, message.known = self.table.name_of(_find(document, self._name_path, dict.pop))
-        if self._seq_path:
-            seq = _find(document, self._seq_path, dict.pop)
-            message.seq = seq if type(seq) is int else as_seq(seq or 0)
+        except PARSE_FAULTS:
+            document = self._parse_unusual(data, message)
+        if self._adds_keys:
+            self._identify(document, message)
         if self._error_path:
-            message.error = self.success.error_in(_find(document, self._error_path, dict.get))
-        payload = _find(document, self._payload_path, dict.get) if self._payload_path else document
-        message.body = {} if payload is None else payload
+            message.error = self.success.error_in(find(document, self._error_path))
+        if self._payload_path and type(document) is (list if self.is_array else dict):
+            payload = find(document, self._payload_path)
+            message.body = {} if payload is None else payload
+        elif self.is_array and type(document) is list:
+            message.body = [item for at, item in enumerate(document) if str(at) not in self._hidden_steps]
+        else:
+            message.body = document
+
+    def _parse_unusual(self, data: bytes, message: Message) -> Any:
+        try:
+            return self.serializer.parse_any(data)
+        except PARSE_FAULTS as error:
+            with suppress(WireError):
+                self._identify(self.serializer.opening(data), message)
+            is_word = len(data) <= _MAX_WORD_BYTES and data.isalpha()
+            advice = ". If it is a heartbeat, name it in `heartbeat.answer` or `.reply`" if is_word else ""
+            raise WireError(
+                f"the body is not {self.serializer.name} ({describe_fault(error)}){advice}"
+            ) from None
+
+    def _identify(self, document: Any, message: Message) -> None:
+        if self._seq_path:
+            seq = take(document, self._seq_path)
+            message.seq = seq if type(seq) is int else as_seq(seq or 0)
+        if self._name_path:
+            message.name, message.known = self.table.name_of(take(document, self._name_path))
 
     def check(self, name: str, body: Any) -> list[str]:
         return self._mistakes(body) if is_literal(body) else []
 
-    def _mistakes(self, body: Any) -> list[str]:
-        if self._payload_path or body is None:
+    def check_fields(self) -> list[str]:
+        if not self.is_array:
             return []
-        if not isinstance(body, dict):
-            return [f"a {self.serializer.name} body must be a mapping, not {type(body).__name__}"]
+        paths = [*self.paths, *(key.split(".") for key in self.constants)]
+        steps = [path[0] for path in paths] + [step for path in paths for step in path if step.isdecimal()]
+        if wrong := [step for step in steps if not step.isdecimal() or int(step) > MAX_POSITION]:
+            return [
+                f'a number in `fields` makes the message an array, so "{wrong[0]}" '
+                f"must be a position from 0 to {MAX_POSITION}."
+            ]
+        if len(set(map(tuple, paths))) < len(paths):
+            return ["each of `fields` and `constants` needs a position of its own."]
+        return []
+
+    def _mistakes(self, body: Any) -> list[str]:
+        if self._payload_path or body is None or not self._adds_keys:
+            return []
+        if not isinstance(body, (list, tuple) if self.is_array else dict):
+            return [
+                f"the body must be {'a list' if self.is_array else 'a mapping'}, not {type(body).__name__}, "
+                "since the protocol adds its `fields` or `constants` to it. Is `fields.payload` missing?"
+            ]
         return [
             f'the body has the key "{".".join(path)}", where the protocol puts the message\'s {role}'
             for role, path in (("name", self._name_path), ("sequence number", self._seq_path))
-            if path and _find(body, path, lambda holder, key, _: key in holder)
+            if path and not self.is_array and isinstance(at := find(body, path[:-1]), dict) and path[-1] in at
         ]
-
-
-def _find(document: Any, path: list[str], take: Callable[[Any, str, None], Any]) -> Any:
-    for key in path[:-1]:
-        document = document.get(key)
-        if not isinstance(document, dict):
-            return None
-    return take(document, path[-1], None)
-
-
-def put(document: dict[str, Any], path: list[str], value: Any) -> None:
-    """Set a nested key."""
-    for key in reversed(path):
-        value = {key: value}
-    merge(document, value)
-
-
-def merge(document: dict[str, Any], more: Mapping[str, Any]) -> None:
-    """Add keys at any depth, copying the nested mappings that change: they may be a row's own."""
-    for key, value in more.items():
-        if isinstance(value, dict) and isinstance(document.get(key), dict):
-            document[key] = dict(document[key])
-            merge(document[key], value)
-        else:
-            document[key] = value

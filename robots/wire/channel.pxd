@@ -1,12 +1,13 @@
-from robots.wire.framing cimport Framer, Reader
+from robots.wire.framing cimport Reader
 
 cdef class Channel(Reader):
     cdef readonly bytearray outgoing
-    cdef Framer _framer
+    cdef Reader _framer
     cdef Reader _outermost
-    cdef object _encode, _pipeline, _tls, _websocket
+    cdef object _encode, _pipeline, _tap
+    cdef readonly object _tls, _websocket
 
     cpdef receive(self, bytes data, list messages)
     cpdef take_outgoing(self)
     cdef _queue(self, frame)
-    cdef _flush(self)
+    cpdef _flush(self)

@@ -10,7 +10,9 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from robots.wire.declared import Encode
-from robots.wire.framing import Framer, Reader
+from robots.wire.errors import utf8
+from robots.wire.framing import Reader, Tap
+from robots.wire.header import Layout
 from robots.wire.message import Message
 from robots.wire.pipeline import Pipeline
 from robots.wire.plugins import Codec, Transform
@@ -25,15 +27,16 @@ NO_TRANSFORMS: Mapping[str, Transform] = MappingProxyType({})
 class Channel(Reader):
     """Made by `Protocol.open`. After opening and after each `receive`, send whatever is `outgoing`."""
 
-    __slots__ = ("_encode", "_framer", "_outermost", "_pipeline", "_tls", "_websocket", "outgoing")
+    __slots__ = ("_encode", "_framer", "_outermost", "_pipeline", "_tap", "_tls", "_websocket", "outgoing")
 
     def __init__(
         self,
         encode: Callable[[str, Any, int], Any],
-        framer: Framer,
+        framer: Reader,
         pipeline: Pipeline | None,
         websocket: "WebSocket | None",
         tls: "Tls | None",
+        tap: Tap | None = None,
     ) -> None:
         self.outgoing = bytearray()
         self._encode = encode
@@ -41,6 +44,7 @@ class Channel(Reader):
         self._pipeline = pipeline
         self._websocket = websocket
         self._tls = tls
+        self._tap = tap
         self._outermost: Reader = pipeline or framer
         if websocket is not None:
             websocket.start(self._outermost, encode, self.outgoing if tls is None else tls.unsealed)
@@ -56,6 +60,11 @@ class Channel(Reader):
         return (self._tls is None or self._tls.ready) and (self._websocket is None or self._websocket.ready)
 
     @property
+    def silence_s(self) -> float | None:
+        """The longest that the server has promised to send nothing, once the channel is ready."""
+        return None
+
+    @property
     def codec(self) -> Codec | None:
         return None if self._pipeline is None else self._pipeline.codec
 
@@ -65,7 +74,7 @@ class Channel(Reader):
 
     def shortcuts(self) -> tuple[Reader, Encode]:
         """What does the same as `receive` and `encode` with the least work."""
-        if self._pipeline or self._tls or self._framer.tap:
+        if self._pipeline or self._tls or self._tap:
             return self, self.encode
         return self._outermost, self._encode if self._websocket is None else self._websocket.encode
 
@@ -73,6 +82,17 @@ class Channel(Reader):
         """The bytes to write for a message. Raises EncodeError if the protocol cannot carry it."""
         # Ciphers keep state, so bytes must leave in the order in which they were made.
         self._queue(self._encode(name, body, seq))
+        self._flush()
+        return self.take_outgoing()
+
+    def encode_text(self, text: str, layout: Layout, is_framed: bool) -> bytes:
+        """The bytes to write for a bare text. Only a WebSocket can carry one that is not framed."""
+        if self._websocket is not None and not is_framed:
+            self._queue(text)
+        elif self._pipeline is not None:
+            self._queue(self._pipeline.frame(utf8(text), text, None, 0))
+        else:
+            self._queue(layout.write(utf8(text), 0, 0))
         self._flush()
         return self.take_outgoing()
 
@@ -100,9 +120,9 @@ class Channel(Reader):
         return self.take_outgoing()
 
     def _queue(self, frame: bytes | str) -> None:
-        data = frame.encode() if isinstance(frame, str) else frame
-        if self._framer.tap is not None:
-            self._framer.tap("sent", data)
+        data = utf8(frame) if isinstance(frame, str) else frame
+        if self._tap is not None:
+            self._tap("sent", data)
         if self._websocket is not None:
             data = self._websocket.wrap(data, isinstance(frame, str))
         (self.outgoing if self._tls is None else self._tls.unsealed).extend(data)

@@ -9,12 +9,13 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from robots.wire.bodies import DUMP_FAULTS, PARSE_FAULTS, Body, DocumentBody, Success
-from robots.wire.errors import WireError
+from robots.wire.bodies import Body, DocumentBody, Success
+from robots.wire.errors import BodyError, WireError
 from robots.wire.framing import Deliver
 from robots.wire.header import Layout, Values
-from robots.wire.message import UNNAMED, Message, plain
+from robots.wire.message import UNNAMED, BareText, Message, plain
 from robots.wire.names import MAX_NAME_CHARS, IdTable
+from robots.wire.serializers import DUMP_FAULTS, PARSE_FAULTS
 from robots.wire.spec import BodyFields
 
 Encode = Callable[[str, Any, int], bytes]
@@ -57,9 +58,9 @@ def compile_encoder(direction: Direction) -> Encode:
 def _flat_body(direction: Direction) -> DocumentBody | None:
     """The body format, if it is one mapping with the protocol's keys among the message's own."""
     body, fields = direction.body, direction.fields
-    nested = fields.payload or any("." in (key or "") for key in (fields.name, fields.seq, fields.error))
-    numbered = fields.name and direction.table.ids
-    return body if isinstance(body, DocumentBody) and not nested and not numbered else None
+    if not isinstance(body, DocumentBody) or fields.payload or (fields.name and direction.table.ids):
+        return None
+    return None if any(len(path) > 1 or path[0].isdecimal() for path in body.paths) else body
 
 
 def _flat_encoder(direction: Direction, flat: DocumentBody, general: Encode) -> Encode:
@@ -91,11 +92,14 @@ def _flat_encoder(direction: Direction, flat: DocumentBody, general: Encode) -> 
 class Decoder:
     """Turns frames into messages, leaving undecoded the pushes that nobody reads."""
 
-    def __init__(self, direction: Direction) -> None:
+    def __init__(self, direction: Direction, bare_texts: frozenset[bytes]) -> None:
         self._table = direction.table
         self._success = direction.success
         self._decode_body = direction.body.decode
         self._id_at, self._seq_at, self._error_at = map(direction.layout.position, ("id", "seq", "error"))
+        self._has_names = direction.has_names
+        # A frame with an id has a name already.
+        self._bare_texts = bare_texts if self._id_at is None else frozenset()
         # With the sequence number in the body, only the body can tell a push from a reply.
         self._header_tells_pushes = self._id_at is not None and direction.fields.seq is None
         flat = _flat_body(direction)
@@ -110,7 +114,13 @@ class Decoder:
         return self._general(wanted if self._header_tells_pushes else None, lazy)
 
     def _general(self, wanted: frozenset[str] | None, lazy: bool) -> Deliver:
+        bare_texts = self._bare_texts
+        longest_text = max(map(len, bare_texts), default=0)
+
         def deliver(data: bytes, values: Values, messages: list[Message]) -> None:
+            if bare_texts and len(data) <= longest_text and data in bare_texts:
+                messages.append(BareText(data.decode(), {}))
+                return
             message = Message(UNNAMED)
             if self._id_at is not None:
                 if (name := self._table.names.get(values[self._id_at])) is not None:
@@ -121,15 +131,25 @@ class Decoder:
                 message.seq = values[self._seq_at]
             if self._error_at is not None:
                 message.error = self._success.error_in(values[self._error_at])
-            if not message.known:
-                self._decode_unknown(data, message)
-            elif message.seq or wanted is None or message.name in wanted:
-                self._decode_body(data, message)
-            if not lazy:
-                message.body = plain(message.body)
+            try:
+                if not message.known:
+                    self._decode_unknown(data, message)
+                elif message.seq or wanted is None or message.name in wanted:
+                    self._decode_body(data, message)
+                if not lazy:
+                    message.body = plain(message.body)
+            except WireError as error:
+                name = "" if self._has_names and message.name == UNNAMED else message.name
+                raise BodyError(str(error), name, message.seq) from None
             messages.append(message)
 
         return deliver
+
+    def name_in(self, values: Values) -> str:
+        """What a header alone says of its message's name. Empty if the name is in the body."""
+        if self._id_at is None:
+            return "" if self._has_names else UNNAMED
+        return self._table.name_of(values[self._id_at])[0]
 
     def _decode_unknown(self, data: bytes, message: Message) -> None:
         """An unknown id may still answer a request, but its body may be in any format at all."""

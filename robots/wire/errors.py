@@ -16,8 +16,17 @@ class WireError(ChannelError):
     """The peer sent bytes that do not fit the protocol."""
 
 
+class BodyError(WireError):
+    """One frame's body cannot be read, but the next frame can. It has what is known of the message."""
+
+    def __init__(self, reason: str, name: str = "", seq: int = 0) -> None:
+        super().__init__(reason)
+        self.name = name
+        self.seq = seq
+
+
 class Refused(WireError):
-    """The peer answered the request for a WebSocket with an HTTP error."""
+    """The peer answered the request for a WebSocket, or to join a Socket.IO namespace, with a no."""
 
 
 class Closed(ChannelError):
@@ -36,6 +45,13 @@ class Closed(ChannelError):
 
 class EncodeError(ValueError):
     """A message cannot be written in this protocol. The connection is unharmed."""
+
+
+def utf8(text: str) -> bytes:
+    try:
+        return text.encode()
+    except UnicodeEncodeError as error:
+        raise EncodeError(f"the text cannot be written as UTF-8: {error}") from None
 
 
 def show_bytes(data: bytes | bytearray) -> str:

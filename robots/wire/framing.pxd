@@ -6,11 +6,14 @@ cdef class Reader:
 cdef class Framer(Reader):
     cdef Layout _layout
     cdef object _deliver
+    cdef bint _is_whole
     cdef readonly object tap
 
+    cdef tuple _read_header(self, bytes data)
     cpdef receive(self, bytes data, list messages)
 
 cdef class LengthFramer(Framer):
     cdef object _held, _needed_bytes
+    cdef bint _has_hinted
 
     cpdef receive(self, bytes data, list messages)

@@ -18,6 +18,26 @@ class Message(msgspec.Struct, gc=False):
     known: bool = True
 
 
+class Unreadable(Message, gc=False):
+    """Stands for a message whose body cannot be read. `name` is empty and `seq` is 0 unless known."""
+
+    reason: str = ""
+
+
+class BareText(Message, gc=False):
+    """A heartbeat that is only its name, outside the protocol's body format."""
+
+    # False if it was a whole WebSocket message, with no header and no transforms.
+    is_framed: bool = True
+
+
+class AckRequest(Message, gc=False):
+    """A message whose sender waits for an acknowledgement."""
+
+    # A call has taken it, so it is no push.
+    is_reply: bool = False
+
+
 class LazyBody(msgspec.Struct, gc=False):
     """A body that is parsed, and is turned into plain values only where a row looks."""
 

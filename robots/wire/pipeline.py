@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from robots.system.secrets import redact
-from robots.wire.declared import Direction
-from robots.wire.errors import ChannelError, EncodeError, WireError
-from robots.wire.framing import Deliver, Framer, Reader, Tap, open_framer
+from robots.wire.declared import Decoder, Direction
+from robots.wire.errors import BodyError, ChannelError, Closed, EncodeError, WireError, utf8
+from robots.wire.framing import Framer, Reader, Tap, open_framer
 from robots.wire.header import Layout, Values
 from robots.wire.message import Frame, Message
 from robots.wire.names import MAX_NAME_CHARS
@@ -24,20 +24,22 @@ class Pipeline(Reader):
         self,
         sending: Direction,
         incoming_layout: Layout,
-        deliver_declared: Deliver,
+        decoder: Decoder,
         codec: Codec | None,
         transforms: Mapping[str, Transform],
         tap: Tap | None,
+        is_whole: bool,
     ) -> None:
         self.codec = codec
         self.transforms = transforms
-        self.framer: Framer = open_framer(incoming_layout, self._deliver, tap)
+        self.framer: Framer = open_framer(incoming_layout, self._deliver, tap, is_whole)
         # Frames that the plug-ins themselves sent, already encoded.
         self.answers: list[bytes | str] = []
         self._sending = sending
         self._has_id = sending.layout.position("id") is not None
         self._incoming_names = incoming_layout.names
-        self._deliver_declared = deliver_declared
+        self._decoder = decoder
+        self._deliver_declared = decoder.deliver(None, False)
         self._outbox: list[tuple[str, Any]] = []
         self._outward = tuple(transforms.values())
         self._inward = self._outward[::-1]
@@ -53,12 +55,15 @@ class Pipeline(Reader):
 
     def encode(self, name: str, body: Any, seq: int) -> bytes | str:
         """A whole frame; text only if the codec gave text and nothing has changed it since."""
+        return self.frame((self.codec or self._sending.body).encode(name, body, seq), name, body, seq)
+
+    def frame(self, made: Any, name: str, body: Any, seq: int) -> bytes | str:
+        """Pass a message that is encoded already through the transforms, and give it its header."""
         layout = self._sending.layout
-        made = (self.codec or self._sending.body).encode(name, body, seq)
         if isinstance(made, str):
             if not self._outward and not layout.slots:
                 return made
-            made = made.encode()
+            made = utf8(made)
         if type(made) is bytes and not self._outward:
             return layout.write(made, self._sending.table.id_of(name) if self._has_id else 0, seq)
         if isinstance(made, (bytes, bytearray)):
@@ -104,6 +109,7 @@ class Pipeline(Reader):
     def _deliver(self, data: bytes, values: Values, messages: list[Message]) -> None:
         first = len(messages)
         frame = Frame(data, dict(zip(self._incoming_names, values, strict=True)))
+        fault = None
         try:
             for transform in self._inward:
                 if transform.active:
@@ -113,6 +119,12 @@ class Pipeline(Reader):
             else:
                 for message in self.codec.decode(frame) or ():
                     messages.append(_checked(message))
+        except Closed:
+            raise
+        except Exception as error:
+            fault = error if isinstance(error, BodyError) else self._body_error(error, frame, values)
+        # A fault in these leaves a plug-in without its key or its answer, so it ends the connection.
+        try:
             for transform in self._inward:
                 for message in messages[first:]:
                     transform.received(message)
@@ -122,6 +134,14 @@ class Pipeline(Reader):
             raise
         except Exception as error:
             raise _plugin_fault(error) from error
+        if fault is not None:
+            raise fault
+
+    def _body_error(self, error: Exception, frame: Frame, values: Values) -> BodyError:
+        reason = str(error if isinstance(error, ChannelError) else _plugin_fault(error))
+        return BodyError(
+            reason, "" if self.codec else self._decoder.name_in(values), frame.header.get("seq", 0)
+        )
 
     def _encode_outbox(self) -> None:
         while self._outbox:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 from urllib.parse import urlsplit
 
 from robots.files import Location, suggest
@@ -12,7 +12,7 @@ from robots.wire.channel import Channel
 from robots.wire.declared import Decoder, Direction, Encode, compile_encoder
 from robots.wire.errors import EncodeError
 from robots.wire.framing import Framer, Tap, open_framer
-from robots.wire.message import UNNAMED
+from robots.wire.message import UNNAMED, Message
 from robots.wire.names import Renaming
 from robots.wire.pipeline import Pipeline
 from robots.wire.plugins import Codec, Transform
@@ -45,15 +45,44 @@ class Protocol:
     transforms: Mapping[str, type[Transform]]
     files: tuple[Path, ...]
     warnings: tuple[tuple[Location, str], ...]
+    # Heartbeats that may come as bare text, and pushes that are decoded even if no row reads them.
+    bare_texts: frozenset[bytes] = frozenset()
+    always_read: frozenset[str] = frozenset()
+    # Whether a call that names its `reply` is matched by that name, though the protocol has numbers.
+    has_named_replies: ClassVar[bool] = False
 
     @cached_property
     def always_sends_seq(self) -> bool:
         """Whether one-way messages need a number too, since the header cannot leave it out."""
         return not self.codec and self.sending.layout.position("seq") is not None
 
+    @property
+    def carries_bare_text(self) -> bool:
+        return not self.codec
+
+    @property
+    def carries_server_seq(self) -> bool:
+        """Whether a message from the server can have a number of its own, for its answer to repeat."""
+        return bool(self.max_seq)
+
     def reply_name(self, name: str) -> str:
         """The name of the message that answers this request."""
         return self.replies.apply(name) if self.codec or self.receiving.has_names else UNNAMED
+
+    def acknowledgement(self, push: Message, robot: Any) -> tuple[str, Any] | None:
+        """The name and the body that answer an AckRequest at once. None leaves that to the robot's rows."""
+        return None
+
+    def check_settings(self) -> list[tuple[tuple[str, ...], str]]:
+        """Settings that do not go together, each with the keys that lead to it."""
+        directions = (self.sending, self.receiving)
+        reasons = dict.fromkeys(reason for each in directions for reason in each.body.check_fields())
+        mistakes = [(("protocol", "fields"), reason) for reason in reasons]
+        is_binary = self.spec.body in ("msgpack", "protobuf") and not (self.codec or self.transforms)
+        if is_binary and self.websocket.frames == "text":
+            reason = f"a text frame must be UTF-8, and {self.spec.body} is not. Leave out `frames`."
+            mistakes.append((("websocket", "frames"), reason))
+        return list(mistakes)
 
     def check_message(self, name: str, body: Any) -> list[str]:
         """Mistakes in a message that a row sends."""
@@ -105,18 +134,21 @@ class Protocol:
         websocket = self._open_websocket(url, headers) if scheme in ("ws", "wss") else None
         tls = self._open_tls(url) if scheme in ("tls", "wss") else None
         if not self.codec and not self.transforms:
-            return Channel(self._encode, self._open_framer(wanted, lazy, tap), None, websocket, tls)
+            if wanted is not None and self.always_read:
+                wanted |= self.always_read
+            return Channel(self._encode, self._open_framer(wanted, lazy, tap), None, websocket, tls, tap)
         # A transform may take its key from a message that no row reads, so all are decoded.
         pipeline = Pipeline(
             self.sending,
             self.receiving.layout,
-            self._decoder.deliver(None, False),
+            self._decoder,
             self.codec() if self.codec else None,
             {name: transform() for name, transform in self.transforms.items()},
             tap,
+            is_whole=websocket is not None,
         )
         pipeline.start(robot, self.spec.max_frame_bytes)
-        return Channel(pipeline.encode, pipeline.framer, pipeline, websocket, tls)
+        return Channel(pipeline.encode, pipeline.framer, pipeline, websocket, tls, tap)
 
     def _open_framer(self, wanted: frozenset[str] | None, lazy: bool, tap: Tap | None) -> Framer:
         """One that holds no bytes between reads is shared, so that it stays in the processor's cache."""
@@ -133,6 +165,7 @@ class Protocol:
             self.websocket.headers if headers is None else headers,
             text=bare and self.spec.body == "json",
             max_bytes=self.spec.max_frame_bytes + self.receiving.layout.min_bytes,
+            bare_texts=self.bare_texts,
         )
 
     def _open_tls(self, url: str) -> "Tls":
@@ -152,4 +185,4 @@ class Protocol:
 
     @cached_property
     def _decoder(self) -> Decoder:
-        return Decoder(self.receiving)
+        return Decoder(self.receiving, self.bare_texts)

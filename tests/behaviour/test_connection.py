@@ -168,7 +168,7 @@ def test_a_refused_login_is_tried_again_on_a_new_connection(play, server):
     assert game.errors == {("game_error", "login"): 1}
 
 
-@pytest.mark.parametrize("answer", [b"\xff\xff\xff\xff", b"\x00\x00\x00\x02{]", b"\x00\x00\x00\x09{"])
+@pytest.mark.parametrize("answer", [b"\xff\xff\xff\xff", b"\x00\x00\x00\x09{"])
 def test_bad_bytes_are_one_decode_error(play, server, answer):
     server.on["work"] = lambda client, request: (client.socket.sendall(answer), client.kick())
     assert play(PING).errors == {("decode", "work"): 1}

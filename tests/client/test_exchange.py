@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from robots.client.errors import Dropped, ScriptError, Timeout
+from robots.client.errors import Dropped, ScriptError, Timeout, UnreadableBody
 from robots.client.exchange import LATE_REPLY, Exchange
-from robots.client.requests import Call, Heartbeat, Request, Wait
+from robots.client.requests import Answer, Call, Heartbeat, Request, Wait
 from robots.client.transport import Receiver, Transport
 from robots.metrics.pauses import Pauses
 from robots.wire import Message, WireError
@@ -108,8 +108,44 @@ def test_numbers_wrap_around_those_in_flight():
 def test_replies_before_bad_bytes_still_count():
     exchange = connect()
     request = call(exchange, "buy", now=0)
-    answered, fault = exchange.receive(frame(op="buy", seq=1) + framed(b"oops"), now=1)
+    answered, fault = exchange.receive(frame(op="buy", seq=1) + b"\xff" * 4, now=1)
     assert (answered, type(fault)) == (request, WireError)
+
+
+@pytest.mark.parametrize(
+    ("declared", "data"),
+    [
+        ({"header": header("length u8", "seq u8"), "fields": {"name": "op"}}, b"\x01\x02!"),
+        ({"header": header("length u8", "id u8"), "messages": {"a": 1, "b": 2}}, b"\x01\x02!"),
+        ({"header": [LENGTH], "fields": FIELDS}, framed(b'{"op":"b", "seq" : 2,"text":"cut sh')),
+        ({"header": [LENGTH], "fields": FIELDS}, framed(b'{"seq":2,"text":"\xff"}')),
+        ({"header": [LENGTH], "fields": FIELDS}, framed(b'{"op":["b"],"seq":2}')),
+        ({"header": [LENGTH], "fields": {"name": "op"}}, framed(b'{"op":"b","gold":NaN}')),
+        ({"header": [LENGTH], "fields": {"name": 0, "seq": 1}}, framed(b'["b",2,{"a"')),
+        ({"header": [LENGTH], "fields": FIELDS, "body": "msgpack"}, framed(b"\x82\xa3seq\x02\xa1x\xc1")),
+    ],
+)
+def test_an_unreadable_reply_fails_its_own_request_which_then_does_not_time_out(declared, data):
+    exchange = connect(**declared)
+    other, request = call(exchange, "a", now=0), call(exchange, "b", now=0)
+    (failure,) = exchange.receive(data, now=1)
+    assert (failure.request, type(failure.error)) == (request, UnreadableBody)
+    assert expired(exchange, now=5) == [(other, Timeout, False)]
+
+
+@pytest.mark.parametrize("body", [b"oops", b'{"op":"a","seq":1', b'{"data":{"seq":1,', b'{"op":"a",!'])
+def test_an_unreadable_message_fails_no_request_on_a_guess(body):
+    exchange = connect()
+    request = call(exchange, "a", now=0)
+    lost, answered = exchange.receive(framed(body) + frame(op="a", seq=1), now=1)
+    assert (body[:8].hex(" ") in lost.reason, answered) == (True, request)
+
+
+def test_the_servers_numbered_heartbeat_answers_no_request_and_its_number_can_be_repeated():
+    exchange = connect(Heartbeat(answer={"ping": Answer("pong", lambda _, body: body, same_seq=True)}))
+    request = call(exchange, "buy", now=0)
+    exchange.receive(frame(op="ping", seq=1, t=99), now=1)
+    assert (exchange.calls(), sent(exchange)[1]) == ([request], {"op": "pong", "seq": 1, "t": 99})
 
 
 def test_unanswered_heartbeats_mean_silence_only_once_one_was_answered():
@@ -131,7 +167,7 @@ def test_a_declared_reply_that_is_missing_among_other_traffic_fails_but_is_no_si
 
 
 def test_silence_counts_from_the_last_read_and_the_servers_heartbeat_is_answered():
-    exchange = connect(Heartbeat(answer={"ping": "pong"}, silence_s=30))
+    exchange = connect(Heartbeat(answer={"ping": Answer("pong")}, silence_s=30))
     exchange.receive(frame(op="ping"), now=20)
     assert (sent(exchange), exchange.next_timer(now=20)) == ([{"op": "pong"}], 50)
     assert (expired(exchange, now=49), expired(exchange, now=50)) == ([], [(None, Timeout, True)])

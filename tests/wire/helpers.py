@@ -5,6 +5,7 @@ from itertools import pairwise
 from hypothesis import HealthCheck, settings
 
 from robots.wire import ChannelError, ProtocolSpec, build_protocol
+from robots.wire.message import Unreadable
 
 LENGTH = {"field": "length", "type": "u32be"}
 FIELDS = {"name": "op", "seq": "seq", "error": "err"}
@@ -47,6 +48,13 @@ def feed(reader, data):
         error.messages = messages
         raise
     return messages
+
+
+def unreadable(reader, data):
+    """The one message in these bytes, which must be unreadable."""
+    (message,) = feed(reader, data)
+    assert type(message) is Unreadable
+    return message
 
 
 def feed_in_pieces(reader, data, cuts):

@@ -1,11 +1,19 @@
 """Small servers on loopback, written without `robots.wire` so that they can judge it."""
 
+import os
+import shutil
 import socketserver
+import subprocess
+import tempfile
 import threading
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
+import pytest
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.server import serve
+
+from tests.support import ROOT
 
 
 @contextmanager
@@ -51,3 +59,31 @@ def websocket_server(talk, **options):
             talk(websocket)
 
     return _in_background(serve(handle, "127.0.0.1", 0, **options))
+
+
+def installed_example(name):
+    """The example's folder, with its server installed."""
+    if not shutil.which("npm") and not os.environ.get("CI"):
+        pytest.skip("needs Node")
+    folder = ROOT / "examples" / name
+    if not (folder / "node_modules" / ".package-lock.json").exists():
+        # In a copy, since tests that run side by side may share an example.
+        with tempfile.TemporaryDirectory(dir=folder) as copy:
+            for file in ("package.json", "package-lock.json", ".npmrc"):
+                shutil.copy(folder / file, copy)
+            install = ["ci", "--ignore-scripts", "--no-audit", "--no-fund"]
+            subprocess.run([shutil.which("npm") or "npm", *install], cwd=copy, check=True)
+            with suppress(OSError):
+                Path(copy, "node_modules").rename(folder / "node_modules")
+    return folder
+
+
+@contextmanager
+def node_server(script):
+    """Run a script that can require `socket.io` and `ws`, and give the port that it prints."""
+    command = [shutil.which("node") or "node", "-e", script]
+    with subprocess.Popen(command, cwd=installed_example("socketio"), stdout=subprocess.PIPE) as process:
+        try:
+            yield int(process.stdout.readline())
+        finally:
+            process.kill()

@@ -8,8 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from robots.wire import EncodeError, Message, WireError
-from tests.wire.helpers import FIELDS, LENGTH, channel, feed, framed, header, protocol, seeded
+from robots.wire import EncodeError, Message
+from robots.wire.message import Unreadable
+from tests.wire.helpers import FIELDS, LENGTH, channel, feed, framed, header, protocol, seeded, unreadable
 
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers(-(2**63), 2**63) | st.floats(-1e9, 1e9) | st.text(max_size=5),
@@ -43,38 +44,31 @@ def test_any_message_comes_back_as_it_was_sent(body, fields, name, content, seq)
 @pytest.mark.parametrize("fields", [FIELDS, ENVELOPE])
 @seeded(60)
 @given(st.data())
-def test_any_body_gives_a_usable_message_or_a_wire_error(body, fields, data):
+def test_any_body_gives_a_usable_message_or_an_unreadable_one(body, fields, data):
     keys = st.sampled_from(["op", "seq", "err", "head", "data", "cmd", "id", "code"])
     documents = st.dictionaries(keys, VALUES | st.dictionaries(keys, VALUES, max_size=3), max_size=4) | VALUES
     payload = data.draw(st.binary(max_size=12) | documents.map(getattr(msgspec, body).encode))
-    try:
-        (message,) = feed(channel(header=[LENGTH], body=body, fields=fields), framed(payload))
-    except WireError as error:
-        assert "received" in str(error)
-    else:
-        assert (type(message.name), type(message.seq)) == (str, int)
-        assert isinstance(message.error, int | str | None)
+    (message,) = feed(channel(header=[LENGTH], body=body, fields=fields), framed(payload))
+    assert type(message) is not Unreadable or "received" in message.reason
+    assert (type(message.name), type(message.seq)) == (str, int)
+    assert isinstance(message.error, int | str | None)
 
 
 @pytest.mark.parametrize(("body", "opening"), [("json", b"["), ("msgpack", b"\x91")])
-def test_endless_nesting_is_a_wire_error(body, opening):
-    with pytest.raises(WireError):
-        feed(channel(body=body, fields=FIELDS), opening * 200_000)
+def test_endless_nesting_is_unreadable(body, opening):
+    message = unreadable(channel(header=[LENGTH], body=body, fields=FIELDS), framed(opening * 200_000))
+    assert "nested too deeply" in message.reason
 
 
 @pytest.mark.parametrize("key", [b"op", b"err"])
 def test_nesting_just_short_of_the_limit_is_no_crash(key):
     for depth in range(sys.getrecursionlimit() - 250, sys.getrecursionlimit()):
-        try:
-            (message,) = feed(channel(fields=FIELDS), b'{"%s":%s1%s}' % (key, b"[" * depth, b"]" * depth))
-        except WireError:
-            continue
-        assert len(message.error) < 100
+        (message,) = feed(channel(fields=FIELDS), b'{"%s":%s1%s}' % (key, b"[" * depth, b"]" * depth))
+        assert type(message) is Unreadable or len(message.error) < 100
 
 
-def test_a_msgpack_array_that_claims_4_billion_items_is_a_wire_error():
-    with pytest.raises(WireError):
-        feed(channel(body="msgpack", fields=FIELDS), b"\x81\xa1a\xdd\xff\xff\xff\xff")
+def test_a_msgpack_array_that_claims_4_billion_items_is_unreadable():
+    unreadable(channel(body="msgpack", fields=FIELDS), b"\x81\xa1a\xdd\xff\xff\xff\xff")
 
 
 @pytest.mark.parametrize("code", [None, False, "", 0, 0.0, [], {}])
@@ -132,7 +126,7 @@ def test_a_body_key_may_not_overwrite_the_name():
         declared.open("tcp://game").encode("a", {"seq": 9}, 1)
 
 
-@pytest.mark.parametrize("body", [{"a": object()}, [1], {"a": "\ud800"}])
+@pytest.mark.parametrize("body", [{"a": object()}, [1]])
 def test_a_body_that_cannot_be_written_leaves_the_channel_usable(body):
     wire = channel(fields=FIELDS)
     with pytest.raises(EncodeError):

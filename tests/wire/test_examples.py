@@ -1,8 +1,5 @@
 """The examples: their plug-ins on bytes, and whole runs against the real servers."""
 
-import os
-import shutil
-import subprocess
 from contextlib import suppress
 
 import pytest
@@ -13,6 +10,7 @@ from robots.scenario import load_scenario
 from robots.wire import ChannelError, Closed, Message
 from tests.support import ROOT, sparring
 from tests.wire.helpers import feed, seeded
+from tests.wire.servers import installed_example
 
 EXAMPLES = ("showdown", "pinus", "colyseus")
 
@@ -66,13 +64,8 @@ def test_colyseus_ids_are_little_endian(protocols):
 
 
 def play(name, out):
-    """Install the example's server if need be, and run its scenario as it stands."""
-    if not shutil.which("npm") and not os.environ.get("CI"):
-        pytest.skip("needs Node")
-    folder = ROOT / "examples" / name
-    if not (folder / "node_modules" / ".package-lock.json").exists():
-        install = ["ci", "--ignore-scripts", "--no-audit", "--no-fund"]
-        subprocess.run([shutil.which("npm") or "npm", *install], cwd=folder, check=True)
+    """Run the example's scenario as it stands."""
+    folder = installed_example(name)
     done = sparring("run", folder / "scenario.yaml", out=out, timeout=500)
     assert (done.code, done.summary["verdict"], done.summary["errors"]) == (0, "pass", []), done.output
     return done.summary
@@ -105,3 +98,15 @@ def test_colyseus_robots_are_matched_over_http_and_play_in_rooms(tmp_path):
     assert summary["requests"]["matchmake"]["count"] > summary["users"]
     assert summary["sends"]["add"]["count"] == summary["requests"]["added"]["count"] > 0
     assert summary["pushes"]["patch"]["count"] > 0
+
+
+@pytest.mark.external
+@pytest.mark.timeout(900)
+def test_socketio_robots_use_acknowledgements_namespaces_and_attachments(tmp_path):
+    summary = play("socketio", tmp_path / "out")
+    requests = summary["requests"]
+    assert all(requests[name]["count"] > 0 for name in ("buy", "chat", "upload", "duel", "play"))
+    assert requests["buy"]["allowed"]["too_many"] > 0
+    assert summary["sends"]["ack:ready"]["count"] == requests["duel"]["count"]
+    # The run is longer than the server waits for a pong, and nobody had to connect again.
+    assert summary["pushes"]["welcome"]["count"] == summary["users"]

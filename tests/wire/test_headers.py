@@ -172,7 +172,7 @@ def test_a_large_frame_in_small_pieces_costs_time_and_memory_in_proportion():
 
 def test_messages_before_a_bad_frame_are_kept():
     with pytest.raises(WireError) as caught:
-        feed(channel(header=[LENGTH], fields=FIELDS), framed(b'{"op":"a"}') + framed(b"oops"))
+        feed(channel(header=[LENGTH], fields=FIELDS), framed(b'{"op":"a"}') + b"\xff\xff\xff\xff")
     assert caught.value.messages == [Message("a", {})]
 
 
@@ -204,7 +204,6 @@ def test_a_length_that_counts_the_header_is_recognised_when_the_rest_never_comes
         (header("length u16be all"), b"\x00\x01", "too small for `counts: all`"),
         (header("length i8"), b"\xff", "is -1, too small"),
         (header("length varint"), b"\x80" * 10, "does not end within 10 bytes"),
-        (header("length u16be"), b"\x00\x00\x00\x02{{", "is not JSON"),
         ([LENGTH], b"HTTP/1.1 400 Bad Request\r\n", "should the URL begin with ws://"),
     ],
 )
@@ -217,10 +216,10 @@ def test_bytes_that_make_no_sense_are_named(fields, data, told):
 def test_a_secret_that_the_server_echoes_is_masked_even_where_the_bytes_shown_end(monkeypatch):
     monkeypatch.setattr("robots.system.secrets._patterns", {})
     remember("open-sesame-0123456789-0123456789")
-    with pytest.raises(WireError) as caught:
-        feed(channel(header=[LENGTH], fields=FIELDS), framed(b"no: open-sesame-0123456789-0123456789"))
-    assert "|...%no: ****************|" in str(caught.value)
-    assert b"open".hex(" ") not in str(caught.value)
+    data = framed(b"no: open-sesame-0123456789-0123456789")
+    (message,) = feed(channel(header=[LENGTH], fields=FIELDS), data)
+    assert "|...%no: ****************|" in message.reason
+    assert b"open".hex(" ") not in message.reason
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Codecs, ciphers, checksums and compression."""
 
 import gzip
+import re
 import tracemalloc
 import zlib
 
@@ -9,7 +10,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from robots.wire import Closed, Codec, Frame, Message, Transform, WireError, codec, transform
-from tests.wire.helpers import FIELDS, LENGTH, channel, feed, feed_in_pieces, framed, header, seeded
+from tests.wire.helpers import (
+    FIELDS,
+    LENGTH,
+    channel,
+    feed,
+    feed_in_pieces,
+    framed,
+    header,
+    seeded,
+    unreadable,
+)
 
 
 def rolling_xor(data, key, offset):
@@ -102,9 +113,22 @@ def test_a_codec_may_close_and_what_came_first_is_kept():
     assert (caught.value.code, [m.name for m in caught.value.messages]) == (4000, ["a"])
 
 
-def test_a_codec_that_raises_gives_a_wire_error_with_the_place_and_the_bytes():
-    with pytest.raises(WireError, match=r"ZeroDivisionError in Words\.decode, line \d+.*\|\.\.boom\|"):
-        feed(words(), b"\x01\x04boom")
+def test_a_codec_that_raises_loses_the_rest_of_one_frame_and_tells_the_place_and_the_bytes():
+    wire = words()
+    before, lost, after = feed(wire, b"\x01\x0bping a boom" + b"\x01\x01b")
+    assert (before.name, after.name, wire.take_outgoing()) == ("a", "b", b"\x02\x02hi\x02\x04pong")
+    assert re.search(r"ZeroDivisionError in Words\.decode, line \d+.*\|\.\.ping a boom", lost.reason)
+
+
+def test_a_codec_that_cuts_up_a_byte_stream_itself_cannot_go_on_after_a_fault():
+    with pytest.raises(WireError, match="KeyError"):
+        feed(channel(OFFERED, codec="words"), b"a")
+
+
+def test_a_transform_that_cannot_take_its_key_ends_the_connection():
+    wire = channel(OFFERED, header=[LENGTH], fields=FIELDS, transforms="rolling_key")
+    with pytest.raises(WireError, match=r"KeyError in RollingKey\.received"):
+        feed(wire, framed(b'{"op":"key"}'))
 
 
 @seeded()
@@ -129,8 +153,8 @@ def test_transforms_apply_in_order_and_undo_in_reverse():
     assert gzip.decompress(frame[5:]) == b'{"op":"a","seq":1}'
     assert frame[1:5] == zlib.crc32(frame[5:]).to_bytes(4)
     assert feed(wire, frame) == [Message("a", {}, 1)]
-    with pytest.raises(WireError, match="the checksum is wrong"):
-        feed(wire, frame[:-1] + b"!")
+    lost, after = feed(wire, frame[:-1] + b"!" + frame)
+    assert ("the checksum is wrong" in lost.reason, after) == (True, Message("a", {}, 1))
 
 
 def test_an_op_can_switch_a_transform_for_its_own_connection():
@@ -144,14 +168,14 @@ def test_a_compression_bomb_is_refused_in_bounded_memory():
     bomb = framed(zlib.compress(bytes(30_000_000), 1))
     wire = channel(header=[LENGTH], body="raw", transforms="zlib", max_frame_bytes=500_000)
     tracemalloc.start()
-    with pytest.raises(WireError, match="decompresses to over max_frame_bytes"):
-        feed(wire, bomb)
+    assert "decompresses to over max_frame_bytes" in unreadable(wire, bomb).reason
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 3_000_000
 
 
 @pytest.mark.parametrize("body", [b"plain", zlib.compress(b"x" * 99)[:-5]])
-def test_a_body_that_does_not_decompress_is_a_wire_error(body):
-    with pytest.raises(WireError, match="compressed"):
-        feed(channel(header=[LENGTH], body="raw", transforms="zlib"), framed(body))
+def test_a_body_that_does_not_decompress_is_unreadable_and_known_by_its_header(body):
+    wire = channel(header=header("length u8", "id u8", "seq u8"), body="raw", transforms="zlib")
+    lost = unreadable(wire, bytes([len(body), 7, 9]) + body)
+    assert (lost.name, lost.seq, "compressed" in lost.reason) == ("7", 9, True)

@@ -10,7 +10,9 @@ import trustme
 import yaml
 
 from robots.scenario import load_scenario
+from robots.scenario.answer_spec import AnswerSpec
 from robots.wire import Codec, Message, ProtocolSpec, TlsSpec, Transform, WebSocketSpec
+from robots.wire.socketio import SocketIoSpec
 from robots.wire.spec import HeaderField
 from tests.support import ROOT
 from tests.wire.helpers import channel, feed
@@ -85,6 +87,8 @@ def names_in_table(after):
         ("## Headers", HeaderField),
         ("Key of `tls`", TlsSpec),
         ("Key of `websocket`", WebSocketSpec),
+        ("Key of `socketio`", SocketIoSpec),
+        ("Key of an answer", AnswerSpec),
     ],
 )
 def test_a_table_of_keys_is_complete(after, spec):

@@ -24,11 +24,15 @@ ROBOTS, ROUNDS = 2, 3
 JSON_OVER_TCP = {"header": [LENGTH], "fields": FIELDS}
 
 
-def run(folder, scenario, rows):
+def write_project(folder, scenario, rows):
     (folder / "rows.yaml").write_text(yaml.safe_dump(rows))
     (folder / "scenario.yaml").write_text(
         yaml.safe_dump({"name": "wire", "tables": ["rows.yaml"], **scenario})
     )
+
+
+def run(folder, scenario, rows):
+    write_project(folder, scenario, rows)
     return sparring("run", folder / "scenario.yaml", out=folder / "out")
 
 
@@ -201,7 +205,7 @@ def flood_then_answer(read, write):
 
 # By the request's name: the server, the kind of error, and what its message must show.
 FAULTS = {
-    "garbage": (partial(answer_and_stay, framed(b"\x93\xfe\x00oops")), "decode", "93 fe 00 6f"),
+    "garbage": (partial(answer_and_stay, framed(b'{"seq":1,\x93\xfe\x00oops')), "decode", "93 fe 00 6f"),
     "truncated": (
         partial(answer_with, framed(b'{"op":"truncated"}')[:9]),
         "decode",

@@ -11,7 +11,7 @@ from websockets.protocol import State
 from websockets.server import ServerProtocol
 from websockets.uri import parse_uri
 
-from robots.wire import ChannelError, Closed, Message, WebSocketSpec, WireError
+from robots.wire import ChannelError, Closed, EncodeError, Message, WebSocketSpec, WireError
 from tests.wire.helpers import FIELDS, LENGTH, feed, feed_in_pieces, framed, protocol, seeded
 
 SIZES = st.sampled_from([0, 1, 5, 125, 126, 127, 300, 65535, 65536])
@@ -124,10 +124,14 @@ def test_legal_or_not_frames_have_the_outcome_that_the_library_gives(frames):
     data = b"".join(bytes([start, len(body)]) + body for start, body in frames)
     library = ClientProtocol(parse_uri("ws://game"), state=State.OPEN)
     library.receive_data(data)
-    expected, gathered = [], b""
+    expected, gathered, is_text = [], b"", False
     for frame in library.events_received():
         if isinstance(frame, Frame) and frame.opcode in (Opcode.TEXT, Opcode.BINARY, Opcode.CONT):
             gathered += frame.data
+            is_text = is_text if frame.opcode is Opcode.CONT else frame.opcode is Opcode.TEXT
+            if frame.fin and is_text and gathered.decode(errors="ignore").encode() != gathered:
+                library.fail(1007)
+                break
             if frame.fin:
                 expected, gathered = [*expected, gathered], b""
     wire, _ = connected()
@@ -191,6 +195,56 @@ def test_oversized_and_masked_frames_are_refused(data, told):
     wire, _ = connected(body="raw", max_frame_bytes=100)
     with pytest.raises(WireError, match=told):
         feed(wire, data)
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        [b"\xff"],
+        [b"\xed\xa0\xbd"],
+        [b"\xc0\xaf"],
+        [b"ok\xe9\xbe"],
+        [b"\xe9", b"\xbe", b"!"],
+        [b"ok", b"\xe9"],
+    ],
+)
+def test_a_text_frame_that_is_not_utf8_fails_the_connection_with_1007(parts):
+    wire, server = connected()
+    server.send_text(b"before")
+    for at, part in enumerate(parts):
+        (server.send_continuation if at else server.send_text)(part, fin=at == len(parts) - 1)
+    server.send_text(b"after")
+    with pytest.raises(WireError, match="not UTF-8") as caught:
+        feed(wire, b"".join(server.data_to_send()))
+    server.receive_data(wire.take_outgoing())
+    assert (server.close_rcvd.code, caught.value.messages) == (
+        1007,
+        [Message("message", {"data": b"before"})],
+    )
+
+
+def test_a_character_may_be_split_between_fragments():
+    wire, server = connected(fields=FIELDS)
+    server.send_text(b'{"op":"\xe9', fin=False)
+    server.send_continuation(b'\xbe\x99"}', fin=True)
+    assert feed(wire, b"".join(server.data_to_send())) == [Message("龙", {})]
+
+
+@pytest.mark.parametrize("body", [{"hex": "ff"}, "\ud83d"])
+def test_a_robot_never_sends_a_text_frame_that_is_not_utf8(body):
+    wire, server = connected({"frames": "text"}, body="raw")
+    with pytest.raises(EncodeError, match="UTF-8"):
+        wire.encode("m", body, 0)
+    assert heard(server, wire.encode("m", "龙", 0)) == [(Opcode.TEXT, "龙".encode())]
+
+
+def test_a_message_that_does_not_fit_its_header_costs_only_itself():
+    wire, server = connected(header=[{"field": "magic", "type": "u16be", "value": 7}], fields=FIELDS)
+    for data in (b"\x00", b"\x00\x08{}", b"\x00\x07{}"):
+        server.send_binary(data)
+    short, wrong, good = feed(wire, b"".join(server.data_to_send()))
+    assert "shorter than the header" in short.reason
+    assert ("should always be 7" in wrong.reason, good) == (True, Message("message", {}))
 
 
 def test_a_truncated_frame_is_described():
