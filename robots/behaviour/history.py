@@ -89,6 +89,6 @@ def describe_message(direction: str, name: str, body: Any) -> str:
     body = plain(body)
     try:
         text = "" if body is None else repr(body) if isinstance(body, bytes) else as_text(body)
-    except (TypeError, ValueError):
-        text = repr(body)
+    except (TypeError, ValueError, RecursionError):
+        text = secrets.abridge(body)
     return f"{direction} {name} {text}".rstrip()

@@ -7,12 +7,11 @@ from math import inf
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
-import msgspec
-
 from robots.behaviour.coordination import Assignment, Outcome, Verb
 from robots.behaviour.definitions import MAIN, PartyRule
 from robots.behaviour.errors import PartnerLate, PartnerLeft, Retire
 from robots.client.errors import ScriptError
+from robots.wire.serializers import pack_value, unpack_value
 
 if TYPE_CHECKING:
     from robots.behaviour.runtime import Runtime
@@ -79,9 +78,9 @@ class Membership:
         party = self._runtime.robot.party
         if party["is_leader"]:
             # Packed here, so that a value behaves the same in one process as across workers.
-            self._say(Verb.GIVE, name, msgspec.msgpack.encode(value))
+            self._say(Verb.GIVE, name, pack_value(value))
         else:
-            value = msgspec.msgpack.decode(self._meet(f"share {name}", timeout_s, Verb.TAKE, name)[1])
+            value = unpack_value(self._meet(f"share {name}", timeout_s, Verb.TAKE, name)[1])
         party[name] = value
         return value
 

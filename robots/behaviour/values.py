@@ -11,14 +11,13 @@ from random import Random
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-import msgspec
-
 from robots.behaviour.draws import parse_draw
 from robots.behaviour.errors import MissingValue
 from robots.client.errors import ScriptError
 from robots.files.problems import suggest
 from robots.system import secrets
 from robots.wire.message import LazyBody, plain
+from robots.wire.serializers import as_json_text
 
 if TYPE_CHECKING:
     from robots.behaviour.robot import Robot
@@ -147,7 +146,7 @@ def dig(value: Any, keys: Iterable[str], default: Any = None) -> Any:
 
 
 def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else msgspec.json.encode(value, enc_hook=str).decode()
+    return value if isinstance(value, str) else as_json_text(value)
 
 
 def _reference(dotted: str) -> Reference:
@@ -208,7 +207,7 @@ def _text_getter(text: str) -> Getter:
 
 
 def _escaped(read: Getter) -> Getter:
-    return lambda robot: quote(as_text(read(robot)), safe="")
+    return lambda robot: quote(as_text(read(robot)), safe="", errors="replace")
 
 
 def _joined(parts: list[str | Getter]) -> Getter:

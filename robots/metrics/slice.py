@@ -26,6 +26,8 @@ _MAX_CODE_DIGITS = 6
 PATH_FINISHED = "finished"
 # Failures that belong to no row appear among the requests under these names.
 CONNECT, CONNECTION, HEARTBEAT = CONNECTION_FAULTS = ("connect", "connection", "heartbeat")
+# And so does a message that cannot be read, unless it is known to answer a request.
+UNREADABLE = "unreadable"
 # Before the name of a timer, and before that of a push whose handler failed.
 TIMER, PUSH_HANDLER = "timer:", "push "
 # The kinds of failure that leave a player with no answer at all.
@@ -94,9 +96,9 @@ class ErrorGroup(msgspec.Struct):
     def key(self) -> str:
         # A game's error code is often a bare number, and two codes are two different errors.
         is_code = self.kind == "game_error" and sum(map(str.isdigit, self.message)) <= _MAX_CODE_DIGITS
-        return "\n".join(
-            (self.kind, self.name, self.where, self.message if is_code else _NUMBER.sub("#", self.message))
-        )
+        # Garbage differs each time. Its bytes are in the examples.
+        text = self.message.partition("; received ")[0] if self.kind == "decode" else self.message
+        return "\n".join((self.kind, self.name, self.where, text if is_code else _NUMBER.sub("#", text)))
 
     def placed(self, known: Collection[str]) -> "tuple[str, ErrorGroup]":
         """The key to count this under, and the group to start there: vaguer as the table fills."""
@@ -170,6 +172,8 @@ class Slice(msgspec.Struct, omit_defaults=True):
             tries = max(tries, self.connects.count)
         if name == HEARTBEAT:
             tries = max(tries, sum(tally.count for tally in self.heartbeats.values()))
+        if name == UNREADABLE:
+            tries += sum(self.pushes.values()) + self.replies()
         if name.startswith(PUSH_HANDLER):
             tries = max(tries, self.pushes.get(name.removeprefix(PUSH_HANDLER), 0))
         return Tally(tries, own.failures)

@@ -12,7 +12,14 @@ from robots.scenario.source import Source
 
 KNOWN_AT_LOAD = ("vars", "env")
 # Filled later, for each launch, connection or robot. "*" stands for any name.
-_OF_A_CONNECTION = (("url",), ("heartbeat", "body"), ("websocket", "headers"))
+_OF_A_CONNECTION = (
+    ("url",),
+    ("heartbeat", "body"),
+    ("heartbeat", "answer", "*", "body"),
+    ("socketio", "auth"),
+    ("socketio", "acks"),
+    ("websocket", "headers"),
+)
 _FILLED_LATER = (
     *(
         (*connection, *keys)

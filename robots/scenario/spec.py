@@ -9,9 +9,11 @@ from robots.behaviour.definitions import DEFAULT_MAX_STEPS
 from robots.files import Span, Spec
 from robots.files.specs import Period, Shorthand, one_or_many
 from robots.files.text import checked_encoding
+from robots.scenario.answer_spec import Answer
 from robots.scenario.load_spec import MAX_USERS, LaunchSpec, LoadSpec, MetricsSpec
 from robots.verdict.soak_spec import SoakSpec
 from robots.wire import ProtocolSpec, TlsSpec, WebSocketSpec
+from robots.wire.socketio import SocketIoSpec
 
 FORMAT = 1
 
@@ -44,15 +46,19 @@ class HeartbeatSpec(Spec):
     """The time between two of them."""
     reply: Name | None = None
     """The name of its answer. With it, a heartbeat that gets no answer is a `timeout`."""
-    answer: dict[Name, Name] = Field(default_factory=dict)
+    answer: dict[Name, Answer] = Field(default_factory=dict)
     """The server's own heartbeats, each with the message that answers it."""
     silence: Period | None = None
     """The longest time that the server may send nothing."""
+    bare: bool = False
+    """These messages are bare text, such as `ping`, outside the protocol's format."""
 
     @model_validator(mode="after")
     def _does_something(self) -> Self:
         if not self.send and (needless := sorted(self.model_fields_set & {"body", "every", "reply"})):
             raise ValueError(f'"{needless[0]}" needs "send", the message to send')
+        if self.bare and (self.body is not None or any(each.body for each in self.answer.values())):
+            raise ValueError('a bare text has no "body"')
         return self
 
 
@@ -80,6 +86,8 @@ class ConnectionSpec(Spec):
     """Certificates for tls://, wss:// and the `http` op."""
     websocket: WebSocketSpec = WebSocketSpec()
     """Headers, subprotocols and frame type for ws:// and wss://."""
+    socketio: Annotated[SocketIoSpec | None, Shorthand((bool,), lambda is_on: {} if is_on else None)] = None
+    """`true` for a Socket.IO server, or its namespaces, auth and other settings."""
     locate: RowId | None = None
     """A path or op to run before each connect, such as an HTTP login."""
     handshake: RowId | None = None
@@ -220,7 +228,7 @@ class ScenarioSpec(Spec):
     target: TargetSpec
     """The server and how to talk to it."""
     connections: dict[Name, ConnectionSpec] = Field(default_factory=dict)
-    """More connections, by name. Their timeout, protocol, tls and websocket default to the target's."""
+    """More connections, by name. Their timeout and wire settings default to the target's."""
     plugins: Names = ()
     """Python files beside the scenario, or names of installed modules."""
     tables: Names = ()

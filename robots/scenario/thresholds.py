@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from robots.behaviour.definitions import Playbook, Row
 from robots.files import quote, suggest
 from robots.metrics.plan import Threshold
-from robots.metrics.slice import CONNECTION_FAULTS
+from robots.metrics.slice import CONNECTION_FAULTS, UNREADABLE
 from robots.scenario.links import Links
 from robots.verdict.thresholds import parse_threshold
 
@@ -16,7 +16,7 @@ def build_thresholds(
     """`rows` are those that can run, and `named` are the words that cannot be checked."""
     source = links.source
     possible = {
-        "request": {*CONNECTION_FAULTS, *(name for row in rows for name in row.facts.requests)},
+        "request": {*CONNECTION_FAULTS, UNREADABLE, *(name for row in rows for name in row.facts.requests)},
         "timer": {name for row in rows for name in row.facts.timers},
         "counter": {name for row in rows for name in row.facts.counters},
         "rate": {name for row in rows for name in row.facts.rates},

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from robots.files import Spec
 from robots.files.specs import Shorthand, one_or_many
+from robots.wire.keys import FieldKey
 
 # Far above a game's largest usual message (a full state sync), far below a misread length.
 DEFAULT_MAX_FRAME_BYTES = 4 * 1024 * 1024
@@ -39,15 +40,15 @@ class HeaderField(Spec):
 
 
 class BodyFields(Spec):
-    """Body keys for what the header does not carry. `head.seq` is a nested key."""
+    """Body keys for what the header does not carry. `head.seq` is a nested key; 0 an array's first item."""
 
-    name: str | None = None
+    name: FieldKey = None
     """The key of the message's name or id."""
-    seq: str | None = None
+    seq: FieldKey = None
     """The key of the number that pairs a reply with its request."""
-    error: str | None = None
+    error: FieldKey = None
     """The key of the error code."""
-    payload: str | None = None
+    payload: FieldKey = None
     """The key under which an envelope holds the message."""
 
 
@@ -126,3 +127,5 @@ class WebSocketSpec(Spec):
     """HTTP headers for the opening request."""
     subprotocols: Names = ()
     """Subprotocols to offer."""
+    compression: bool = False
+    """Offer permessage-deflate, as browsers do."""
