@@ -1,5 +1,6 @@
 cimport cython
 
+from robots.behaviour.history cimport History
 from robots.behaviour.inbox cimport Inbox
 from robots.behaviour.lifecycle cimport Lifecycle
 from robots.behaviour.pacing cimport Pacer
@@ -23,6 +24,7 @@ cdef class Connection(Receiver):
     cdef Lifecycle _lifecycle
     cdef PushReader _pushes
     cdef Waiter _waiter
+    cdef History _history
     cdef Inbox _inbox
     cdef Pacer _pacer
     cdef Recorder _recorder
@@ -30,7 +32,7 @@ cdef class Connection(Receiver):
     cdef list _signs_due_at
     cdef bint _close_is_expected
     cdef double _unreadable_at
-    cdef object _context, _endpoint, _history, _loss, _opened_at, _opening, _runtime, _waiting_call
+    cdef object _context, _endpoint, _loss, _opened_at, _opening, _runtime, _waiting_call
 
     @cython.locals(now=double, timeout_s=double)
     cpdef Request start(self, call, body)

@@ -106,7 +106,7 @@ class RunContext:
 
     def open_channel(self, endpoint: Endpoint, url: str, robot: Any, tap: Tap | None = None) -> Channel:
         headers = {name: as_text(value) for name, value in self._headers[endpoint.name](robot).items()}
-        headers = robot.runtime.connections.with_cookies(url, headers)
+        headers = robot.runtime.connections.with_cookies(endpoint.protocol.upgrade_url(url), headers)
         learn_from([url, headers])
         # The user's Python is given plain values, wherever it looks.
         return endpoint.protocol.open(url, robot, self.wanted, headers, not self.playbook.plugin_files, tap)

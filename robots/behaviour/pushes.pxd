@@ -1,11 +1,13 @@
+from robots.behaviour.history cimport History
 from robots.behaviour.inbox cimport Inbox
 from robots.metrics.recorder cimport Recorder
 
 cdef class PushReader:
     cdef readonly bint is_in_handler
     cdef Recorder _recorder
+    cdef History _history
     cdef Inbox _inbox
-    cdef object _awaited, _context, _handlers, _history, _robot, _rules, _runtime
+    cdef object _awaited, _context, _handlers, _robot, _rules, _runtime
 
     cpdef receive(self, push, read_at, size)
 

@@ -1,18 +1,18 @@
 """An HTTP reply's body, read as its Content-Type declares."""
 
-import json
 import re
 from collections.abc import Callable
 from email.message import Message
 from functools import lru_cache, partial
 from typing import Any
 
-import msgspec
-
 from robots.client.errors import Undecodable
+from robots.wire.serializers import PARSE_FAULTS, describe_fault, read_json, read_msgpack
 
 # Types that hold many JSON values, one after another.
 _JSON_STREAM = re.compile(r"ndjson|jsonl|json-seq|stream\+json")
+# The last is for an unknown charset.
+_FAULTS = (*PARSE_FAULTS, LookupError)
 _TEXT = re.compile(r"text/.*|.*[/+-](xml|yaml|javascript|jwt|urlencoded)")
 
 
@@ -22,8 +22,8 @@ def read_body(data: bytes, content_type: str) -> Any:
         return ""
     try:
         return _reader(content_type)(data)
-    except (msgspec.DecodeError, ValueError, TypeError, LookupError, RecursionError) as error:
-        raise Undecodable(f"the reply is not {content_type[:80]}: {error}") from None
+    except _FAULTS as error:
+        raise Undecodable(f"the reply is not {content_type[:80]}: {describe_fault(error)}") from None
 
 
 @lru_cache(maxsize=64)
@@ -35,7 +35,7 @@ def _reader(content_type: str) -> Callable[[bytes], Any]:
     if "json" in kind and not _JSON_STREAM.search(kind):
         return partial(_json, charset=charset or "utf-8")
     if "msgpack" in kind or "messagepack" in kind:
-        return msgspec.msgpack.decode
+        return read_msgpack
     # Some frameworks add a charset to every type, so one does not make a body text.
     if "json" in kind or _TEXT.fullmatch(kind):
         return lambda data: data.decode(charset or "utf-8", "replace").removeprefix("\ufeff")
@@ -43,9 +43,4 @@ def _reader(content_type: str) -> Callable[[bytes], Any]:
 
 
 def _json(data: bytes, charset: str) -> Any:
-    # Not msgspec, which refuses the half of a surrogate pair that JavaScript writes for a cut emoji.
-    return json.loads(data.decode(charset).removeprefix("\ufeff"), parse_constant=_refuse)
-
-
-def _refuse(constant: str) -> None:
-    raise ValueError(f"JSON has no {constant}")
+    return read_json(data.decode(charset).removeprefix("\ufeff").encode())

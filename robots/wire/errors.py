@@ -1,11 +1,9 @@
 """What can go wrong on a connection."""
 
-from robots.system.secrets import redact_bytes
+from robots.system.secrets import MAX_SECRET_BYTES, redact_bytes
 
 # Enough to recognise a header and the start of a body, on one line of a report.
 SHOWN_BYTES = 24
-# Longer than any token or key that a server might echo.
-MAX_SECRET_BYTES = 16 * 1024
 
 
 class ChannelError(Exception):
@@ -59,6 +57,6 @@ def show_bytes(data: bytes | bytearray) -> str:
     if not data:
         return "no bytes"
     # Masked before the cut, since half a secret would no longer be recognised.
-    first = redact_bytes(bytes(data[: SHOWN_BYTES + MAX_SECRET_BYTES]))[:SHOWN_BYTES]
+    first = redact_bytes(bytes(data[: SHOWN_BYTES + MAX_SECRET_BYTES]), SHOWN_BYTES)
     text = "".join(chr(byte) if 32 <= byte < 127 else "." for byte in first)
     return f"{first.hex(' ')}{' ...' if len(data) > SHOWN_BYTES else ''} |{text}|"

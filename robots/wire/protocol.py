@@ -117,6 +117,10 @@ class Protocol:
             return [f"over {scheme}:// the protocol needs a `header` with a length field, or a `codec`."]
         return []
 
+    def upgrade_url(self, url: str) -> str:
+        """Where the request that opens a WebSocket goes, which decides its cookies."""
+        return url
+
     def open(
         self,
         url: str,

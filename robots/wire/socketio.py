@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 
 from robots.files import Spec, suggest
 from robots.files.specs import one_or_many
+from robots.system.secrets import learn_from
 from robots.wire.channel import Channel
 from robots.wire.declared import Encode
 from robots.wire.framing import Reader, Tap
@@ -131,6 +132,12 @@ class SocketIoProtocol(Protocol):
             return ["its path is a namespace too. Put it first in `socketio.namespaces`, or leave it out."]
         return []
 
+    def upgrade_url(self, url: str) -> str:
+        parts = urlsplit(url)
+        # As the official client does, since a server's default is to want the last slash.
+        path = self.socketio.path.rstrip("/") + "/"
+        return parts._replace(path=path, query="&".join(filter(None, (parts.query, _QUERY)))).geturl()
+
     def open(
         self,
         url: str,
@@ -143,15 +150,13 @@ class SocketIoProtocol(Protocol):
         from robots.wire.websocket import WebSocket
 
         parts, max_bytes = urlsplit(url), self.spec.max_frame_bytes
-        # As the official client does, since a server's default is to want the last slash.
-        path = self.socketio.path.rstrip("/") + "/"
-        address = parts._replace(path=path, query="&".join(filter(None, (parts.query, _QUERY)))).geturl()
         headers = self.websocket.headers if headers is None else headers
-        websocket = WebSocket(address, self.websocket, headers, text=False, max_bytes=max_bytes)
+        websocket = WebSocket(self.upgrade_url(url), self.websocket, headers, text=False, max_bytes=max_bytes)
         namespaces = self.socketio.namespaces or (parts.path or MAIN_NAMESPACE,)
         auth = self.fill_auth(robot)
         if not isinstance(auth, dict | None):
             raise ValueError(f"`socketio.auth` must be a mapping, not {type(auth).__name__}")
+        learn_from(auth)
         session = Session(
             websocket, namespaces, auth, self._error_path, self.receiving.success, max_bytes, tap
         )
