@@ -36,6 +36,7 @@ def test_each_kind_of_sheet_asks_for_its_own(shop):
     Path("ids.csv").write_bytes(ids.encode("cp1251"))
     shop.change("[shop.yaml]", "[shop.yaml, more.csv]")
     shop.change("u32be}]", "u32be}, {field: id, type: u16be}]\n    messages: ids.csv")
+    shop.change("name: op, ", "")
     errors = shop.errors()
     for file, error in zip(("more.csv", "ids.csv", "accounts.csv"), errors, strict=True):
         assert error.startswith(f"{file}:2: this is not UTF-8") and f"`encoding: {{{file}: gbk}}`" in error
