@@ -10,7 +10,7 @@ from random import Random
 from typing import Any
 
 from robots.behaviour.definitions import Endpoint, Playbook
-from robots.behaviour.history import History, SecretSampler
+from robots.behaviour.history import DIRECTIONS, History, Shapes
 from robots.behaviour.lifecycle import Lifecycle
 from robots.behaviour.machine import RobotMachine
 from robots.behaviour.values import as_text, getter
@@ -55,7 +55,7 @@ class RunContext:
         }
         # Retries draw from here, so that a fault does not shift a robot's own seeded choices.
         self.jitter = Random(seed)
-        self.secret_sampler = SecretSampler()
+        self.shapes: Shapes = {direction: {} for direction in DIRECTIONS}
         self.online = 0
         # Robots that the run cut off, until they are back.
         self.recovering = 0
@@ -102,12 +102,13 @@ class RunContext:
         return now - self._held_s - self.recorder.pauses.long_total_s(now)
 
     def new_history(self, lifecycle: Lifecycle) -> History:
-        return History(self.secret_sampler, lifecycle)
+        return History(self.shapes, lifecycle)
 
     def open_channel(self, endpoint: Endpoint, url: str, robot: Any, tap: Tap | None = None) -> Channel:
         headers = {name: as_text(value) for name, value in self._headers[endpoint.name](robot).items()}
         headers = robot.runtime.connections.with_cookies(endpoint.protocol.upgrade_url(url), headers)
-        learn_from([url, headers])
+        if headers or "?" in url or "@" in url:
+            learn_from([url, headers])
         # The user's Python is given plain values, wherever it looks.
         return endpoint.protocol.open(url, robot, self.wanted, headers, not self.playbook.plugin_files, tap)
 

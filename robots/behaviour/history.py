@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterator
+from math import inf
 from typing import Any
 
 from robots.behaviour.lifecycle import Lifecycle
@@ -18,70 +19,88 @@ SAMPLES_OF_A_NAME = 20
 _MAX_NAMES = 10_000
 # More than this, and the keys are ids.
 _MAX_KEYS = 8
+# Its bit must fit in a C int.
+_MAX_SIZE = 30
 
 # A direction, a name and a body.
 Entry = tuple[str, str, Any]
 
 
-class SecretSampler:
-    """Finds out where each of a process's messages holds secrets, by searching its first ones whole."""
+class Shape:
+    """Where the messages of one name and direction hold secrets, as far as their samples show."""
 
-    __slots__ = ("_found_under", "_samples", "keys")
+    __slots__ = ("keys", "samples_left", "sizes")
 
     def __init__(self) -> None:
-        # By direction and name, once it is sampled: the keys of the body to search. Mostly there are none.
-        self.keys: dict[str, dict[str, tuple[Any, ...]]] = {"sent": {}, "reply": {}, "push": {}}
-        self._samples: Counter[tuple[str, str]] = Counter()
-        # None for a body that is no mapping, which is always searched whole.
-        self._found_under: dict[tuple[str, str], set[Any] | None] = {}
+        self.samples_left: float = SAMPLES_OF_A_NAME
+        # Those of the body to search. Mostly there are none.
+        self.keys: tuple[Any, ...] = ()
+        # A bit for each number of keys that was seen. A body with another number has a new field.
+        self.sizes = 0
 
-    def search(self, direction: str, name: str, body: Any, is_sample: bool, is_login: bool) -> None:
-        body, kind = plain(body), (direction, name)
+    def search(self, entry: Entry, is_login: bool) -> None:
+        direction, name, body = entry[0], entry[1], plain(entry[2])
         if isinstance(body, dict):
-            found: set[Any] | None = {key for key, item in body.items() if secrets.learn_from(item, str(key))}
+            self.sizes |= 1 << min(len(body), _MAX_SIZE)
+            found = [key for key, item in body.items() if secrets.learn_from(item, str(key))]
+            if found and len(self.keys) <= _MAX_KEYS:
+                self.keys = tuple({*self.keys, *found})
+            has_no_place = len(self.keys) > _MAX_KEYS
         else:
-            is_login = is_login and direction != "sent"
-            found = None if secrets.learn_from_message(str(name), body, is_login) else set()
-        if kind not in self._samples and len(self._samples) >= _MAX_NAMES:
-            return
-        self._samples[kind] += is_sample
-        known = self._found_under.get(kind, set())
-        keys = None if found is None or known is None or len(known) > _MAX_KEYS else known | found
-        self._found_under[kind] = keys
-        if keys is None:
-            self.keys[direction].pop(name, None)
-        elif self._samples[kind] >= SAMPLES_OF_A_NAME:
-            self.keys[direction][name] = tuple(keys)
+            has_no_place = secrets.learn_from_message(str(name), body, is_login and direction != "sent")
+        if has_no_place:
+            self.samples_left = inf
+        elif self.samples_left and not is_login:
+            self.samples_left -= 1
+
+
+# For all robots of a process: by direction, and then by name.
+Shapes = dict[str, dict[str, Shape]]
+DIRECTIONS = ("sent", "reply", "push")
 
 
 class History:
-    __slots__ = ("_entries", "_keys", "_lifecycle", "_sampler")
+    __slots__ = ("_entries", "_last_secret", "_lifecycle", "_shapes")
 
-    def __init__(self, sampler: SecretSampler, lifecycle: Lifecycle) -> None:
+    def __init__(self, shapes: Shapes, lifecycle: Lifecycle) -> None:
         self._entries: deque[Entry] = deque(maxlen=RECENT_MESSAGES)
-        self._sampler = sampler
-        self._keys = sampler.keys
+        self._shapes = shapes
         self._lifecycle = lifecycle
+        # Many games want the robot's token in every request.
+        self._last_secret: Any = None
 
     def __iter__(self) -> Iterator[Entry]:
         return iter(self._entries)
 
     def append(self, entry: Entry) -> None:
         self._entries.append(entry)
-        keys = self._keys[entry[0]].get(entry[1])
-        if keys is None or not self._lifecycle.online:
-            is_online = self._lifecycle.online
-            self._sampler.search(entry[0], entry[1], entry[2], is_sample=is_online, is_login=not is_online)
-        elif keys:
-            body = entry[2]
-            for key in keys:
-                secret = body.get(key) if type(body) is dict else plain(dig(body, [str(key)]))
+        by_name = self._shapes[entry[0]]
+        shape, body = by_name.get(entry[1]), entry[2]
+        if (
+            shape is None
+            or shape.samples_left
+            or not self._lifecycle.online
+            or (type(body) is dict and not shape.sizes >> min(len(body), _MAX_SIZE) & 1)
+        ):
+            self._search(entry, not self._lifecycle.online)
+            return
+        for key in shape.keys:
+            secret = body.get(key) if type(body) is dict else plain(dig(body, [str(key)]))
+            if secret != self._last_secret:
+                self._last_secret = secret
                 secrets.learn_from(secret, str(key))
 
     def learn_secrets(self) -> None:
         """Before text about these messages is kept: one may hold a secret where its samples had none."""
-        for direction, name, body in self._entries:
-            self._sampler.search(direction, name, body, is_sample=False, is_login=False)
+        for entry in self._entries:
+            self._search(entry, False)
+
+    def _search(self, entry: Entry, is_login: bool) -> None:
+        by_name = self._shapes[entry[0]]
+        shape = by_name.get(entry[1]) or Shape()
+        if len(by_name) < _MAX_NAMES:
+            by_name[entry[1]] = shape
+        shape.search(entry, is_login)
 
 
 def describe_message(direction: str, name: str, body: Any) -> str:

@@ -18,7 +18,7 @@ from robots.client.requests import Call, allowed_codes
 from robots.files import parse_duration, parse_span
 from robots.metrics.slice import TIMER
 from robots.system.chance import stream
-from robots.system.secrets import learn_from, learn_from_message, redact
+from robots.system.secrets import learn_from, redact
 
 if TYPE_CHECKING:
     from robots.behaviour.context import RunContext
@@ -68,7 +68,6 @@ class Robot:
         """Send a request and return its reply's body. Raises GameError, Timeout or Disconnected."""
         call = Call(_name(name), _seconds(timeout), reply, allowed_codes(allow), waiting)
         answer = self._in_turn().connections.get(connection).request(call, _body(body, fields))
-        self._learn_secrets(call.name, answer)
         self.runtime.paths.note_progress()
         return answer
 
@@ -100,7 +99,6 @@ class Robot:
         codes = allowed_codes(allow)
         push = await_push(self._in_turn(), names, where, _seconds(timeout), since, waiting, measure, codes)
         self.runtime.paths.note_progress()
-        self._learn_secrets(push.name, push.body)
         return push.name, push.body
 
     def think(self, time: Time) -> None:
@@ -178,11 +176,6 @@ class Robot:
     def say(self, text: object) -> None:
         """Write a line to the trace or to the run's log."""
         self.runtime.context.say(self.index, redact(str(text)))
-
-    def _learn_secrets(self, name: str, body: Any) -> None:
-        """Python may take a secret out of any message, and no name shows that it does."""
-        if self.runtime.context.playbook.plugin_files:
-            learn_from_message(str(name), body)
 
     def _in_turn(self) -> Runtime:
         if self.runtime.pushes.is_in_handler:

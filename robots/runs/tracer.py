@@ -12,7 +12,7 @@ import gevent
 from robots.behaviour.context import RunContext
 from robots.behaviour.coordination import TypeShare
 from robots.behaviour.definitions import MAIN, Endpoint, Playbook, Row
-from robots.behaviour.history import Entry, History, SecretSampler, describe_message
+from robots.behaviour.history import Entry, History, Shapes, describe_message
 from robots.behaviour.lifecycle import Lifecycle
 from robots.behaviour.robot import Robot
 from robots.cluster.assignment import Assigner
@@ -158,7 +158,7 @@ class _TracedContext(RunContext):
         self.wanted = None
 
     def new_history(self, lifecycle: Lifecycle) -> History:
-        return _ToldMessages(self._tracer, self.secret_sampler, lifecycle)
+        return _ToldMessages(self._tracer, self.shapes, lifecycle)
 
     def open_channel(self, endpoint: Endpoint, url: str, robot: Any, tap: Any = None) -> Channel:
         return super().open_channel(
@@ -172,8 +172,8 @@ class _TracedContext(RunContext):
 class _ToldMessages(History):
     """Takes the place of a robot's recent messages, so that a run pays nothing for tracing."""
 
-    def __init__(self, tracer: Tracer, sampler: SecretSampler, lifecycle: Lifecycle) -> None:
-        super().__init__(sampler, lifecycle)
+    def __init__(self, tracer: Tracer, shapes: Shapes, lifecycle: Lifecycle) -> None:
+        super().__init__(shapes, lifecycle)
         self._tracer = tracer
 
     def append(self, entry: Entry) -> None:

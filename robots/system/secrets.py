@@ -128,7 +128,7 @@ def learn(value: str) -> None:
 
 
 def learn_from(value: object, name: str = "") -> bool:
-    """Learn the secrets in a body, headers or a URL. Returns whether there were any."""
+    """Learn the secrets in a body, headers or a URL. Returns whether it has a place for one."""
     # A robot sends the same token again and again.
     return (type(value) is str and _encoded(value) in _known.newer) or _search(value, name, learn, 0)
 
@@ -223,15 +223,15 @@ def _keep(value: str) -> None:
 def _search(value: object, name: str, note: Callable[[str], None], depth: int) -> bool:
     """Note each secret in a value that stands under this name."""
     names, found = _known.names, False
-    if isinstance(value, str | bytes | int):
-        if name and names.is_secret(name):
+    if value is None or isinstance(value, (str, bytes, int, float)):
+        # An empty one counts too, since the next may be filled.
+        if name and (found := names.is_secret(name)):
             for secret in _secrets_of(value, name):
-                found = True
                 if note is _keep or not _WORD.fullmatch(secret) or names.may_hold_a_word(name):
                     note(secret)
-        if not isinstance(value, int) and len(value) >= _SHORTEST_COOKIE:
+        if isinstance(value, (str, bytes)) and len(value) >= _SHORTEST_COOKIE:
             found |= _search_text(value, note)
-    elif depth < _MAX_DEPTH and isinstance(value, Mapping):
+    elif depth < _MAX_DEPTH and isinstance(value, (dict, Mapping)):
         is_inside = bool(name) and names.is_secret(name)
         is_all = is_inside and (names.is_declared(name) or "cookie" in name.lower())
         for key, item in value.items():
@@ -239,7 +239,7 @@ def _search(value: object, name: str, note: Callable[[str], None], depth: int) -
             if is_inside and not names.is_secret(inner):
                 inner = name if is_all else f"{name}_{inner}"
             found |= _search(item, inner, note, depth + 1)
-    elif depth < _MAX_DEPTH and isinstance(value, list | tuple):
+    elif depth < _MAX_DEPTH and isinstance(value, (list, tuple)):
         for index, item in enumerate(value):
             found |= _search(item, name, note, depth + 1)
             if not found and index >= (_ITEMS_TRIED if isinstance(item, Mapping) else _ITEMS_TRIED**2):
@@ -267,9 +267,9 @@ def _search_text(text: str | bytes, note: Callable[[str], None]) -> bool:
     return found
 
 
-def _secrets_of(value: str | bytes | int, name: str) -> Iterator[str]:
-    if isinstance(value, int):
-        if _SMALLEST_NUMBER <= abs(value) < 2**256:
+def _secrets_of(value: object, name: str) -> Iterator[str]:
+    if not isinstance(value, (str, bytes)):
+        if isinstance(value, int) and _SMALLEST_NUMBER <= abs(value) < 2**256:
             yield str(value)
     elif isinstance(value, bytes):
         if value:
