@@ -1,11 +1,19 @@
-"""A set of byte strings that can be searched for all at once, at a cost that does not grow with the set."""
+"""The spellings of secret values, and a search for all of them at once."""
 
+import json
+import re
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import compress, count
 from typing import Any, Literal
+from urllib.parse import quote, quote_plus
 
 SHORTEST_BYTES = 4
+# Longer than any token or key that a server might echo.
+MAX_SECRET_BYTES = 16 * 1024
+_SHORTEST_LINE = 8
+_SPELT_ONE_WAY = re.compile(r"[A-Za-z0-9_.~-]*")
 # A value is indexed by its first 8 bytes, or 4 if it is shorter, which a memoryview reads as one number.
 _FORMATS: dict[int, Literal["I", "Q"]] = {SHORTEST_BYTES: "I", 8: "Q"}
 # Only a server's log comes in such pieces, so a load process need not import numpy.
@@ -15,8 +23,34 @@ _SIEVE_BITS = 22
 _SPREAD = 0x9E3779B97F4A7C15
 
 
+def spellings_of(value: str) -> set[bytes]:
+    if _SPELT_ONE_WAY.fullmatch(value):
+        return {value.encode()}
+    raw = encoded(value)
+    texts = {
+        value,
+        json.dumps(value)[1:-1],
+        json.dumps(value)[1:-1].replace("/", "\\/"),
+        json.dumps(value, ensure_ascii=False)[1:-1],
+        repr(value)[1:-1],
+        repr(raw)[2:-1],
+        quote(raw, safe=""),
+        quote(raw),
+        quote_plus(raw),
+    }
+    # A log is masked line by line, and a private key has many.
+    texts.update(line for line in value.splitlines() if len(line) >= _SHORTEST_LINE)
+    with suppress(UnicodeError):
+        return {*map(encoded, texts), value.encode(errors="surrogateescape")}
+    return set(map(encoded, texts))
+
+
+def encoded(text: str) -> bytes:
+    return text.encode("utf-8", "surrogatepass")
+
+
 class ValueSet:
-    """It holds hashes, since thousands of robots may each have a token of a kilobyte."""
+    """A search costs the same for any number of values. It holds hashes, since a token may be a kilobyte."""
 
     def __init__(self) -> None:
         self._lengths: dict[int, dict[int, tuple[int, ...]]] = {}

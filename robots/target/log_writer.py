@@ -18,6 +18,7 @@ from typing import Any, BinaryIO
 
 from robots.system import secrets
 from robots.system.secret_names import RANDOM_WORD
+from robots.system.secret_values import MAX_SECRET_BYTES
 
 # A server may print a token before its robot has it, and robots report once a second.
 HOLD_S = 3.0
@@ -25,7 +26,7 @@ HOLD_S = 3.0
 MAX_BACKLOG_BYTES = 256 * 1024 * 1024
 _READ_BYTES = 64 * 1024
 # A longer line is masked in pieces.
-_MAX_LINE_BYTES = 4 * secrets.MAX_SECRET_BYTES
+_MAX_LINE_BYTES = 4 * MAX_SECRET_BYTES
 _POLL_S = 0.01
 # A server that has exited has closed its pipe, unless a child of it lives on.
 _END_PATIENCE_S = 0.5
@@ -61,7 +62,7 @@ class MaskedFile:
             self._file.write(masked)
         self._size, self._line = start + len(data), data[data.rfind(b"\n") + 1 :]
         if len(self._line) > _MAX_LINE_BYTES:
-            self._line = masked[-secrets.MAX_SECRET_BYTES :]
+            self._line = masked[-MAX_SECRET_BYTES:]
 
 
 class Backlog:

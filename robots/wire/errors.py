@@ -1,6 +1,7 @@
 """What can go wrong on a connection."""
 
-from robots.system.secrets import MAX_SECRET_BYTES, redact_bytes
+from robots.system.secret_values import MAX_SECRET_BYTES
+from robots.system.secrets import redact_bytes
 
 # Enough to recognise a header and the start of a body, on one line of a report.
 SHOWN_BYTES = 24
