@@ -47,7 +47,9 @@ class Shape:
                 self.keys = tuple({*self.keys, *found})
             has_no_place = len(self.keys) > _MAX_KEYS
         else:
-            has_no_place = secrets.learn_from_message(str(name), body, is_login and direction != "sent")
+            has_no_place = secrets.learn_from(body)
+        if direction != "sent" and (is_login or secrets.is_secret_name(name)):
+            has_no_place |= secrets.learn_unnamed(body) and not is_login
         if has_no_place:
             self.samples_left = inf
         elif self.samples_left and not is_login:

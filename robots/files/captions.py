@@ -24,7 +24,9 @@ _CAPTION = re.compile(
     r"(?:account|login|user|player|nick|name|pass(?:word)?|pwd|secret|token|e?mail|u?id|number|level|server"
     r"|notes?|[账帐帳賬][号號户戶]|用[户戶]|玩家|角色|机器人|测试|登[录陆錄入]|密[码碼]|口令|令牌|[昵暱][称稱]"
     r"|姓?名[称稱字]?|[编編序][号號]|[邮郵]箱|手[机機][号號]?|等[级級]|服务器|区服|[备備][注註]|说明|描述|唯一"
-    r"|消息|协议号?|アカウント|ユーザー?|パスワード|名前|계정|아이디|이름|비밀번호|логин|имя|пароль){1,6}"
+    r"|消息|协议号?|アカウント|ユーザー?|パスワード|名前|계정|아이디|이름|비밀번호|логин|имя|пароль"
+    r"|уч[её]тная|запись|аккаунт|пользовател[ья]|benutzer|konto|passwort|kennwort|usu[aá]rio|cuenta|nombre|nome"
+    r"|contraseña|senha|utilisateur|identifiant|compte|motdepasse){1,6}"
 )
 
 Cells = Mapping[str, str]

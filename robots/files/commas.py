@@ -7,10 +7,11 @@ from itertools import groupby
 from typing import NamedTuple
 
 from robots.files.problems import MAX_QUOTED_CHARS, quote
-from robots.system.secrets import MASK, is_secret_name
+from robots.system.secrets import is_secret_name
 
 # Of the groups in `1,500,000`, only one that starts with 0 cannot be an item of its own.
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?!\d)[^,]*")
+_SPLIT_SECRET = "a comma splits this secret into several items. Put it in quotes, or give each key a colon."
 _TIGHT_PAIR = re.compile(r"[^\W\d]\w*[:：](?!//)")
 
 
@@ -44,7 +45,7 @@ def mapping_mistakes(
         elif entries[0] and (value := values[entries[0] - 1]).is_plain:
             key, written = keys[entries[0] - 1], text[value.start : keys[entries[-1]].end]
             is_secret = is_secret_name(text[key.start : key.end].strip("\"'"))
-            yield entries, value.line, _split(MASK if is_secret else written)
+            yield entries, value.line, _SPLIT_SECRET if is_secret else _split(written)
 
 
 def list_mistakes(text: str, items: Sequence[Extent]) -> Iterator[tuple[int, str]]:

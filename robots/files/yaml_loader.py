@@ -145,7 +145,8 @@ class _Builder:
             return self._alias(event, depth)
         self._check_depth(event, depth)
         if event.tag is not None and event.tag not in _TEXT_TAGS:
-            self._refuse(event, f"the tag {quote(event.tag)} is not supported. Put text with a ! in quotes.")
+            # Neither this nor an unknown alias is quoted, since it may be a password.
+            self._refuse(event, "a tag is not supported. Put text that starts with ! in quotes.")
         place = Place(event.start_mark.line + 1)
         if isinstance(event, yaml.ScalarEvent):
             value = self._scalar(event)
@@ -168,9 +169,7 @@ class _Builder:
         node = self._anchors.get(event.anchor)
         if node is None:
             self._refuse(
-                event,
-                f"the alias *{event.anchor} has no finished &{event.anchor} above it. "
-                "If it is text, put it in quotes.",
+                event, "this *alias has no finished &anchor above it. If it is text, put it in quotes."
             )
         self._check_depth(event, depth + node.height)
         self._aliased_values += node.size

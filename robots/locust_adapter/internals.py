@@ -14,11 +14,13 @@ import gevent
 
 # Locust forces its deprecation warnings on as it loads, and nobody who runs Sparring can act on them.
 with warnings.catch_warnings(record=True) as _raised:
+    import locust.html
     import locust.runners
     from locust.env import Environment
     from locust.stats import RequestStats, StatsEntry, StatsError
 
 from robots.metrics.slice import Tally
+from robots.system.secrets import redact
 
 for _warning in _raised:
     if not issubclass(_warning.category, DeprecationWarning):
@@ -39,6 +41,17 @@ class _ClosingTimeout(gevent.Timeout):
 
 
 vars(locust.runners)["gevent"] = SimpleNamespace(**vars(gevent) | {"Timeout": _ClosingTimeout})
+
+_render_report = locust.html.render_template_from
+
+
+def _render_masked_report(file: str, *, template_args: dict[str, Any], **others: Any) -> Any:
+    """Locust's own HTML report shows the host, which may hold a password or a ticket."""
+    masked = template_args | {"host": redact(template_args["host"])}
+    return _render_report(file, template_args=masked, **others)  # type: ignore[no-untyped-call]
+
+
+vars(locust.html)["render_template_from"] = _render_masked_report
 
 # Locust's "current" rates look back 12 s.
 PER_SECOND_KEPT_S = 60

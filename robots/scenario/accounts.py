@@ -166,6 +166,8 @@ def _check_credentials(rows: list[tuple[Location, Account]], source: Source) -> 
             value = account.get(column, "")
             if value is None or _INVISIBLE.search(str(value)):
                 fault = "is empty" if value is None else "holds a no-break space or an invisible character"
+                if "\n" in str(value):
+                    fault = "holds a line break, as when a quote is not closed on its own line"
                 source.problems.warn(location, f"the {column} {fault}. Is that meant?")
                 break
 

@@ -20,7 +20,7 @@ _ANYWHERE = (
     "passcode", "passphrase", "passwd", "password",
     "令牌", "口令", "密码", "密碼", "密钥", "トークン", "パスワード", "비밀번호", "пароль",
 )  # fmt: skip
-_CHOSEN = re.compile("|".join(("pass", "pw", "secret", *_ANYWHERE)))
+_CHOSEN = re.compile("|".join(("pass", "pw", "secret", "token", *_ANYWHERE)))
 # "session_id" is as secret as "session", and "token_type" is not.
 _FORMS = frozenset({"b", "code", "data", "hash", "id", "key", "md", "str", "string", "value"})
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_A-Za-z]+")
@@ -31,16 +31,26 @@ _NAME_BEFORE = re.compile(rb"[\w\x80-\xff-]*\Z")
 _SCHEME = rb"(?:bearer|basic)(?:[ ]+|%20)"
 # Long, and no plain word: safe to mask where the text does not show that a value is meant.
 _RANDOM = rb"(?=[\w.~+/=-]*\d|[A-Za-z]{20})[\w.~+/=-]{8,}"
-# What follows a name in JSON (also inside a string), in Python's and Node's output, in a query and in prose.
-_VALUE = rb"""(?x)([\w\x80-\xff-]{0,40}+)(?:
+# In prose, a name such as "session" is also followed by a time, an address or a count.
+_NO_NUMBER = rb"(?!\d{4}-\d\d-|[\d.]+(?![\w-]))"
+# What follows a name in JSON (also inside a string), Python's and Node's output, XML, a query and prose.
+_VALUE = (
+    rb"""(?x)([\w\x80-\xff-]{0,40}+)(?:
     \\?["']?\ ?(?:=>?|:)\ ?b?(?: "((?:[^"\\\n]|\\.)+) | '((?:[^'\\\n]|\\.)+) | \\"([^"\\\n]+) )
   | \\?["']:\ ?(\d{4,})
+  | >([^<\n]+)(?=</)
   | =(?:SCHEME)?([^\s&;,"'\\<>)}\]]+)
-  | (?::|\ =|\ is)?\ (?:SCHEME)?(RANDOM)
-)""".replace(b"SCHEME", _SCHEME).replace(b"RANDOM", _RANDOM)
+  | (?::|\ =|\ is)?\ (?:SCHEME)?NO_NUMBER(RANDOM)
+)""".replace(b"SCHEME", _SCHEME)
+    .replace(b"RANDOM", _RANDOM)
+    .replace(b"NO_NUMBER", _NO_NUMBER)
+)
 _VALUE_AFTER = re.compile(_VALUE)
 _URL_PASSWORD = re.compile(rb"://[^\s/:@\"']*:([^\s/\"']+)@")
-_IN_QUERY = re.compile(rb"[?&](?:key|code)=([^\s&#\"'\\]+)")
+_IN_QUERY = re.compile(rb"[?&](?:key=|code=(?!\d{1,7}\b))([^\s&#\"'\\]+)")
+# The end of a key in MessagePack, and the start of its value: short text, other text or bytes, or a number.
+_PACKED_VALUE = re.compile(rb"(?s)[\w-]{0,31}+(?=([\xa1-\xbf]|[\xc4\xd9].|[\xc5\xda]..|[\xcd-\xcf]))")
+_PACKED_KEY = re.compile(rb"[\xa1-\xbf][\w-]*\Z")
 RANDOM_WORD = re.compile(_RANDOM + rb"|[\w.~+/=-]{16,}")
 
 
@@ -60,7 +70,7 @@ class SecretNames:
         return bool(self._declared) and "".join(_words(name)) in self._declared
 
     def may_hold_a_word(self, name: str) -> bool:
-        """People choose passwords. A word such as "none" or "guest" under `auth` or `ticket` is no secret."""
+        """A password or a test's token may. "guest" or "required" under `auth` or `ticket` is no secret."""
         return self.is_declared(name) or bool(_CHOSEN.search(name.lower()))
 
     def labelled(self, data: bytes) -> Iterator[tuple[int, int]]:
@@ -69,7 +79,9 @@ class SecretNames:
         at = 0
         while stem := self._stem.search(data, at):
             at = stem.end()
-            if value := _VALUE_AFTER.match(data, at):
+            if packed := self._packed_value(original, *stem.span()):
+                yield packed
+            elif value := _VALUE_AFTER.match(data, at):
                 before = _NAME_BEFORE.search(data, max(stem.start() - 40, 0), stem.start())
                 name = original[before.start() if before else stem.start() : value.end(1)]
                 if self.is_secret(name.decode(errors="replace")):
@@ -78,6 +90,20 @@ class SecretNames:
         yield from (found.span(1) for found in _URL_PASSWORD.finditer(data))
         if b"?" in data:
             yield from (found.span(1) for found in _IN_QUERY.finditer(data))
+
+    def _packed_value(self, data: bytes, start: int, end: int) -> tuple[int, int] | None:
+        """The value of a MessagePack key that is secret and holds this span."""
+        if not (rest := _PACKED_VALUE.match(data, end)):
+            return None
+        key = _PACKED_KEY.search(data, max(start - 31, 0), rest.end())
+        if not key or key[0][0] - 0xA0 != len(key[0]) - 1 or not self.is_secret(key[0][1:].decode()):
+            return None
+        kind, size = rest[1][0], int.from_bytes(rest[1][1:])
+        if kind < 0xC0:
+            size = kind - 0xA0
+        elif len(rest[1]) == 1:
+            size = 2 << (kind - 0xCD)
+        return rest.end(1), min(rest.end(1) + size, len(data))
 
     def _is_secret(self, name: str) -> bool:
         words = _words(name) if len(name) <= _MAX_NAME_CHARS else []

@@ -20,7 +20,10 @@ _MAPPINGS_TRIED, _ITEMS_TRIED = 4, 16
 _MAX_DEPTH = 16
 _MAX_TEXT_BYTES = 4 * MAX_SECRET_BYTES
 
-_WORD = re.compile(r"[A-Za-z][a-z]{0,6}")
+# Keys that say nothing of their value.
+_WRAPPERS = ("args", "body", "data", "payload", "result", "value")
+
+_WORD = re.compile(r"[A-Za-z][a-z]{0,7}")
 _SCHEME = re.compile(r"(?i)(basic|bearer|token) +(\S+)")
 _COOKIE = re.compile(r"=([^;,\s]+)")
 
@@ -44,14 +47,23 @@ class Search:
         return False
 
     def by_looks(self, value: object, depth: int = 0) -> bool:
-        """Bare text and arrays name no field, so there a token is known by its looks."""
-        if isinstance(value, (list, tuple)) and depth < _MAPPINGS_TRIED:
-            return any([self.by_looks(item, depth + 1) for item in value[:_ITEMS_TRIED]])  # noqa: C419 (All.)
-        if not isinstance(value, str) or (depth and len(value) < _SHORTEST_UNNAMED):
+        """Bare text, arrays and keys such as `data` name no field, so there a token is known by its looks."""
+        if isinstance(value, str):
+            words = value[:MAX_SECRET_BYTES].split()
+            is_alone = len(words) == 1 and not depth
+            tokens = [
+                word
+                for word in words[:_ITEMS_TRIED]
+                if (is_alone or len(word) >= _SHORTEST_UNNAMED) and RANDOM_WORD.fullmatch(encoded(word))
+            ]
+            for token in tokens:
+                self._note(token)
+            return bool(tokens)
+        if isinstance(value, dict):
+            value = [value[key] for key in _WRAPPERS if key in value]
+        if not isinstance(value, (list, tuple)) or depth >= _MAPPINGS_TRIED:
             return False
-        if is_token := bool(RANDOM_WORD.fullmatch(encoded(value))):
-            self._note(value)
-        return is_token
+        return sum(self.by_looks(item, depth + 1) for item in value[:_ITEMS_TRIED]) > 0
 
     def _in_scalar(self, name: str, value: object) -> bool:
         # An empty one counts too, since the next may be filled.

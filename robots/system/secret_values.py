@@ -26,23 +26,23 @@ _SPREAD = 0x9E3779B97F4A7C15
 def spellings_of(value: str) -> set[bytes]:
     if _SPELT_ONE_WAY.fullmatch(value):
         return {value.encode()}
-    raw = encoded(value)
-    texts = {
-        value,
-        json.dumps(value)[1:-1],
-        json.dumps(value)[1:-1].replace("/", "\\/"),
-        json.dumps(value, ensure_ascii=False)[1:-1],
-        repr(value)[1:-1],
-        repr(raw)[2:-1],
-        quote(raw, safe=""),
-        quote(raw),
-        quote_plus(raw),
-    }
+    # Twice, for a server that quotes a request's JSON in its own.
+    texts = {value, *_escaped(value)}
+    texts.update([twice for once in texts for twice in _escaped(once)])
     # A log is masked line by line, and a private key has many.
     texts.update(line for line in value.splitlines() if len(line) >= _SHORTEST_LINE)
     with suppress(UnicodeError):
         return {*map(encoded, texts), value.encode(errors="surrogateescape")}
     return set(map(encoded, texts))
+
+
+def _escaped(text: str) -> tuple[str, ...]:
+    """As JSON, Python and URLs write it."""
+    raw, in_json = encoded(text), json.dumps(text)[1:-1]
+    return (
+        in_json, in_json.replace("/", "\\/"), json.dumps(text, ensure_ascii=False)[1:-1],
+        repr(text)[1:-1], repr(raw)[2:-1], quote(raw, safe=""), quote(raw), quote_plus(raw),
+    )  # fmt: skip
 
 
 def encoded(text: str) -> bytes:

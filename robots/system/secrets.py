@@ -20,6 +20,11 @@ MAX_LEARNED = 50_000
 
 # What may be a part of a request's name by chance, as the password "test" is.
 _ORDINARY = re.compile(rb"[A-Za-z_.]{0,15}|.{0,7}")
+_LONGEST_WORD = 12
+_WORD_GOES_ON = re.compile(rb'[a-z_]|": ?["\d]')
+_WORD_BEFORE = re.compile(rb"[a-z_]\Z")
+# Such as \n, \x0c and %20, which end in a letter or a digit.
+_ESCAPE = re.compile(rb"[\\%]")
 
 Span = tuple[int, int]
 
@@ -119,10 +124,9 @@ def learn_from(value: object, name: str = "") -> bool:
     return (type(value) is str and encoded(value) in _known.newer) or _known.in_play.under(name, value)
 
 
-def learn_from_message(name: str, body: object, is_login: bool = False) -> bool:
-    """For a body that is no mapping, and so may hold a token with no name."""
-    is_named = _known.in_play.under("", body)
-    return ((is_login or is_secret_name(name)) and _known.in_play.by_looks(body)) or is_named
+def learn_unnamed(body: object) -> bool:
+    """For a message that is likely to hold a token. Returns whether it had one that no field names."""
+    return _known.in_play.by_looks(body)
 
 
 def start_learning() -> None:
@@ -172,7 +176,13 @@ def redact_bytes(data: bytes, limit: int | None = None) -> bytes:
     """Masks in place, so that the offsets in a hex dump stay true. Gives only the first `limit` bytes."""
     limit = len(data) if limit is None else limit
     data = data[: limit + MAX_SECRET_BYTES]
-    return _replace(data, _spans(data, limit), lambda size: b"*" * size)[:limit]
+    # In binary data, the bytes beside a value may be letters by chance.
+    return _replace(data, _spans(data, limit, is_text=False), _stars)[:limit]
+
+
+def redact_lines(data: bytes) -> bytes:
+    """The same for text in any encoding, such as a log."""
+    return _replace(data, _spans(data, len(data), is_text=True), _stars)
 
 
 class _Abridger(reprlib.Repr):
@@ -209,15 +219,15 @@ def _redact_short(text: str, known: _Known, changes: int) -> str:
 
 def _redact(text: str, limit: int) -> str:
     data = encoded(text[:limit])
-    spans = _spans(data, len(data))
+    spans = _spans(data, len(data), is_text=True)
     return _replace(data, spans, lambda _: MASK.encode()).decode(errors="replace") if spans else text[:limit]
 
 
-def _spans(data: bytes, before: int) -> list[Span]:
+def _spans(data: bytes, before: int, is_text: bool) -> list[Span]:
     if _known.is_shown:
         return []
-    # A name may come long before the end of its value, but that end is cut off anyway.
-    return [*_value_spans(data, before), *_known.names.labelled(data[: before + 1024])]
+    values = [span for span in _value_spans(data, before) if not (is_text and _is_by_chance(data, *span))]
+    return [*values, *_known.names.labelled(data[: before + 1024])]
 
 
 def _value_spans(data: bytes, before: int) -> Iterator[Span]:
@@ -227,6 +237,21 @@ def _value_spans(data: bytes, before: int) -> Iterator[Span]:
         yield from values.find(data, before)
     for short in _known.short:
         yield from (found.span() for found in re.finditer(rb"(?<!\w)%b(?!\w)" % re.escape(short), data))
+
+
+def _is_by_chance(data: bytes, start: int, end: int) -> bool:
+    """The password "test" is not in "latest", nor 123456 in 91234567, nor "password" in a key."""
+    found, before = data[start:end], data[max(start - 3, 0) : start]
+    if found in _known.strict or len(found) > _LONGEST_WORD:
+        return False
+    if found.isdigit():
+        return data[end : end + 1].isdigit() or (before[-1:].isdigit() and not _ESCAPE.search(before))
+    is_inside = _WORD_GOES_ON.match(data, end) or (_WORD_BEFORE.search(before) and not _ESCAPE.search(before))
+    return found.isalpha() and bool(is_inside)
+
+
+def _stars(size: int) -> bytes:
+    return b"*" * size
 
 
 def _replace(data: bytes, spans: list[Span], mask: Callable[[int], bytes]) -> bytes:

@@ -29,10 +29,15 @@ class LaunchError(Exception):
 
 class LaunchedServer:
     def __init__(
-        self, spec: LaunchSpec, address: Address | None, values: Mapping[str, Any], out: Path
+        self,
+        spec: LaunchSpec,
+        address: Address | None,
+        values: Mapping[str, Any],
+        out: Path,
+        timeout_s: float,
     ) -> None:
         self._spec = spec
-        self.log = ServerLog(out, spec.ready_log)
+        self.log = ServerLog(out, spec.ready_log, timeout_s)
         self._values = {**values, "python": sys.executable, "out": str(out.absolute())}
         self._address = address
         self._child: Child | None = None

@@ -16,13 +16,18 @@ from robots.system.streams import wide_pipe
 
 LOG_NAME = "server.log"
 
+# Robots tell of their secrets once a second, and a worker's report may come a second late.
+_REPORTED_WITHIN_S = 2.0
+_LONGEST_HOLD_S = 30.0
 # Room for a stack trace.
 _TAIL_LINES = 20
 _TAIL_BYTES = 8192
 
 
 class ServerLog:
-    def __init__(self, folder: Path, ready_text: str | None) -> None:
+    def __init__(self, folder: Path, ready_text: str | None, timeout_s: float) -> None:
+        """A server may print a token `timeout_s` before its robot has it."""
+        self._hold_s = min(timeout_s + _REPORTED_WITHIN_S, _LONGEST_HOLD_S)
         self._path = folder / LOG_NAME
         self._ready_text = ready_text or ""
         self._writer: subprocess.Popen[bytes] | None = None
@@ -54,7 +59,7 @@ class ServerLog:
 
     def hold(self, learned: list[str]) -> None:
         """From the first call on, each line waits for a later call, which may tell of a token in it."""
-        self._order("hold", learned=learned)
+        self._order("hold", learned=learned, hold_s=self._hold_s)
 
     def release(self) -> None:
         """Robots have told of all their secrets."""

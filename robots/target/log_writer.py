@@ -20,8 +20,6 @@ from robots.system import secrets
 from robots.system.secret_names import RANDOM_WORD
 from robots.system.secret_values import MAX_SECRET_BYTES
 
-# A server may print a token before its robot has it, and robots report once a second.
-HOLD_S = 3.0
 # Output past this is left out, since making the server wait would change what the run measures.
 MAX_BACKLOG_BYTES = 256 * 1024 * 1024
 _READ_BYTES = 64 * 1024
@@ -53,7 +51,7 @@ class MaskedFile:
         """`is_wary` masks all that looks like a token, for when robots could not tell of theirs."""
         start, data = self._size - len(self._line), self._line + data
         self.has_found = self.has_found or self._wanted in data
-        masked = secrets.redact_bytes(data)
+        masked = secrets.redact_lines(data)
         if is_wary:
             masked = RANDOM_WORD.sub(lambda word: b"*" * len(word[0]), masked)
         # On a full disk the server must go on, and the run reports the disk by itself.
@@ -137,7 +135,7 @@ class LogWriter:
             case "hold":
                 self._is_holding = True
                 secrets.learn_taken(order["learned"])
-                self._write(came_at - HOLD_S, is_wary=False)
+                self._write(came_at - order["hold_s"], is_wary=False)
             case "release":
                 self._is_holding = False
             case "flush":

@@ -36,7 +36,8 @@ class Server:
         # A URL that robots learn at run time cannot say where the server will listen, but our ports may.
         port = self.ports.get("port") or next(iter(self.ports.values()), None)
         address = self._address or ((LOOPBACK, port) if port else None)
-        self._launched = launch and LaunchedServer(launch, address, values, out)
+        timeout_s = max(endpoint.timeout_s for endpoint in scenario.playbook.endpoints.values())
+        self._launched = launch and LaunchedServer(launch, address, values, out, timeout_s)
         self._owner = self._launched or process
 
     def start(self, give_up: Callable[[], bool]) -> None:

@@ -38,6 +38,12 @@ def test_a_late_secret_is_found(history, usual, late):
     assert redact("bad T-4711") == "bad ***"
 
 
+def test_a_message_named_like_a_credential_may_be_the_bare_token(history):
+    for name, body in [("get_token", "T-0004711"), ("auth", "denied"), ("buy", "order-0000000000017")]:
+        history.append(("reply", name, body))
+    assert redact("T-0004711 denied order-0000000000017") == "*** denied order-0000000000017"
+
+
 def test_one_that_no_sample_foretold_is_found_before_an_error_is_kept(history):
     for _ in range(SAMPLES_OF_A_NAME):
         history.append(("push", "news", {"data": {}}))

@@ -53,6 +53,11 @@ def test_captions_are_told_from_accounts_in_their_own_language(read):
     assert read(f"name,password\n游戏内的名字,进入游戏的密钥\n{data}") == (["张三", "李四"], [2])
 
 
+@pytest.mark.parametrize("row", ["Учётная запись,Пароль", "Benutzername,Passwort", "Usuario,Contraseña"])
+def test_captions_in_other_languages_are_no_accounts(read, row):
+    assert read(f"name,password\n{row}\nИван,пароль1\nann,a1\n")[0] == ["Иван", "ann"]
+
+
 def test_only_rows_before_the_data_can_be_types(read):
     assert read("name\nann\nlong\nbob\n") == (["ann", "long", "bob"], [])
 

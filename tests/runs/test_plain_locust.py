@@ -88,12 +88,16 @@ def test_failures_within_the_thresholds_pass_and_percentiles_agree(tmp_path, gam
     game.delays_s = {"look": 0.02}
     scenario = write_scenario(tmp_path, game, rows=LOOK_THEN_FAIL, thresholds={"*": ["error_rate < 60%"]})
     flags = ("--headless", "-u", 3, "-r", 50, "-t", 3, "--csv", "stats", "--json")
+    flags += ("--host", game.url.replace("//", "//ann:swordfish@"), "--html", "locust.html")
     done = finish(start(*OURS, *flags, "--scenario", scenario, "--out", out), out)
     assert done.code == 0, done.output
     (look,) = (row for row in json.loads(done.stdout) if row["name"] == "look")
     assert look["max_response_time"] == pytest.approx(done.summary["requests"]["look"]["max_ms"], rel=0.01)
     with (tmp_path / "stats_failures.csv").open() as failures:
         assert [row["Name"] for row in csv.DictReader(failures)] == ["bad"]
+    for page in (tmp_path / "locust.html", out / "report.html"):
+        assert "ann:***@" in page.read_text(encoding="utf-8")
+        assert "swordfish" not in page.read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(("status", "code"), [(200, 0), pytest.param(500, 1, marks=pytest.mark.slow)])

@@ -78,7 +78,9 @@ def leaky(tmp_path):
     ]
     launch = ["$python", str(Path(__file__).with_name("leaky.py")), "$port", "--db-password", "Leaked0db"]
     keys = {"accounts": "accounts.csv", "secrets": ["device"]}
-    return write_scenario(tmp_path, rows=rows, target={"launch": launch}, robot={"interval": "0.2s"}, **keys)
+    return write_scenario(
+        tmp_path, rows=rows, target={"launch": launch, "timeout": "2s"}, robot={"interval": "0.2s"}, **keys
+    )
 
 
 def leaks(out):

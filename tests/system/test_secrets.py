@@ -44,6 +44,8 @@ def test_other_fields_stay_readable(name):
         ("{ user: 'ann', password: 'a b' }", "{ user: 'ann', password: '***' }"),
         (r'{"password":"a\"b","pin":4711}', '{"password":"***","pin":***}'),
         (r'"{\"token\":\"abc\"}"', r'"{\"token\":\"***\"}"'),
+        ("<login><token>abc</token></login>", "<login><token>***</token></login>"),
+        ("session 2026-01-02T07:00:01 auth 192.0.2.17 ?code=404",) * 2,
         ("refresh_token: refused with code 7", "refresh_token: refused with code 7"),
         ('{"token":3,"pass":true,"password":""}', '{"token":3,"pass":true,"password":""}'),
     ],
@@ -55,7 +57,8 @@ def test_text_is_masked_by_what_it_says(text, masked):
 def test_every_spelling_of_a_value_is_masked():
     value = 'pä/ss "w"+d'
     learn_from({"password": value})
-    for spelt in (value, json.dumps(value)[1:-1], quote(value, safe=""), repr(value.encode())[2:-1]):
+    once = json.dumps(value)[1:-1]
+    for spelt in (value, once, json.dumps(once)[1:-1], quote(value, safe=""), repr(once.encode())[2:-1]):
         assert redact(f"<{spelt}>") == "<***>"
 
 
@@ -88,13 +91,30 @@ def test_a_plain_word_is_a_secret_only_as_a_password():
     assert redact("guest true dragon") == "guest true ***"
 
 
-def test_a_login_reply_with_no_field_names_gives_its_token():
-    secrets.learn_from_message("login", [0, "bot-12345", ["3f9a0c77d2e14b58"]], is_login=True)
-    secrets.learn_from_message("POST /login", "c77d2e14", is_login=True)
-    secrets.learn_from_message("auth", "denied")
-    secrets.learn_from_message("buy", "order-0000000000017")
-    shown = redact("3f9a0c77d2e14b58 c77d2e14 bot-12345 denied order-0000000000017")
-    assert shown == "*** *** bot-12345 denied order-0000000000017"
+@pytest.mark.parametrize(
+    "shape", ["{}", "{}\n", "OK {}", [0, ["{}"]], {"args": [None, "{}"]}, {"result": "{}"}]
+)
+def test_a_token_that_no_field_names_is_known_by_its_looks(shape):
+    secrets.learn_unnamed(json.loads(json.dumps(shape).replace("{}", "3f9a0c77d2e14b58")))
+    secrets.learn_unnamed(["bot-12345", "denied", {"order": "order-0000000000017"}])
+    assert redact("3f9a0c77d2e14b58") == "***"
+    assert "***" not in redact("bot-12345 denied order-0000000000017")
+
+
+@pytest.mark.parametrize("value", ["abc", "x" * 40, "x" * 300, b"\x01\x02", 4711, 654321, 2**40])
+def test_messagepack_is_masked_by_its_keys_even_when_cut_short(value):
+    packed = msgspec.msgpack.encode({"tokens": 654321, "accessToken": value})
+    size = {int: {4711: 2, 654321: 4}.get(value, 8)}.get(type(value)) or len(value)
+    assert redact_bytes(packed) == packed[:-size] + b"*" * size
+    assert redact_bytes(packed[:-1]) == packed[:-size] + b"*" * (size - 1)
+
+
+def test_a_weak_password_leaves_longer_words_and_numbers_alone():
+    learn_from([{"password": "test"}, {"password": "password"}, {"password": "123456"}])
+    clear = 'latest testing change_password 91234567 {"password":1}'
+    assert redact(clear) == clear
+    assert redact_bytes(b"\x12\x061234562\x01") == b"\x12\x06******2\x01"
+    assert redact(r"test, \ntest %20123456 password.") == r"***, \n*** %20*** ***."
 
 
 def test_any_secret_can_travel_to_another_process():
