@@ -55,7 +55,7 @@ def test_captions_are_told_from_accounts_in_their_own_language(read):
 
 @pytest.mark.parametrize("row", ["Учётная запись,Пароль", "Benutzername,Passwort", "Usuario,Contraseña"])
 def test_captions_in_other_languages_are_no_accounts(read, row):
-    assert read(f"name,password\n{row}\nИван,пароль1\nann,a1\n")[0] == ["Иван", "ann"]
+    assert read(f"name,password\n{row}\nИван,пароль1\nПётр,пароль2\n")[0] == ["Иван", "Пётр"]
 
 
 def test_only_rows_before_the_data_can_be_types(read):
