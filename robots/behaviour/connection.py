@@ -321,7 +321,9 @@ class Connection(Receiver):
         if isinstance(fault, Closed):
             self.on_end(str(fault))
         else:
-            self._lose(UpgradeRefused if isinstance(fault, Refused) else Undecodable, str(fault))
+            self._lose(
+                UpgradeRefused if isinstance(fault, Refused) else Undecodable, str(fault), is_cut=False
+            )
 
     def _set_alarm(self) -> None:
         self._alarm.set(self.exchange.next_timer(perf_counter()))
@@ -368,9 +370,17 @@ class Connection(Receiver):
             self._lose(Timeout, "another request timed out, which closed the connection", cause=error)
 
     def _lose(
-        self, kind: type[RowError], reason: str, name: str = CONNECTION, cause: RowError | None = None
+        self,
+        kind: type[RowError],
+        reason: str,
+        name: str = CONNECTION,
+        cause: RowError | None = None,
+        is_cut: bool = True,
     ) -> None:
-        """End the connection for a fault. `cause` is that fault, if it is counted already."""
+        """End the connection for a fault. `cause` is that fault, if it is counted already.
+
+        Without `is_cut`, the robot hangs up on bytes that it cannot use, which is no sign of a crash.
+        """
         if not self.is_open:
             return
         accounting, now = self._accounting, perf_counter()
@@ -395,7 +405,7 @@ class Connection(Receiver):
             if self._endpoint.name == MAIN:
                 accounting.cut_off(cause, now)
             if kind is not Timeout:
-                accounting.dropped(self._opened_at, now, online)
+                accounting.dropped(self._opened_at, now, online, is_cut)
 
     def _note_loss(self, loss: RowError) -> None:
         self._loss = loss

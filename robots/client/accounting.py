@@ -95,9 +95,9 @@ class Accounting:
         """The robot has lost its main connection. After a timeout, it hung up by itself."""
         self._player.cut_off(now, (isinstance(cause, Timeout) and cause.counted_as) or CONNECTION)
 
-    def dropped(self, opened_at: float, now: float, online: int) -> None:
-        """The server has cut one of the robot's connections, while `online` robots of this process were."""
-        if self._player.dropped(now):
+    def dropped(self, opened_at: float, now: float, online: int, is_cut: bool) -> None:
+        """The server has cut or spoiled a connection, while `online` robots of this process were."""
+        if self._player.dropped(now) and is_cut:
             kind = SignKind.CUT if now - opened_at >= _SETTLED_S else SignKind.CUT_EARLY
             self._recorder.signs.note(kind, now, online)
 

@@ -98,7 +98,9 @@ class HttpClient:
         with self._within_timeout(request):
             for _ in range(MAX_REDIRECTS + 1):
                 received = self._exchange(sent, request)
-                if (redirected := _redirect(sent, received)) is None:
+                if str(received.status) in request.call.allow or not (
+                    redirected := _redirect(sent, received)
+                ):
                     break
                 sent = redirected
             else:
@@ -214,6 +216,9 @@ class _Connection(HTTPConnection):
 def _prepare(method: str, url: str, parts: dict[str, Any]) -> _Outgoing:
     if not url.lower().startswith(("http://", "https://")):
         raise ValueError(f'"{url}" must start with http:// or https://.')
+    for name, value in parts["headers"].items():
+        if max(value, default="") > "\xff":
+            raise ValueError(f'the header "{name}" holds text that HTTP cannot carry. Percent-encode it.')
     headers = _DEFAULT_HEADERS.copy()
     headers.update(parts["headers"])
     prepared = requests.Request(method, url, headers, data=parts["data"], json=parts["json"]).prepare()

@@ -26,11 +26,12 @@ class Routes:
         if len(routes) < 2:
             return list(routes)
         avoided = [each for each in routes if now < self._failed_at.get(each, -AVOIDED_FOR_S) + AVOIDED_FOR_S]
-        ordered = _rotated(routes, index)
-        if ordered[0] in avoided:
-            # The others share the robots of this one.
-            ordered = _rotated([each for each in routes if each not in avoided], index // len(routes))
-        return [each for each in ordered if each not in avoided] + _rotated(avoided, index)
+        first = _rotated(routes, index)[0]
+        # The others share the robots of the first, should it be dead.
+        others = _rotated(
+            [each for each in routes if each != first and each not in avoided], index // len(routes)
+        )
+        return [first] * (first not in avoided) + others + _rotated(avoided, index)
 
     def failed(self, route: Route, now: float) -> None:
         self._failed_at[route] = now

@@ -24,6 +24,8 @@ SERVER_RSS = "server.rss_bytes"
 # From a JVM that tells no resident memory: what is in use after each collection of its old generation.
 SERVER_LIVE = "server.live_bytes"
 SERVER_DESCRIPTORS = "server.descriptors"
+# Before the name of a level: how much of it came or went with whole processes.
+TURNOVER = "turnover:"
 # How much of its limit the process nearest to one has used.
 SERVER_MEMORY_USE = "server.memory_use"
 SERVER_DESCRIPTOR_USE = "server.descriptor_use"

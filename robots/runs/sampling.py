@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 
@@ -11,6 +12,7 @@ from robots.metrics.journal import Journal
 from robots.target.processes import Reading
 from robots.target.restarts import RestartFinder
 from robots.target.server import Server
+from robots.target.turnover import Turnover
 
 _SESSIONS_POLL_S = 0.25
 # Ticks come about once a second, a little early or late.
@@ -37,6 +39,7 @@ class Sampling:
         self._asked_s = -math.inf
         self._last: tuple[float, Reading] | None = None
         self._restarts = RestartFinder()
+        self._turnovers: defaultdict[str, Turnover] = defaultdict(Turnover)
         self._has_told_problem = False
 
     def before_play(self) -> None:
@@ -100,6 +103,13 @@ class Sampling:
             timeline.SERVER_THREADS: reading.threads,
             timeline.SERVER_CPU: reading.cpu_share if cpu_share is None else cpu_share,
         }
+        for name, by_process in (
+            (timeline.SERVER_RSS, reading.rss_by_process),
+            (timeline.SERVER_LIVE, reading.live_heap_by_process),
+            (timeline.SERVER_DESCRIPTORS, reading.descriptors_by_process),
+        ):
+            if levels[name] is not None:
+                levels[timeline.TURNOVER + name] = self._turnovers[name].shift(by_process)
         self._journal.server(levels, reading.gauges)
 
     def _check(self, reading: Reading, problem: str | None, gauges: Sequence[str]) -> None:

@@ -96,6 +96,9 @@ class _Checker:
         for connection, name, body in facts.messages:
             if endpoint := self._playbook.endpoints.get(connection):
                 yield from endpoint.protocol.check_message(name, body)
+        for connection, name, reply, code in facts.allowed:
+            if endpoint := self._playbook.endpoints.get(connection):
+                yield from endpoint.protocol.check_allowed(reply or endpoint.protocol.reply_name(name), code)
         for name in facts.awaited:
             yield from self._why_never_received(name)
 

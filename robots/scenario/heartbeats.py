@@ -7,6 +7,7 @@ from typing import Any
 from robots.behaviour.definitions import Facts
 from robots.behaviour.values import doubts, getter, without_references
 from robots.client.requests import Answer, Heartbeat
+from robots.scenario.answer_spec import AnswerSpec
 from robots.scenario.filling import references_at
 from robots.scenario.links import Links
 from robots.scenario.spec import HeartbeatSpec
@@ -21,16 +22,20 @@ def build_heartbeat(connection: str, spec: HeartbeatSpec, keys: tuple[Any, ...],
     facts = Facts(connections=[connection])
     with links.source.problems.collecting():
         facts.reads = references_at(location, spec.body)
-        if not spec.bare:
-            sent = [(each.send, each.body) for each in spec.answer.values()]
-            sent += [(spec.send, spec.body)] if spec.send else []
-            facts.messages = [(connection, name, _known(body)) for name, body in sent]
+        sent = [(each.send, each.body) for each in _framed_answers(spec).values()]
+        sent += [(spec.send, spec.body)] if spec.send and not spec.bare else []
+        facts.messages = [(connection, name, _known(body)) for name, body in sent]
     links.uses.append((location, facts))
     answers = {
         name: Answer(each.send, answer_body(each.body, (*keys, "answer", name), links), each.same_seq)
         for name, each in spec.answer.items()
     }
     return Heartbeat(spec.send, spec.body, spec.every, spec.reply, answers, spec.silence, spec.bare)
+
+
+def _framed_answers(spec: HeartbeatSpec) -> dict[str, AnswerSpec]:
+    """Those that must be messages of the protocol. Bare text has no body."""
+    return {name: each for name, each in spec.answer.items() if not spec.bare or each.body is not None}
 
 
 def _known(body: Any) -> Any:
@@ -68,7 +73,7 @@ def with_heartbeat(protocol: Protocol, spec: HeartbeatSpec, keys: tuple[Any, ...
     refuse = links.source.error
     if spec.bare and not protocol.carries_bare_text:
         refuse((*keys, "bare"), "`bare` has no effect with a codec or Socket.IO, which write all the text.")
-    for name in () if spec.bare else (*spec.answer, *([spec.reply] if spec.reply else [])):
+    for name in (*_framed_answers(spec), *([spec.reply] if spec.reply and not spec.bare else [])):
         for mistake in protocol.check_incoming(name):
             refuse(keys, mistake + " If it is bare text, add `bare: true`." * protocol.carries_bare_text)
     for name, answer in spec.answer.items():

@@ -57,7 +57,7 @@ class HeartbeatSpec(Spec):
     def _does_something(self) -> Self:
         if not self.send and (needless := sorted(self.model_fields_set & {"body", "every", "reply"})):
             raise ValueError(f'"{needless[0]}" needs "send", the message to send')
-        if self.bare and (self.body is not None or any(each.body for each in self.answer.values())):
+        if self.bare and self.body is not None:
             raise ValueError('a bare text has no "body"')
         return self
 

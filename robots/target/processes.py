@@ -33,6 +33,9 @@ class Reading:
     """CPU time used so far."""
     cpu_s_by_process: dict[Labels, float] = field(default_factory=dict)
     """Its parts, where a process that leaves takes its time with it."""
+    rss_by_process: dict[Labels, float] = field(default_factory=dict)
+    live_heap_by_process: dict[Labels, float] = field(default_factory=dict)
+    descriptors_by_process: dict[Labels, float] = field(default_factory=dict)
     cpu_share: float | None = None
     """The cores in use, from a server that tells no CPU time."""
     lifetimes: dict[Labels, Lifetime] = field(default_factory=dict)

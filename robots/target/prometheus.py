@@ -83,6 +83,8 @@ def _whole_page(response: HTTPResponse) -> str:
         )
     if response.status != 200:
         raise ScrapeError(f"HTTP {response.status} {response.reason}")
+    if response.headers.get_content_type() == "text/html" and response.peek(1)[:1] == b"<":
+        raise ScrapeError("it is a web page, and not Prometheus's text. Check the path and the credentials")
     page = response.read(MAX_PAGE_BYTES + 1)
     if len(page) > MAX_PAGE_BYTES:
         raise ScrapeError(f"the page is larger than {MAX_PAGE_BYTES >> 20} MB")

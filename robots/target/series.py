@@ -115,15 +115,18 @@ def read_page(page: Page, gauges: Collection[str]) -> Reading:
     cores = _by_process(page, _CORES)
     ratios = _by_process(page, _CPU_RATIO)
     busy_cores = {process: ratio * cores[process] for process, ratio in ratios.items() if process in cores}
-    memory_bytes = _total(_by_process(page, _MEMORY))
+    memory = _by_process(page, _MEMORY)
     live_heap = {} if _by_process(page, _RESIDENT) else _by_process(page, _JVM_LIVE_HEAP)
     descriptors = _by_process(page, _DESCRIPTORS)
     return Reading(
-        rss_bytes=memory_bytes,
+        rss_bytes=_total(memory),
         descriptors=_total(descriptors),
         threads=_total(_by_process(page, _THREADS)),
         cpu_s=_total(cpu_s),
         cpu_s_by_process=cpu_s,
+        rss_by_process=memory,
+        live_heap_by_process=_with_other_pools(live_heap, page),
+        descriptors_by_process=descriptors,
         cpu_share=_total(busy_cores),
         lifetimes={
             process: Lifetime(started_at.get(process), cpu_s.get(process), ages.get(process))
@@ -163,6 +166,13 @@ def _summed(series: _Series, samples: Sequence[tuple[Mapping[str, str], float]])
 
 def _outside_heap_bytes(page: Page) -> float:
     return sum(_by_process(page, _JVM_USED).values()) - sum(_by_process(page, _JVM_HEAP_USED).values())
+
+
+def _with_other_pools(live_heap: Mapping[Labels, float], page: Page) -> dict[Labels, float]:
+    used, heap = _by_process(page, _JVM_USED), _by_process(page, _JVM_HEAP_USED)
+    return {
+        process: live + used.get(process, 0) - heap.get(process, 0) for process, live in live_heap.items()
+    }
 
 
 def _total(values: Mapping[Labels, float]) -> float | None:

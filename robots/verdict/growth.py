@@ -89,10 +89,10 @@ class GrowthChecks:
 
     def memory(self) -> Outcome:
         if self._run.timeline.peak(timeline.SERVER_LIVE) is None:
-            return self._check(_MEMORY, [self._level("RSS", timeline.SERVER_RSS)], self._limits.memory)
+            return self._check_processes(_MEMORY, "RSS", timeline.SERVER_RSS, self._limits.memory)
         # A JVM's old generation fills with garbage too, so only its collections can show a leak.
         live, used = (
-            self._check(_MEMORY, [self._level(label, name)], self._limits.memory)
+            self._check_processes(_MEMORY, label, name, self._limits.memory)
             for label, name in (
                 ("the JVM's memory after collections", timeline.SERVER_LIVE),
                 ("the JVM's memory in use", timeline.SERVER_RSS),
@@ -109,8 +109,10 @@ class GrowthChecks:
         return used
 
     def descriptors(self) -> Outcome:
-        series = self._level("the number of open descriptors", timeline.SERVER_DESCRIPTORS)
-        return self._check(_DESCRIPTORS, [series], self._limits.descriptors)
+        label = "the number of open descriptors"
+        return self._check_processes(
+            _DESCRIPTORS, label, timeline.SERVER_DESCRIPTORS, self._limits.descriptors
+        )
 
     def gauges(self) -> Outcome:
         if not self._limits.gauges:
@@ -147,6 +149,20 @@ class GrowthChecks:
     def _level(self, label: str, name: str) -> _Series:
         points = [(each.middle_s, each.levels[name].mean) for each in self._windows if name in each.levels]
         return _Series(label, points, name)
+
+    def _check_processes(self, kind: _Kind, label: str, name: str, least: Growth) -> Outcome:
+        """A sum over processes. One that joins is no leak, and one that leaves must hide none."""
+        total, shifts = self._level(label, name), dict(self._level("", timeline.TURNOVER + name).points)
+        of_total = self._check(kind, [total], least)
+        if not shifts:
+            return of_total
+        points = [(at_s, value - shifts.get(at_s, 0.0)) for at_s, value in total.points]
+        own = self._check(
+            kind, [_Series(f"{label}, apart from processes joining or leaving,", points, name)], least
+        )
+        if isinstance(of_total, list) and not isinstance(own, list):
+            return CheckResult("unclear", f"Processes kept joining, and {label} grew only with their number.")
+        return own
 
     def _check(self, kind: _Kind, series: Sequence[_Series], least: Growth) -> Outcome:
         if not self._windows:

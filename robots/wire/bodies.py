@@ -69,6 +69,10 @@ class Body(ABC):
         """Mistakes in a row's message. Text with a `$` in it stands for a value not yet known."""
         return []
 
+    def check_code(self, reply: str, code: str) -> list[str]:
+        """Why a reply of this name never has this error code, if so."""
+        return []
+
     def check_name(self, name: str) -> list[str]:
         return []
 

@@ -140,7 +140,10 @@ class Decoder:
                     message.body = plain(message.body)
             except WireError as error:
                 name = "" if self._has_names and message.name == UNNAMED else message.name
-                raise BodyError(str(error), name, message.seq) from None
+                if message.error is None or not (name or message.seq):
+                    raise BodyError(str(error), name, message.seq) from None
+                # Servers send a refusal's reason in any format, and its code decides.
+                message.body = {}
             messages.append(message)
 
         return deliver

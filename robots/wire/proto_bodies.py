@@ -1,9 +1,12 @@
 """Protobuf bodies: the message itself, or an envelope that holds it as bytes or as a member."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
+from google.protobuf.descriptor import FieldDescriptor
+from google.protobuf.empty_pb2 import Empty
 from google.protobuf.message import DecodeError
 from google.protobuf.message import EncodeError as ProtobufEncodeError
 from google.protobuf.unknown_fields import UnknownFieldSet
@@ -20,6 +23,7 @@ from robots.wire.proto_schema import AmbiguousName
 from robots.wire.proto_values import BUILD_FAULTS, LazyProto, MessageType
 from robots.wire.spec import BodyFields
 
+_ZIGZAG = (FieldDescriptor.TYPE_SINT32, FieldDescriptor.TYPE_SINT64)
 _ENCODE_FAULTS = (ProtobufEncodeError, *BUILD_FAULTS)
 
 
@@ -40,6 +44,8 @@ class Carrier:
         self._seq_keys = [field.name for field in seq_path] if is_label(seq_path) else []
         self.get_seq = getter(seq_path) if self._seq_keys else None
         self._is_seq_text = bool(self._seq_keys) and is_text(seq_path[-1])
+        is_plain = len(self._seq_keys) == 1 and seq_path[0].descriptor.type not in _ZIGZAG
+        self._seq_number = seq_path[0].descriptor.number if is_plain else None
         self._is_seq_required = any(field.descriptor.is_required for field in seq_path)
         self.error = ErrorField(error_path, success) if error_path and not error_path[-1].is_map else None
         self.constants = {key: value for key, value in constants.items() if key in kind.fields}
@@ -60,6 +66,7 @@ class Carrier:
         try:
             parsed = self._parse(data)
         except DecodeError:
+            message.seq = message.seq or self._seq_beside_damage(data)
             raise WireError(f"the body is not a protobuf {self.kind.name}") from None
         if self.get_seq is not None:
             seq = self.get_seq(parsed)
@@ -67,6 +74,17 @@ class Carrier:
                 seq = as_seq(seq.decode(errors="replace") if type(seq) is bytes else seq)
             message.seq = seq
         return parsed
+
+    def _seq_beside_damage(self, data: bytes) -> int:
+        """A fault inside a nested message leaves the outer fields readable."""
+        with suppress(DecodeError):
+            fields: Any = UnknownFieldSet(Empty.FromString(data))
+            for field in fields:
+                if field.field_number == self._seq_number:
+                    return as_seq(
+                        field.data.decode(errors="replace") if type(field.data) is bytes else field.data
+                    )
+        return 0
 
     def read_error(self, parsed: Any, message: Message) -> None:
         if self.error is not None and message.error is None:
@@ -132,6 +150,17 @@ class ProtobufBody(Body):
             mistakes_in(carrier.kind, carrier.with_common(body, 0) if isinstance(body, dict) else body)
         )
 
+    def check_code(self, reply: str, code: str) -> list[str]:
+        try:
+            fields = self._error_fields(reply)
+        except LookupError:
+            return []
+        reasons = [field.why_never(code) for field in fields]
+        return reasons[:1] if all(reasons) else []
+
+    def _error_fields(self, reply: str) -> list[ErrorField]:
+        return [error] if (error := self._carrier_of(reply).error) else []
+
     def check_name(self, name: str) -> list[str]:
         try:
             self._carrier_of(name)
@@ -162,6 +191,9 @@ class Envelope(ProtobufBody):
             label = name if self._is_name_text and not self._table.ids else self._table.id_of(name)
             put(values, self._name_keys, str(label) if self._is_name_text else label)
         return self.outer.kind.build(values)
+
+    def _error_fields(self, reply: str) -> list[ErrorField]:
+        return [*super()._error_fields(reply), *filter(None, [self.outer.error])]
 
     def _contents(self, name: str, inner: Any) -> dict[str, Any]:
         raise NotImplementedError

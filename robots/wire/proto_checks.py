@@ -35,6 +35,9 @@ def mistakes_in(kind: MessageType, body: Any, label: str = "") -> Iterator[str]:
         return
     try:
         kind, body = kind.written_as(body)
+    except UnicodeError:
+        yield f"{label or kind.name} holds half an emoji, which protobuf cannot carry."
+        return
     except ValueError as error:
         yield f"{label or kind.name} must be {error}, not {_shown(body)}."
         return

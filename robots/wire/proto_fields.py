@@ -6,6 +6,7 @@ from typing import Any
 
 from google.protobuf.descriptor import FieldDescriptor
 
+from robots.files import quote, suggest
 from robots.system.secrets import shorten
 from robots.wire.bodies import MAX_CODE_CHARS, Success
 from robots.wire.errors import WireError
@@ -96,7 +97,7 @@ class ErrorField:
         self._is_code = end == len(path) and not last.inner
         enum = self.code_field.descriptor.enum_type if self.code_field else None
         self._names = enum_names(enum) if enum else {}
-        numbers = {value.name: value.number for value in enum.values} if enum else {}
+        numbers = self._numbers = {value.name: value.number for value in enum.values} if enum else {}
         self._error_in = Success(tuple([numbers.get(code, code) for code in success])).error_in
 
     def read(self, message: Any) -> Any:
@@ -110,6 +111,15 @@ class ErrorField:
             if (error := self._judge(item)) is not None:
                 return error
         return None
+
+    def why_never(self, code: str) -> str:
+        """Why `read` never gives this code. Empty if it may."""
+        number = int(code) if code.removeprefix("-").isdecimal() else self._numbers.get(code)
+        if number is None:
+            is_enum = bool(self._numbers)
+            return f"the error's enum has no {quote(code)}.{suggest(code, self._numbers)}" if is_enum else ""
+        name = self._names.get(number, code)
+        return "" if name == code else f"the code {quote(code)} is called {quote(name)}. Write that."
 
     def _judge(self, code: Any) -> Any:
         if not self._is_code:

@@ -95,6 +95,14 @@ class Protocol:
                 return [str(error)]
         return self.sending.body.check_name(name) or self.sending.body.check(name, body)
 
+    def check_allowed(self, reply: str, code: str) -> list[str]:
+        """Why an entry of a row's `allow` can never match, if so."""
+        if self.codec or self.transforms or self.receiving.layout.position("error") is not None:
+            return []
+        if not self.receiving.fields.error:
+            return ["`allow` has no effect: the protocol has no `error` field, so every reply is a success."]
+        return self.receiving.body.check_code(reply, code)
+
     def check_incoming(self, name: str) -> list[str]:
         """Why no message of this name can ever arrive, if so."""
         if self.codec:

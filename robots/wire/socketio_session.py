@@ -236,7 +236,10 @@ class Session(Reader):
         event = arguments.pop(0) if arguments else None
         if type(event) not in (str, int, float) or len(str(event)) > MAX_NAME_CHARS:
             raise WireError(f"an event's name must be a number or a short text, not {abridge(event)}")
-        name, body, error = self._name(packet, str(event)), _body_of(arguments), self._error_in(arguments)
+        name, body, error = self._name(packet, str(event)), _body_of(arguments), None
+        # An error as a whole argument is a custom of callbacks. An event's first argument is its data.
+        if len(self._error_path) > 1:
+            error = self._error_in(arguments)
         if packet.number is None or packet.namespace not in self._namespaces:
             return Message(name, body, 0, error)
         self._owed = self._owed or deque(maxlen=MAX_OWED_ACKS)
@@ -249,7 +252,9 @@ class Session(Reader):
         return f"{packet.namespace[:MAX_NAME_CHARS]}:{event}"
 
     def _error_in(self, arguments: list[Any]) -> Any:
-        return self._success.error_in(find(arguments, self._error_path)) if self._error_path else None
+        code = find(arguments, self._error_path) if self._error_path else None
+        # JSON keeps nothing of JavaScript's `new Error("...")`.
+        return "Error" if code == {} else self._success.error_in(code)
 
     def _unreadable(self, packet: Packet, fault: str) -> Unreadable:
         reason = f"{fault}; received {show_bytes(packet.json)}"

@@ -58,6 +58,11 @@ def test_robots_spread_evenly_and_so_does_each_type(count):
         assert len(shares) == count and max(shares.values()) < 1.15 * 600 / count
 
 
+def test_the_others_share_the_robots_of_an_address_that_is_not_yet_known_to_be_dead():
+    orders = [Routes().in_order([Route(0, n) for n in range(3)], index, 0) for index in range(60)]
+    assert Counter(next(each.place for each in order if each.place) for order in orders) == {1: 30, 2: 30}
+
+
 def test_the_others_share_the_robots_of_a_dead_address_for_a_while():
     routes = Routes()
     routes.failed(Route(0, 0), now=100)

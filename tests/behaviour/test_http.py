@@ -53,6 +53,7 @@ def rows(*params, show=None):
         ('application/json; charset="utf-16"', '"é"'.encode("utf-16"), "é"),
         ("application/json", b'"cut \\ud83d"', "cut \ud83d"),
         ("application/json", b"", ""),
+        ("application/json;charset=utf8mb4", '"é"'.encode(), "é"),
         ("application/x-ndjson", b"1\n2\n", "1\n2\n"),
         ("application/x-msgpack", msgspec.msgpack.encode({"a": b"\xff"}), {"a": b"\xff"}),
         ("application/vnd.game+msgpack", b"\x91\x01", [1]),
@@ -76,9 +77,8 @@ def test_a_body_is_read_as_its_type_declares(kind, data, value):
         ("application/json", b'"\xff"'),
         ("application/json", b"[" * 100_000),
         ("application/msgpack", b"\x92\x01"),
-        ("text/plain; charset=klingon", b"a"),
     ],
-    ids=range(6),
+    ids=range(5),
 )
 def test_a_body_that_is_not_what_it_declares_is_undecodable(kind, data):
     with pytest.raises(Undecodable):
@@ -258,3 +258,14 @@ def test_what_a_login_carries_in_its_address_headers_and_cookies_stays_out_of_th
     game = play(rows(login, show=["annabel", *(f"Leaked-{number}" for number in range(1, 8))]))
     assert game.first_error.message == "refused with code annabel" + " ***" * 7
     assert b"Leaked" not in msgspec.msgpack.encode(game.totals)
+
+
+def test_a_redirect_that_the_row_allows_is_its_response(play, server, web):
+    web.on["/in"] = response(b"", 302, "Location: /home")
+    game = play(rows({"url": f"{web.url}/in", "allow": [302], "response": "r"}, show="$r.headers.location"))
+    assert (game.errors, len(web.heard), server.received[0]["it"]) == ({}, 1, "/home")
+
+
+def test_a_header_that_http_cannot_carry_is_named(play, web):
+    game = play(rows({"url": web.url, "headers": {"X-Nick": "你好"}}))
+    assert 'the header "X-Nick"' in game.first_error.message

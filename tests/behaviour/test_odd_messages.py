@@ -104,6 +104,24 @@ def test_a_bare_heartbeat_in_a_frame_is_answered_in_kind(start, server):
     assert (game.finish().errors, heard) == ({}, [framed(b"pong")])
 
 
+def test_a_bare_heartbeat_goes_with_an_answer_that_has_a_body(start, server):
+    def tick(client, request):
+        client.socket.sendall(framed(b'{"op":"tick","t":41}'))
+        client.reply(request)
+
+    server.on["first"] = tick
+    answer = {"tick": {"send": "tock", "body": {"t": "$message.t"}}}
+    game = start(CALLS, target={"heartbeat": {"send": "ping", "bare": True, "answer": answer}})
+    until(lambda: {"op": "tock", "t": 41} in server.received)
+    assert game.finish().errors == {}
+
+
+def test_allow_needs_an_error_field(start):
+    target = {"url": "ws://game", "protocol": {"fields": {"name": "op"}}}
+    with pytest.raises(InputError, match="`allow` has no effect"):
+        start("- {id: 1, op: call, param: {name: buy, allow: [poor]}}", target=target)
+
+
 @pytest.mark.parametrize(
     ("target", "told"),
     [

@@ -86,6 +86,13 @@ def test_only_a_whole_page_is_a_sample(serve, read, answer, is_whole):
     )
 
 
+def test_a_login_page_in_place_of_the_metrics_is_pointed_out(serve, read):
+    page = OK + b"Content-Type: text/html\r\n\r\n"
+    place, _ = serve(page + b"<html>Log in</html>\n", page + PAGE)
+    assert "it is a web page" in read(url=f"http://{place}/")[1]
+    assert read(url=f"http://{place}/") == (42, None)
+
+
 def basic(text):
     return "Basic " + b64encode(text.encode()).decode()
 

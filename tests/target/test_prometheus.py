@@ -51,6 +51,8 @@ def test_standard_series_are_read_and_gauges_summed_over_labels(serve, line_end)
         threads=9,
         cpu_s=3.25,
         cpu_s_by_process={(): 3.25},
+        rss_by_process={(): 150_000_000},
+        descriptors_by_process={(): 42},
         descriptor_use=42 / 1024,
         gauges={"rooms": 7},
     )

@@ -243,3 +243,26 @@ def test_the_manual_lists_the_series_that_are_read():
     assert listed <= STANDARD_NAMES
     for name in STANDARD_NAMES - listed:
         assert re.sub("(_bytes|_seconds|_ratio)?(_total)?$", "", name) in listed
+
+
+@pytest.mark.parametrize(
+    ("workers", "status"),
+    [
+        (lambda s: {1: 100 + s / 3} | ({2: 400} if s < 200 else {}), "found"),
+        (lambda s: {1: 100 + s / 3} | ({2: 400} if s > 200 else {}), "found"),
+        (lambda s: {1: 100} | ({2: 400} if s > 200 else {}), "ok"),
+        (lambda s: dict.fromkeys(range(1 + s // 20), 100), "unclear"),
+        (lambda s: {0: 100} | {1 + s // 10: 50 + s % 10}, "ok"),
+    ],
+    ids=["leak and one leaves", "leak and one joins", "one joins", "many join", "one is recycled"],
+)
+def test_processes_that_join_or_leave_neither_make_nor_hide_a_leak(soak, workers, status):
+    def page(second):
+        return "".join(
+            f'process_resident_memory_bytes{{worker="{name}"}} {mb * MB}\n'
+            f'process_open_fds{{worker="{name}"}} {round(mb)}\n'
+            for name, mb in workers(second).items()
+        )
+
+    checks = soak(page).judgement.checks
+    assert (checks["memory_leak"].status, checks["descriptor_leak"].status) == (status, status)

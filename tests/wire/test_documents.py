@@ -166,3 +166,9 @@ def test_an_unreadable_protobuf_payload_is_known_by_its_envelope(tmp_path: Path)
         channel({"folder": tmp_path}, fields=fields, **declared), b"\x08\x01\x10\x09\x1a\x01\xff"
     )
     assert (lost.name, lost.seq) == ("Buy", 9)
+
+
+def test_a_refusal_in_the_header_stands_whatever_its_body():
+    declared = header("length u32be", "id u8", "seq u8", "error u8")
+    (message,) = feed(channel(header=declared), bytes([0, 0, 0, 7, 1, 2, 5]) + b"no gold")
+    assert (type(message), message.seq, message.error) == (Message, 2, 5)

@@ -1,6 +1,7 @@
 """Whole runs against WebSocket servers that send garbage, odd JSON, bare text and compressed frames."""
 
 import json
+import time
 from contextlib import ExitStack
 
 import pytest
@@ -155,3 +156,18 @@ def test_compression_and_socketio_against_node(tmp_path):
     assert "/club: members only" in errors["connect", "connect"]["message"]
     assert "silent for 1 s" in errors["timeout", "heartbeat"]["message"]
     assert [done.summary["requests"][name]["count"] for name in ("a", "echo", "quiz")] == [2, 1, 1]
+
+
+def test_robots_that_hang_up_on_bad_text_report_no_crash(tmp_path):
+    def talk(websocket):
+        time.sleep(0.4)
+        websocket.send(b"\xff", text=True)
+        websocket.recv()
+
+    with websocket_server(talk) as port:
+        target = {"url": f"ws://127.0.0.1:{port}", "protocol": {"fields": FIELDS}}
+        scenario = {"target": target, "robots": {"bot": once("a")}, "load": {"users": 4, "spawn_rate": 100}}
+        done = run(tmp_path, scenario, chain("a", ("think", ["2s"])))
+    assert done.code == 1, done.output
+    assert "1007" in errors_in(done)["decode", "connection"]["message"]
+    assert "cut every player" not in done.output

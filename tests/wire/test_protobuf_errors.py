@@ -4,6 +4,7 @@ import pytest
 
 from robots.files import InputError
 from robots.wire import Message, WireError
+from robots.wire.message import Unreadable
 from tests.wire.helpers import feed, header
 
 WRAPPER = {"envelope": "Wrapper", "fields": {"payload": "kind", "seq": "ref", "error": "problem"}}
@@ -153,3 +154,23 @@ def test_a_setting_that_the_definitions_cannot_serve_is_a_mistake(with_protos, d
     with pytest.raises(InputError) as caught:
         with_protos(**declared)
     assert told in str(caught.value)
+
+
+def test_a_damaged_member_fails_the_request_that_its_envelope_names(with_protos):
+    message = read(with_protos(**WRAPPER), "0a0137 1a01ff")
+    assert (type(message), message.seq) == (Unreadable, 7)
+
+
+@pytest.mark.parametrize(
+    ("code", "told"),
+    [
+        ("FULL", ""),
+        ("9", ""),
+        ("CROWDED", 'is called "FULL"'),
+        ("1", 'is called "FULL"'),
+        ("FUL", 'mean "FULL"'),
+    ],
+)
+def test_an_allowed_code_that_can_never_match_is_a_mistake(with_protos, code, told):
+    declared = with_protos(header=header("id u8"), messages={"Reply": 1}, fields={"error": "why"})
+    assert [told in mistake for mistake in declared.check_allowed("Reply", code)] == [True] * bool(told)

@@ -122,10 +122,13 @@ def test_acknowledgements_go_both_ways(protocol):
         peer.wire.encode("ack:ask", None, 0)
 
 
-@pytest.mark.parametrize(("ack", "error"), [('["poor"]', "poor"), ("[null,5]", None), ("[]", None)])
+@pytest.mark.parametrize(
+    ("ack", "error"), [('["poor"]', "poor"), ("[null,5]", None), ("[]", None), ("[{}]", "Error")]
+)
 def test_the_error_may_be_the_first_argument(tmp_path, ack, error):
     peer = joined(load(tmp_path, protocol={"fields": {"error": 0}}).playbook.endpoints["main"].protocol)
     assert peer.say(f"431{ack}")[0].error == error
+    assert peer.say('42["started",{"round":3}]')[0].error is None
 
 
 @pytest.mark.parametrize(

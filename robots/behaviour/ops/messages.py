@@ -37,6 +37,7 @@ def call(
     reply_name = None if reply is None else str(reply)
     if reply_name:
         binder.facts.awaited.append(reply_name)
+    binder.facts.allowed += [(connection, str(name), reply_name, code) for code in sorted(codes)]
 
     def describe(robot: Robot) -> Call:
         return Call(read_name(robot), read_timeout(robot), reply_name, codes, waiting, store)
