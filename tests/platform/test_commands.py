@@ -93,3 +93,17 @@ def test_a_request_to_stop_still_writes_results_and_leaves_no_child(tmp_path, ou
     run.send_signal(signal.CTRL_BREAK_EVENT if IS_WINDOWS else signal.SIGTERM)
     done = finish(run, out)
     assert (done.code, done.summary["complete"], survivors(children)) == (3, False, []), done.output
+
+
+def test_a_launched_servers_output_reaches_its_log_masked(tmp_path, out):
+    launch = [
+        "$python",
+        "-c",
+        "import sys; sys.exit('no ' + sys.argv[2])",
+        "--password",
+        "swordfish",
+        "$port",
+    ]
+    done = sparring("run", write_scenario(tmp_path, target={"launch": launch}), out=out)
+    assert "Its log ends: no ***" in done.output
+    assert (out / "server.log").read_text() == "no *********\n"
