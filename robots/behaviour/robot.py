@@ -42,7 +42,8 @@ class Robot:
         # How many states the robot has played.
         self.round = 0
         self.account: Mapping[str, Any] = {} if playbook.accounts is None else playbook.accounts[index]
-        learn_from(self.account)
+        if self.account:
+            learn_from(self.account)
         self.vars: Mapping[str, Any] = playbook.vars
         # A robot that takes over an index must not repeat its UUIDs.
         self.random = stream(context.seed, f"robot {reuse}" if reuse else "robot", index)

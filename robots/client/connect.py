@@ -93,15 +93,19 @@ def _resolve(address: Address) -> list[Route]:
     found = _lookup(address, int(perf_counter() / _LOOKUP_LASTS_S)).get()
     if isinstance(found, OSError):
         raise found.with_traceback(None)
-    # Sorted, since name servers shuffle their answers and a robot should keep its address.
-    return sorted({Route(family, place) for family, _, _, _, place in found})
+    return found  # type: ignore[no-any-return]
 
 
 @lru_cache(maxsize=256)
 def _lookup(address: Address, period: int) -> Any:
     """One lookup that every robot of this period waits on."""
-    look_up = gevent.util.wrap_errors((OSError,), gevent.socket.getaddrinfo)
-    return gevent.spawn(look_up, *address, type=_socket.SOCK_STREAM)
+    return gevent.spawn(gevent.util.wrap_errors((OSError,), _routes_to), address)
+
+
+def _routes_to(address: Address) -> list[Route]:
+    found = gevent.socket.getaddrinfo(*address, type=_socket.SOCK_STREAM)
+    # Sorted, since name servers shuffle their answers and a robot should keep its address.
+    return sorted({Route(family, place) for family, _, _, _, place in found})
 
 
 def _connect(untried: list[Route], request: Request, waiter: Waiter, pauses: Pauses) -> _socket.socket:
