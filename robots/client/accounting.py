@@ -16,7 +16,6 @@ from robots.metrics.players import PlayerRecord
 from robots.metrics.recorder import Recorder
 from robots.metrics.signs import LONG_WAIT_S, Sign, SignKind
 from robots.metrics.slice import BLOCKING_KINDS, CONNECTION, HEARTBEAT
-from robots.system.secrets import redact
 
 # Long waits are compared with all that took half as long.
 _SLOW_S = LONG_WAIT_S / 2
@@ -133,7 +132,7 @@ class Accounting:
             self._recorder.failure(
                 error.kind,
                 name,
-                redact(str(error)),
+                str(error),
                 latency_s=latency_s,
                 request=error.about_server,
                 doubted=error.about_server

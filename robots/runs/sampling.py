@@ -96,7 +96,7 @@ class Sampling:
         live_bytes = None if reading.live_heap_bytes == before.live_heap_bytes else reading.live_heap_bytes
         levels = {
             timeline.SERVER_RSS: reading.rss_bytes,
-            timeline.SERVER_LIVE: None if live_bytes is None else live_bytes + reading.outside_heap_bytes,
+            timeline.SERVER_LIVE: None if live_bytes is None else sum(reading.live_heap_by_process.values()),
             timeline.SERVER_DESCRIPTORS: reading.descriptors,
             timeline.SERVER_MEMORY_USE: reading.memory_use,
             timeline.SERVER_DESCRIPTOR_USE: reading.descriptor_use,

@@ -35,6 +35,7 @@ class Reading:
     """Its parts, where a process that leaves takes its time with it."""
     rss_by_process: dict[Labels, float] = field(default_factory=dict)
     live_heap_by_process: dict[Labels, float] = field(default_factory=dict)
+    """Each with its other pools, such as that of classes."""
     descriptors_by_process: dict[Labels, float] = field(default_factory=dict)
     cpu_share: float | None = None
     """The cores in use, from a server that tells no CPU time."""
@@ -42,8 +43,6 @@ class Reading:
     gauges: dict[str, float] = field(default_factory=dict)
     live_heap_bytes: float | None = None
     """What a JVM's last collection left of its old generation, if `rss_bytes` is only its pools in use."""
-    outside_heap_bytes: float = 0.0
-    """Its other pools, such as that of classes."""
     memory_use: float | None = None
     descriptor_use: float | None = None
     """The highest share of its limit that any process has used."""

@@ -134,7 +134,6 @@ def read_page(page: Page, gauges: Collection[str]) -> Reading:
         },
         gauges={name: sum(value for _, value in page[name]) for name in gauges if name in page},
         live_heap_bytes=_total(live_heap),
-        outside_heap_bytes=_outside_heap_bytes(page) if live_heap else 0.0,
         memory_use=_highest_use(live_heap, _by_process(page, _JVM_HEAP_LIMIT))
         or _highest_use(_by_process(page, _VIRTUAL), _by_process(page, _VIRTUAL_LIMIT)),
         descriptor_use=_highest_use(descriptors, _by_process(page, _DESCRIPTOR_LIMIT)),
@@ -162,10 +161,6 @@ def _summed(series: _Series, samples: Sequence[tuple[Mapping[str, str], float]])
         sums, scope = scopes.setdefault(process, {}), labels.get("otel_scope_name", "")
         sums[scope] = sums.get(scope, 0.0) + value * series.scale
     return {process: sums[min(sums)] for process, sums in scopes.items()}
-
-
-def _outside_heap_bytes(page: Page) -> float:
-    return sum(_by_process(page, _JVM_USED).values()) - sum(_by_process(page, _JVM_HEAP_USED).values())
 
 
 def _with_other_pools(live_heap: Mapping[Labels, float], page: Page) -> dict[Labels, float]:
