@@ -1,10 +1,14 @@
 """What can go wrong on a connection."""
 
+import re
+
 from robots.system.secret_values import MAX_SECRET_BYTES
 from robots.system.secrets import redact_bytes
 
 # Enough to recognise a header and the start of a body, on one line of a report.
 SHOWN_BYTES = 24
+_TOKEN_BYTES = 16
+_LIKE_A_TOKEN = re.compile(rb"[\w.~+/=*-]{%d,}" % _TOKEN_BYTES)
 
 
 class ChannelError(Exception):
@@ -58,6 +62,8 @@ def show_bytes(data: bytes | bytearray) -> str:
     if not data:
         return "no bytes"
     # Masked before the cut, since half a secret would no longer be recognised.
-    first = redact_bytes(bytes(data[: SHOWN_BYTES + MAX_SECRET_BYTES]), SHOWN_BYTES)
+    first = redact_bytes(bytes(data[: SHOWN_BYTES + MAX_SECRET_BYTES]), SHOWN_BYTES + _TOKEN_BYTES)
+    # Bytes that cannot be read have named no secret, so one is known only by its looks.
+    first = _LIKE_A_TOKEN.sub(lambda word: b"*" * len(word[0]), first)[:SHOWN_BYTES]
     text = "".join(chr(byte) if 32 <= byte < 127 else "." for byte in first)
     return f"{first.hex(' ')}{' ...' if len(data) > SHOWN_BYTES else ''} |{text}|"

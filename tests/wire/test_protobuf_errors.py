@@ -174,3 +174,11 @@ def test_a_damaged_member_fails_the_request_that_its_envelope_names(with_protos)
 def test_an_allowed_code_that_can_never_match_is_a_mistake(with_protos, code, told):
     declared = with_protos(header=header("id u8"), messages={"Reply": 1}, fields={"error": "why"})
     assert [told in mistake for mistake in declared.check_allowed("Reply", code)] == [True] * bool(told)
+
+
+@pytest.mark.parametrize("before", [b"", bytes(12)])
+def test_the_sample_of_an_unreadable_reply_shows_no_part_of_a_token(with_protos, before):
+    data = before + b"\x12\x20" + b"QzJwQzJwQzJwQzJwQzJw"
+    reason = read(with_protos(**WRAPPER), data.hex()).reason
+    assert "12 20 2a" in reason
+    assert "Qz" not in reason and b"Qz".hex(" ") not in reason
