@@ -36,6 +36,7 @@ _INSIDE = re.compile(rf"\$\$|\$\{{\s*({_NAME})\s*\}}|\$\{{")
 _BARE_INSIDE = re.compile(rf"\${_DRAW}|\$[^\W\d]\w*(?:\.\w+)+")
 # Cut short at a comma by YAML, or with brackets inside brackets.
 _BROKEN_DRAW = re.compile(r"\$random\.\w+\s*\((?![^()]*\)).*|\$random\.\w+\s+\(.*")
+_HALF_EMOJI = re.compile(r"[\ud800-\udfff]")
 _ABSENT: Any = object()
 
 
@@ -207,7 +208,8 @@ def _text_getter(text: str) -> Getter:
 
 
 def _escaped(read: Getter) -> Getter:
-    return lambda robot: quote(as_text(read(robot)), safe="", errors="replace")
+    # Half an emoji becomes U+FFFD, as in a browser.
+    return lambda robot: quote(_HALF_EMOJI.sub("\ufffd", as_text(read(robot))), safe="")
 
 
 def _joined(parts: list[str | Getter]) -> Getter:

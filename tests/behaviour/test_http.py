@@ -269,3 +269,9 @@ def test_a_redirect_that_the_row_allows_is_its_response(play, server, web):
 def test_a_header_that_http_cannot_carry_is_named(play, web):
     game = play(rows({"url": web.url, "headers": {"X-Nick": "你好"}}))
     assert 'the header "X-Nick"' in game.first_error.message
+
+
+def test_half_an_emoji_goes_into_a_query_as_a_browser_sends_it(play, web):
+    web.on["/me"] = response({"nick": "a\ud83d"})
+    game = play(rows({"url": f"{web.url}/me", "save": "me"}, [web.url + "/find?n=${me.nick}"]))
+    assert (game.errors, web.heard[1].path) == ({}, "/find?n=a%EF%BF%BD")
