@@ -125,7 +125,7 @@ class RunContext:
 
 
 def _names_read(playbook: Playbook) -> set[str]:
-    names = {*playbook.push_rules, *playbook.push_handlers}
+    names = {*playbook.push_rules, *playbook.push_measures, *playbook.push_handlers}
     for row in playbook.rows.values():
         for connection, name, _ in row.facts.messages:
             names.add(playbook.endpoints[connection].protocol.reply_name(name))

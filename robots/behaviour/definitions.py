@@ -169,12 +169,22 @@ class PushRule:
 
 
 @dataclass(frozen=True, slots=True)
+class PushMeasure:
+    """What is measured of a push: gaps against `every_s`, loss by `sequence`, and `delay`."""
+
+    every_s: float | None = None
+    sequence: str | None = None
+    delay: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Playbook:
     types: Mapping[str, RobotType]
     rows: Mapping[str, Row]
     # The scenario's `target` under MAIN, and its other connections.
     endpoints: Mapping[str, Endpoint]
     push_rules: Mapping[str, PushRule] = field(default_factory=dict)
+    push_measures: Mapping[str, PushMeasure] = field(default_factory=dict)
     push_handlers: Mapping[str, Sequence[Callable[[Robot, Any], object]]] = field(default_factory=dict)
     # The robot with index N has account N, so no two live robots share one.
     accounts: Sequence[Mapping[str, Any]] | None = None

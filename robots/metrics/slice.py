@@ -10,8 +10,10 @@ from collections.abc import Collection
 import msgspec
 
 from robots.metrics.counts import MAX_NAMES, OTHER, add_counts, add_fields
+from robots.metrics.feel import Feel
 from robots.metrics.histogram import Histogram
 from robots.metrics.players import PlayerTime
+from robots.metrics.traffic import Traffic
 
 MAX_NAME_CHARS = 120
 # Servers put ids in error texts, and a reader takes in only the most frequent few.
@@ -117,6 +119,8 @@ class Slice(msgspec.Struct, omit_defaults=True):
     heartbeats: dict[str, Tally] = {}
     connects: Histogram = msgspec.field(default_factory=Histogram)
     pushes: dict[str, int] = {}
+    feel: dict[str, Feel] = {}
+    traffic: Traffic = msgspec.field(default_factory=Traffic)
     unknown: dict[str, int] = {}
     passed: dict[str, int] = {}  # Steps that stand among the requests only when they fail.
     errors: dict[str, ErrorGroup] = {}

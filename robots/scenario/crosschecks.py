@@ -23,7 +23,7 @@ def check_references(playbook: Playbook, named: frozenset[str], links: Links) ->
         checker.check_facts(bound.facts, location, f"row {quote(row)}: ")
     for location, facts in links.uses:
         checker.check_facts(facts, location, "")
-    for name in playbook.push_rules:
+    for name in {**playbook.push_rules, **playbook.push_measures}:
         checker.check_push(name, links.source.locate("pushes", name))
     for name in playbook.push_handlers:
         checker.check_push(name, links.source.locate("plugins"))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from robots.behaviour.definitions import MAIN, Playbook, PushRule
+from robots.behaviour.definitions import MAIN, Playbook
 from robots.files import Document, InputError, Problem, Problems, load_yaml, quote, validate
 from robots.metrics.outline import Outline
 from robots.metrics.plan import Threshold
@@ -22,6 +22,7 @@ from robots.scenario.load_spec import LaunchSpec, LoadSpec, MetricsSpec
 from robots.scenario.metrics_files import check_metrics_files
 from robots.scenario.outlining import outline
 from robots.scenario.path_tables import read_path_tables
+from robots.scenario.pushes import build_push_measures, build_push_rules
 from robots.scenario.reach import check_reach
 from robots.scenario.robot_types import build_robot_types
 from robots.scenario.settings import apply_host, apply_settings
@@ -175,7 +176,8 @@ def _playbook(name: str, spec: ScenarioSpec, target: TargetSpec, links: Links) -
         types=types,
         rows=links.tables.rows,
         endpoints=endpoints,
-        push_rules={push: PushRule(**rule.model_dump()) for push, rule in spec.pushes.items()},
+        push_rules=build_push_rules(spec.pushes),
+        push_measures=build_push_measures(spec.pushes),
         push_handlers=links.imported.plugins.push_handlers,
         accounts=accounts,
         vars=spec.vars,

@@ -173,6 +173,12 @@ class RobotSpec(Spec):
 
 
 class PushSpec(Spec):
+    every: Period | None = None
+    """The rhythm at which it comes. Its gaps are measured, and a robot is blocked while it stops."""
+    sequence: Name | None = None
+    """The field that numbers it, from which loss and reordering are counted."""
+    delay: Name | None = None
+    """The field that carries a `$run.stamp`."""
     keep: Name | None = None
     """Keep the push under this name, in place of the last one."""
     merge: Name | None = None
@@ -184,9 +190,13 @@ class PushSpec(Spec):
 
     @model_validator(mode="after")
     def _keeps_or_merges(self) -> Self:
-        if (self.keep is None) == (self.merge is None):
+        if self.keep and self.merge:
             raise ValueError('give either "keep" or "merge"')
-        if self.key and self.keep:
+        if not (self.keep or self.merge or self.every or self.sequence or self.delay):
+            raise ValueError('give "keep" or "merge", or what to measure: "every", "sequence" or "delay"')
+        if self.source and not (self.keep or self.merge):
+            raise ValueError('"from" goes with "keep" or "merge"')
+        if self.key and not self.merge:
             raise ValueError('"key" goes with "merge"')
         return self
 

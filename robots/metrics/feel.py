@@ -1,0 +1,22 @@
+"""What players feel of the pushes that a scenario measures."""
+
+import msgspec
+
+from robots.metrics.counts import add_fields
+from robots.metrics.histogram import Histogram
+
+
+class Feel(msgspec.Struct, omit_defaults=True):
+    """One push, over all robots."""
+
+    # Those that had a sequence number, each counted once. Loss is `lost / (numbered + lost)`.
+    numbered: int = 0
+    # A push that comes late is taken off again, so this can be below zero for a short stretch of time.
+    lost: int = 0
+    reordered: int = 0
+    duplicated: int = 0
+    gap: Histogram = msgspec.field(default_factory=Histogram)
+    delay: Histogram = msgspec.field(default_factory=Histogram)
+
+    def merge(self, other: "Feel") -> None:
+        add_fields(self, other)
