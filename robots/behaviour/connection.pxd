@@ -17,7 +17,8 @@ cdef int _HEARD, _SENT
 
 cdef class Connection(Receiver):
     cdef readonly Exchange exchange
-    cdef readonly bint has_sent_one_way, is_open
+    cdef readonly bint has_sent_one_way, is_open, is_playing
+    cdef readonly dict meters
     cdef public double sent_at
     cdef Accounting _accounting
     cdef Alarm _alarm
@@ -36,5 +37,6 @@ cdef class Connection(Receiver):
 
     @cython.locals(now=double, timeout_s=double)
     cpdef Request start(self, call, body)
+    cpdef send_streamed(self, name, body, double now)
     @cython.locals(request=Request)
     cpdef on_data(self, data, now)

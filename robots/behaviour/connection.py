@@ -49,7 +49,7 @@ class Connection(Receiver):
         "_accounting", "_alarm", "_close_is_expected", "_context", "_endpoint", "_history", "_inbox",
         "_lifecycle", "_loss", "_opened_at", "_opening", "_pacer", "_pushes", "_recorder", "_runtime",
         "_signs_due_at", "_unreadable_at", "_waiter", "_waiting_call", "exchange", "has_sent_one_way",
-        "inbox_serial", "is_open", "sent_at",
+        "inbox_serial", "is_open", "is_playing", "meters", "sent_at",
     )  # fmt: skip
 
     def __init__(
@@ -84,6 +84,9 @@ class Connection(Receiver):
         self.inbox_serial = 0
         self.has_sent_one_way = False
         self.is_open = True
+        # Its handshake and login are done, and it is still open.
+        self.is_playing = False
+        self.meters = self._pushes.new_meters(endpoint)
         transport.start(self)
 
     def await_ready(self, opening: Request) -> None:
@@ -117,6 +120,8 @@ class Connection(Receiver):
         request = Request(call, now, timeout_s, self._pacer.late_s, _REQUEST)
         self._history.append(("sent", call.name, body))
         self.exchange.request(request, body)
+        if self.meters:
+            self._pushes.note_passed(call.name, now)
         self.sent_at = now
         self.inbox_serial = self._inbox.serial
         if now + timeout_s < self._alarm.due_at:
@@ -155,9 +160,22 @@ class Connection(Receiver):
             self.has_sent_one_way = True
             self.sent_at = now
             self.inbox_serial = self._inbox.serial
+        if self.meters:
+            self._pushes.note_passed(name, now)
         self._recorder.sent(name)
         if now >= self._signs_due_at[_SENT]:
             self._recorder.signs.note(SignKind.SENT, now)
+
+    def send_streamed(self, name: str, body: Any, now: float) -> None:
+        """No row waits for what answers it, so it starts no measured time."""
+        self._history.append(("sent", name, body))
+        self.exchange.send(name, body, None)
+        self._recorder.sent(name)
+        if now >= self._signs_due_at[_SENT]:
+            self._recorder.signs.note(SignKind.SENT, now)
+
+    def begin_play(self) -> None:
+        self.is_playing = self.is_open
 
     def settle(self) -> None:
         """Wait for every reply that is still due."""
@@ -243,7 +261,7 @@ class Connection(Receiver):
                 if call.store is not None and request.error is None:
                     call.store(self._runtime.robot, request.reply)
             elif type(event) is Message:
-                self._pushes.receive(event, now, len(data) // len(events))
+                self._pushes.receive(event, now, len(data) // len(events), self.meters)
             elif isinstance(event, ChannelError):
                 self._end_stream(event)
             elif isinstance(event, Failure):
@@ -272,7 +290,7 @@ class Connection(Receiver):
             self._pushes.receive_unreadable(message, now)
             return
         if not (isinstance(message, AckRequest) and message.is_reply):
-            self._pushes.receive(message, now, size)
+            self._pushes.receive(message, now, size, self.meters)
         if isinstance(message, AckRequest) and self.is_open:
             try:
                 if answer := self._endpoint.protocol.acknowledgement(message, self._runtime.robot):
@@ -413,7 +431,9 @@ class Connection(Receiver):
             self._lifecycle.connection_lost(loss)
 
     def _shut(self, abrupt: bool) -> list[Request]:
-        self.is_open = False
+        self.is_open = self.is_playing = False
+        for meter in self.meters.values():
+            meter.close(perf_counter())
         if self._endpoint.name == MAIN:
             self._lifecycle.went_offline()
         self._alarm.close()

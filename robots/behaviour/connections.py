@@ -76,6 +76,7 @@ class Connections:
         except Exception:
             connection.close(False)
             raise
+        connection.begin_play()
         if name == MAIN and self.by_name[MAIN].is_open:
             runtime.lifecycle.went_online()
 

@@ -9,11 +9,12 @@ from math import inf
 from random import Random
 from typing import Any
 
-from robots.behaviour.definitions import Endpoint, Playbook
+from robots.behaviour.definitions import Endpoint, Playbook, Stream
 from robots.behaviour.history import DIRECTIONS, History, Shapes
 from robots.behaviour.lifecycle import Lifecycle
 from robots.behaviour.machine import RobotMachine
 from robots.behaviour.values import as_text, getter
+from robots.client.clock import SharedClock
 from robots.metrics.recorder import Recorder
 from robots.render.text import printable
 from robots.system.secrets import learn_from
@@ -48,6 +49,16 @@ class RunContext:
         facts = [row.facts for row in playbook.rows.values()]
         self.awaited = {name for fact in facts for name in fact.awaited}
         self.lasting = {name for fact in facts for name in fact.lasting}
+        self.clock = SharedClock()
+        measures = playbook.push_measures
+        self.is_real_time = bool(measures) or any(kind.all_streams for kind in playbook.types.values())
+        # The messages that end a rhythm.
+        self.rhythm_ends = frozenset(name for measure in measures.values() for name in measure.until)
+        # The streams that some robot has sent; and by robot type and push, the longest wait for a first one.
+        self.started_streams: set[Stream] = set()
+        self.longest_first_push_s: dict[tuple[str, str], float] = {}
+        # The connection on which each measured push comes.
+        self.push_sources: dict[str, str] = {}
         # Other pushes need not be decoded.
         self.wanted = None if self.open_ended else frozenset(self.awaited | _names_read(playbook))
         self._headers = {
@@ -96,6 +107,11 @@ class RunContext:
 
     def note_login(self, took_s: float) -> None:
         self.longest_login_s = max(self.longest_login_s, took_s)
+
+    def note_first_push(self, robot_type: str, name: str, source: str, waited_s: float) -> None:
+        self.push_sources[name] = source
+        longest = self.longest_first_push_s
+        longest[robot_type, name] = max(longest.get((robot_type, name), 0.0), waited_s)
 
     def cadence_clock(self, now: float) -> float:
         """It stands still while the generator does."""

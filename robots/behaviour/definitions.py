@@ -94,6 +94,15 @@ def rows_from(entries: Iterable[object], rows: Mapping[str, Row]) -> Iterator[Ro
             waiting += [*row.facts.jumps, *row.facts.subpaths, *([row.on_error] if row.on_error else [])]
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class Stream:
+    send: str
+    every_s: float
+    body: Any = None
+    connection: str = MAIN
+    when: Condition | None = None
+
+
 @dataclass(frozen=True, slots=True)
 class State:
     name: str
@@ -105,6 +114,7 @@ class State:
     next: Mapping[str, float] = field(default_factory=dict)
     when: Condition | None = None
     max_steps: int = DEFAULT_MAX_STEPS
+    streams: tuple[Stream, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,6 +141,11 @@ class RobotType:
     session_s: Span | None = None
     offline_s: Span = (0.0, 0.0)
     party: PartyRule | None = None
+    streams: tuple[Stream, ...] = ()
+
+    @property
+    def all_streams(self) -> list[Stream]:
+        return [*self.streams, *(stream for state in self.states.values() for stream in state.streams)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -174,7 +189,12 @@ class PushMeasure:
 
     every_s: float | None = None
     sequence: str | None = None
+    step: float | None = None
+    wrap: int | None = None
     delay: str | None = None
+    # The states in which it is due, if not all; and the messages after which it is not.
+    during: frozenset[str] = frozenset()
+    until: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True, slots=True)

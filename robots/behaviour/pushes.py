@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from robots.behaviour.definitions import PushRule
-from robots.behaviour.errors import Retire
+from robots.behaviour.definitions import Condition, Endpoint, PushRule
+from robots.behaviour.errors import MissingValue, Retire
+from robots.behaviour.feel import PushMeter
 from robots.behaviour.values import dig
 from robots.client.errors import ScriptError, UnreadableBody
+from robots.metrics.sequence import COPY, NEWEST, STALE
 from robots.metrics.slice import PUSH_HANDLER, UNREADABLE
 from robots.wire.message import Message, Unreadable, plain
 
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
     from robots.behaviour.runtime import Runtime
 
 _ABSENT = object()
+_NO_METERS: dict[str, PushMeter] = {}
 
 
 class PushReader:
@@ -41,6 +44,28 @@ class PushReader:
     def set_awaited(self, awaited: tuple[Sequence[str], str] | None) -> None:
         self._awaited = awaited
 
+    def new_meters(self, endpoint: Endpoint) -> dict[str, PushMeter]:
+        """For a new connection."""
+        return {
+            name: PushMeter(self._runtime, name, measure, endpoint)
+            for name, measure in self._context.playbook.push_measures.items()
+        } or _NO_METERS
+
+    def note_passed(self, name: str, now: float) -> None:
+        """A message was sent or received, which may end a rhythm."""
+        if name in self._context.rhythm_ends:
+            self._runtime.real_time.rhythms.passed(name, now)  # type: ignore[union-attr]
+
+    def outside_turn(self, condition: Condition) -> bool:
+        """Ask a condition from a timer, where the user's Python may not wait."""
+        self.is_in_handler = True
+        try:
+            return condition(self._robot)
+        except MissingValue:
+            return False
+        finally:
+            self.is_in_handler = False
+
     def receive_unreadable(self, push: Unreadable, read_at: float) -> None:
         """It is counted here. A row that takes it fails with the same error, and does not also time out."""
         name, counted_as = push.name, UNREADABLE
@@ -51,15 +76,22 @@ class PushReader:
         if name and (self._context.open_ended or name in self._context.awaited):
             self._inbox.add(name, None, read_at, 0, error)
 
-    def receive(self, push: Message, read_at: float, size: int) -> None:
+    def receive(self, push: Message, read_at: float, size: int, meters: dict[str, PushMeter]) -> None:
         name, body = push.name, push.body
         if not push.known:
             self._recorder.unknown(name)
             return
+        kind = NEWEST
+        if meters:
+            meter = meters.get(name)
+            if meter is not None and (kind := meter.add(push, read_at)) == COPY:
+                return
+            self.note_passed(name, read_at)
         self._recorder.push(name)
         self._history.append(("push", name, body))
         try:
-            if name in self._rules:
+            # What is kept must not go back in time.
+            if name in self._rules and kind != STALE:
                 _apply_rule(self._rules[name], body, self._robot.kept)
             if name in self._handlers:
                 self.is_in_handler = True

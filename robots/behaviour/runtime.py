@@ -16,6 +16,7 @@ from robots.behaviour.pacing import Pacer
 from robots.behaviour.party import Membership
 from robots.behaviour.path import PathRunner
 from robots.behaviour.pushes import PushReader
+from robots.behaviour.realtime import RealTime
 from robots.client.accounting import Accounting
 from robots.client.waiter import Waiter
 from robots.metrics.players import PlayerRecord
@@ -30,8 +31,8 @@ RECENT_LENGTH = 300
 class Runtime:
     __slots__ = (
         "accounting", "connections", "context", "history", "inbox", "kind", "lifecycle", "login",
-        "membership", "pacer", "paths", "player", "position", "pushes", "recorder", "robot", "timers",
-        "waiter",
+        "membership", "pacer", "paths", "player", "position", "pushes", "real_time", "recorder", "robot",
+        "timers", "waiter",
     )  # fmt: skip
 
     def __init__(self, robot: Robot, context: RunContext) -> None:
@@ -51,6 +52,7 @@ class Runtime:
         self.pushes: PushReader = PushReader(self)
         self.paths: PathRunner = PathRunner(self)
         self.connections: Connections = Connections(self)
+        self.real_time: RealTime | None = RealTime(self) if context.is_real_time else None
         self.login: Login = Login(self)
         self.membership: Membership | None = Membership(self, self.kind.party) if self.kind.party else None
 

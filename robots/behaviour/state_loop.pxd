@@ -9,3 +9,4 @@ cdef class StateLoop:
 
     cdef _play_state(self)
     cdef _pause(self)
+    cdef _go_idle(self)

@@ -44,7 +44,7 @@ class StateLoop:
         self._begin_session()
         while robot.round < self._rounds:
             if not self._lifecycle.online:
-                robot.state = self._idle
+                self._go_idle()
                 if not runtime.login.get_online():
                     return False
             try:
@@ -71,6 +71,8 @@ class StateLoop:
         was_stopping = self._lifecycle.begin_logout()
         runtime.pacer.replace_lateness(0.0)
         runtime.login.abandon()
+        if runtime.real_time is not None:
+            runtime.real_time.end_session()
         try:
             runtime.connections.settle_to_leave()
             self._lifecycle.allow_close()
@@ -84,6 +86,8 @@ class StateLoop:
         runtime = self.runtime
         runtime.player.enter(perf_counter())
         runtime.position.restart()
+        if runtime.real_time is not None:
+            runtime.real_time.begin_session()
         runtime.pacer.restart(self._robot.index - self._robot.party.get("slot", 0))
         if runtime.kind.session_s:
             self._session_ends_at = perf_counter() + self._robot.random.uniform(*runtime.kind.session_s)
@@ -94,7 +98,7 @@ class StateLoop:
         self._lifecycle.begin_state()
         state = runtime.position.advance() if runtime.membership is None else self._agree_on_state()
         if state is None:
-            robot.state = self._idle
+            self._go_idle()
             self._lifecycle.wait_until(perf_counter() + RETRY_GUARDS_S)
             return
         name = robot.state = state.name
@@ -104,10 +108,14 @@ class StateLoop:
         routine: Routine = path or _handler_routine(state)
         times = self._path_times = runtime.context.path_times[robot.type, name, path]
         self._path_began_at = perf_counter()
+        if runtime.real_time is not None:
+            runtime.real_time.begin_state(state)
         try:
             fault = runtime.paths.play(routine, state.max_steps, is_counted=True, is_state=True)
         finally:
             self._path_times = None
+            if runtime.real_time is not None:
+                runtime.real_time.end_state(state)
         if fault is None:
             times.ended += 1
             if (took_s := perf_counter() - self._path_began_at) > times.longest_s:
@@ -129,10 +137,15 @@ class StateLoop:
     def _pause(self) -> None:
         pause_s = self.runtime.pacer.next_pause_s(self.runtime.idle_s() - self._idle_before_s)
         if pause_s > 0:
-            self._robot.state = self._idle
+            self._go_idle()
             self._lifecycle.rest(pause_s)
         else:
             self._lifecycle.let_others_run()
+
+    def _go_idle(self) -> None:
+        self._robot.state = self._idle
+        if self.runtime.real_time is not None:
+            self.runtime.real_time.begin_pause()
 
 
 def _handler_routine(state: State) -> Callable[[Robot], None]:

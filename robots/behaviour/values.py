@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from operator import attrgetter
 from random import Random
+from time import perf_counter
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
@@ -27,7 +28,7 @@ Reference = tuple[str, ...]
 
 RESERVED_ROOTS = ("robot", "account", "env", "vars", "party", "run", "random")
 ROBOT_FIELDS = ("index", "type", "state", "previous_state", "round")
-RUN_FIELDS = ("seed", "name", "time", "time_ms")
+RUN_FIELDS = ("seed", "name", "time", "time_ms", "stamp")
 
 _DRAW = r"random\.\w+\([^()]*\)"
 _NAME = rf"{_DRAW}|[^\W\d][\w-]*(?:\.[\w-]+)*"
@@ -242,6 +243,8 @@ def _lookup(reference: Reference) -> Getter:
     root, *keys = reference
     if root == "random":
         return _drawn(keys[0])
+    if reference == ("run", "stamp"):
+        return lambda robot: robot.runtime.context.clock.stamp(perf_counter())
     reserved = attrgetter(keys.pop(0)) if root == "robot" else _ROOTS.get(root)
     if root == "robot" and reserved and not keys:
         return reserved

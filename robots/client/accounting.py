@@ -100,6 +100,23 @@ class Accounting:
             kind = SignKind.CUT if now - opened_at >= _SETTLED_S else SignKind.CUT_EARLY
             self._recorder.signs.note(kind, now, online)
 
+    def note_missing_push(self, name: str, reason: str, since: float, now: float) -> None:
+        """A rhythm has stopped. It is no request, so only the time that it costs is judged."""
+        self._recorder.failure(
+            Timeout.kind,
+            name,
+            reason,
+            request=False,
+            doubted=self._pauses.may_explain(since, now),
+            example=lambda: self._place.example(self._place.where(None)),
+        )
+
+    def starved(self, name: str, due_at: float, now: float, is_over: bool) -> None:
+        """A push has been overdue until now. That may be told again while it lasts."""
+        self._player.starved(due_at, now, name)
+        if is_over:
+            self._note_silence(name, SignKind.LISTENED, due_at, now)
+
     def waited(self, name: str, duration_s: float) -> None:
         """For other players."""
         self.waited_s += duration_s
@@ -191,11 +208,14 @@ class Accounting:
             not error.about_server or (isinstance(error, Dropped) and not status.is_out_of_time)
         ):
             return
-        waited_s, paused_s = now - request.sent_at, self._pauses.within_s(request.sent_at, now)
         name = HEARTBEAT if request.wait is Wait.HEARTBEAT else call.name
+        kind = SignKind.WAITED if request.wait is _REQUEST else SignKind.LISTENED
+        self._note_silence(name, kind, request.sent_at, now)
+
+    def _note_silence(self, name: str, kind: SignKind, began_at: float, now: float) -> None:
+        status, waited_s, paused_s = self._status, now - began_at, self._pauses.within_s(began_at, now)
         self._recorder.slow(name, waited_s - paused_s)
         if waited_s - paused_s >= LONG_WAIT_S:
-            kind = SignKind.WAITED if request.wait is _REQUEST else SignKind.LISTENED
             sign = Sign(now, kind, 1, 0, name, status.index, waited_s, paused_s, self._player.streak > 0)
             self._recorder.signs.note_long_wait(sign)
 

@@ -215,6 +215,8 @@ class RobotPool:
         runtime = self._loops.pop(ticket).runtime
         del self._greenlets[ticket]
         runtime.lifecycle.set_recovering(False)
+        if runtime.real_time is not None:
+            runtime.real_time.end_session()
         runtime.connections.close_all()
         if not self.context.recorder.players.has_lost(runtime.player):
             runtime.player.leave(perf_counter())

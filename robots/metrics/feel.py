@@ -5,6 +5,9 @@ import msgspec
 from robots.metrics.counts import add_fields
 from robots.metrics.histogram import Histogram
 
+# Before a push's name: as a cause of blocked time; and among the times that hold a pause of the generator.
+PUSH, GAP, DELAY = "push:", "gap:", "delay:"
+
 
 class Feel(msgspec.Struct, omit_defaults=True):
     """One push, over all robots."""
@@ -20,3 +23,21 @@ class Feel(msgspec.Struct, omit_defaults=True):
 
     def merge(self, other: "Feel") -> None:
         add_fields(self, other)
+
+
+class FeelSamples:
+    """Where all robots of a process put what they measure of one push."""
+
+    __slots__ = ("counts", "delays", "gaps")
+
+    def __init__(self) -> None:
+        self.counts = Feel()
+        self.gaps: list[float] = []
+        self.delays: list[float] = []
+
+    def take(self) -> Feel:
+        taken, self.counts = self.counts, Feel()
+        taken.gap, taken.delay = Histogram.of(self.gaps), Histogram.of(self.delays)
+        self.gaps.clear()
+        self.delays.clear()
+        return taken

@@ -211,6 +211,11 @@ class PlayerRecord:
         self.catch_up(began_at)
         self._block(began_at, now, name, self._meter.pauses.may_explain(began_at, now))
 
+    def starved(self, due_at: float, now: float, name: str) -> None:
+        """A push with a rhythm has not come since it was due."""
+        self.catch_up(due_at)
+        self._block(due_at, now, name, self._meter.pauses.may_explain(due_at, now))
+
     def left_waiting(self, began_at: float, now: float) -> None:
         """The run did not stay for the outcome."""
         self._meter.time.unanswered_ns += _ns(self._meter.span_s(max(began_at, self._counted_to), now))

@@ -3,7 +3,7 @@ cdef class Recorder:
     cdef readonly object edges, longest_waits_s, pauses, players, signs
     cdef dict _latencies
     cdef object _connects, _examples_taken, _failed_latencies, _heartbeats, _judged_names, _path_ends, _paused
-    cdef object _slice, _slow, _states, _timers, _unpaused, _waits
+    cdef object _feel, _slice, _slow, _states, _timers, _unpaused, _waits
 
     cpdef request(self, name, latency_s)
     cpdef sent(self, name)

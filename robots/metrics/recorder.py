@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from robots.metrics.counts import add_counts, slot
+from robots.metrics.feel import Feel, FeelSamples
 from robots.metrics.histogram import Histogram
 from robots.metrics.pauses import BEAT_S, Pauses
 from robots.metrics.players import PlayerMeter
@@ -70,6 +71,7 @@ class Recorder:
         self._slow: dict[str, list[float]] = {}
         self._paused: dict[str, list[float]] = {}
         self._unpaused: dict[str, list[float]] = {}
+        self._feel: dict[str, FeelSamples] = {}
         self._connects: list[float] = []
         self._states: defaultdict[tuple[str, str], int] = defaultdict(int)
         self._path_ends: defaultdict[str | None, int] = defaultdict(int)
@@ -119,6 +121,10 @@ class Recorder:
             self._slice.pushes[name] += 1
         except KeyError:
             add_counts(self._slice.pushes, {self._shown(name): 1})
+
+    def feel(self, name: str) -> FeelSamples:
+        """For a push that the scenario measures."""
+        return self._feel.setdefault(self._shown(name), FeelSamples())
 
     def heartbeat(self, name: str, latency_s: float | None) -> None:
         """A heartbeat, with its round trip if it was answered. These stay out of the totals."""
@@ -229,6 +235,7 @@ class Recorder:
         ):
             for name, latency in _histograms(samples).items():
                 self._tally(name, tallies).merge(Tally(count=latency.count, latency=latency))
+        drained.feel = {name: feel for name, each in self._feel.items() if (feel := each.take()) != Feel()}
         drained.timers = _histograms(self._timers)
         drained.waits = _histograms(self._waits)
         drained.connects = Histogram.of(self._connects)

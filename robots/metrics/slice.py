@@ -10,7 +10,7 @@ from collections.abc import Collection
 import msgspec
 
 from robots.metrics.counts import MAX_NAMES, OTHER, add_counts, add_fields
-from robots.metrics.feel import Feel
+from robots.metrics.feel import DELAY, GAP, Feel
 from robots.metrics.histogram import Histogram
 from robots.metrics.players import PlayerTime
 from robots.metrics.traffic import Traffic
@@ -192,6 +192,8 @@ class Slice(msgspec.Struct, omit_defaults=True):
         best.merge(self)
         times = {name: tally.latency for name, tally in best.requests.items()}
         times |= {TIMER + name: each for name, each in best.timers.items()} | {CONNECT: best.connects}
+        for name, feel in best.feel.items():
+            times |= {GAP + name: feel.gap, DELAY + name: feel.delay}
         for name in self.paused.keys() & times.keys():
             times[name].replace(self.paused[name], self.unpaused[name])
         for group in best.errors.values():

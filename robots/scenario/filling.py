@@ -30,6 +30,11 @@ _FILLED_LATER = (
     ("target", "metrics", "url"),
     ("accounts", "pattern"),
     ("robots", "*", "states", "*", "when"),
+    *(
+        (*owner, "streams", "*", key)
+        for owner in (("robots", "*"), ("robots", "*", "states", "*"))
+        for key in ("body", "when")
+    ),
 )
 _ABSENT = object()
 

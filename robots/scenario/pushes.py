@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from robots.behaviour.definitions import PushMeasure, PushRule
-from robots.scenario.spec import PushSpec
+from robots.scenario.realtime_spec import PushSpec
 
 
 def build_push_rules(specs: Mapping[str, PushSpec]) -> dict[str, PushRule]:
@@ -16,7 +16,15 @@ def build_push_rules(specs: Mapping[str, PushSpec]) -> dict[str, PushRule]:
 
 def build_push_measures(specs: Mapping[str, PushSpec]) -> dict[str, PushMeasure]:
     return {
-        name: PushMeasure(spec.every, spec.sequence, spec.delay)
+        name: PushMeasure(
+            every_s=spec.every,
+            sequence=spec.sequence.field if spec.sequence else None,
+            step=spec.sequence.step if spec.sequence else None,
+            wrap=spec.sequence.wrap if spec.sequence else None,
+            delay=spec.delay,
+            during=frozenset(spec.during),
+            until=frozenset(spec.until),
+        )
         for name, spec in specs.items()
         if spec.every or spec.sequence or spec.delay
     }

@@ -8,6 +8,7 @@ from robots.behaviour.definitions import IDLE, Condition, PartyRule, RobotType, 
 from robots.files import quote, suggest
 from robots.scenario.links import Links
 from robots.scenario.spec import RobotSpec, StateSpec
+from robots.scenario.streams import build_streams
 
 
 def build_robot_types(links: Links) -> dict[str, RobotType]:
@@ -40,6 +41,7 @@ def _robot_type(name: Any, links: Links) -> RobotType:
         session_s=spec.session,
         offline_s=spec.offline,
         party=PartyRule(spec.party.size, spec.party.timeout) if spec.party else None,
+        streams=build_streams(spec.streams, (*keys, "streams"), _guard, links),
     )
 
 
@@ -65,6 +67,7 @@ def _state(names: list[str], keys: tuple[Any, ...], links: Links) -> State:
         next=spec.next,
         when=None if spec.when is None else _guard(spec.when, (*keys, "when"), links),
         max_steps=spec.max_steps,
+        streams=build_streams(spec.streams, (*keys, "streams"), _guard, links),
     )
 
 

@@ -2,24 +2,22 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
-from robots.behaviour import END_ID, row_id
+from robots.behaviour import END_ID
 from robots.behaviour.definitions import DEFAULT_MAX_STEPS
 from robots.files import Span, Spec
 from robots.files.specs import Period, Shorthand, one_or_many
 from robots.files.text import checked_encoding
 from robots.scenario.answer_spec import Answer
 from robots.scenario.load_spec import MAX_USERS, LaunchSpec, LoadSpec, MetricsSpec
+from robots.scenario.names import Name, Names, RowId
+from robots.scenario.realtime_spec import PushSpec, StreamSpec
 from robots.verdict.soak_spec import SoakSpec
 from robots.wire import ProtocolSpec, TlsSpec, WebSocketSpec
 from robots.wire.socketio import SocketIoSpec
 
 FORMAT = 1
-
-
-def _number_as_text(value: Any) -> Any:
-    return str(value) if isinstance(value, int) and not isinstance(value, bool) else value
 
 
 def _some_weight(weights: dict[str, float]) -> dict[str, float]:
@@ -28,12 +26,8 @@ def _some_weight(weights: dict[str, float]) -> dict[str, float]:
     return weights
 
 
-_NAME_OR_NUMBER = WithJsonSchema({"type": ["string", "number"]})
-RowId = Annotated[str, BeforeValidator(row_id), _NAME_OR_NUMBER]
-Name = Annotated[str, Field(min_length=1), BeforeValidator(_number_as_text), _NAME_OR_NUMBER]
 # The bound keeps the sum of many weights finite.
 Weight = Annotated[float, Field(ge=0, le=1e15, allow_inf_nan=False)]
-Names = Annotated[tuple[Name, ...], one_or_many()]
 EncodingName = Annotated[str, AfterValidator(checked_encoding)]
 
 
@@ -122,6 +116,8 @@ class StateSpec(Spec):
     """A condition. The state is eligible only while it holds."""
     max_steps: Annotated[int, Field(ge=1)] = DEFAULT_MAX_STEPS
     """The most rows that one run of its path may take."""
+    streams: tuple[StreamSpec, ...] = ()
+    """Messages to send on a fixed beat while its path runs."""
 
     @model_validator(mode="after")
     def _runs_one_thing(self) -> Self:
@@ -164,40 +160,13 @@ class RobotSpec(Spec):
     """The time away between two sessions."""
     party: PartySpec | None = None
     """Play in lasting groups that follow their leader's choice of state."""
+    streams: tuple[StreamSpec, ...] = ()
+    """Messages to send on a fixed beat for the whole session."""
 
     @model_validator(mode="after")
     def _has_one_pace(self) -> Self:
         if self.cadence is not None and "interval" in self.model_fields_set:
             raise ValueError("give an interval or a cadence, not both")
-        return self
-
-
-class PushSpec(Spec):
-    every: Period | None = None
-    """The rhythm at which it comes. Its gaps are measured, and a robot is blocked while it stops."""
-    sequence: Name | None = None
-    """The field that numbers it, from which loss and reordering are counted."""
-    delay: Name | None = None
-    """The field that carries a `$run.stamp`."""
-    keep: Name | None = None
-    """Keep the push under this name, in place of the last one."""
-    merge: Name | None = None
-    """Merge the push into what is kept under this name."""
-    source: Name | None = Field(None, alias="from")
-    """Take this field of the push instead of all of it."""
-    key: Name | None = None
-    """With `merge`, the field that tells the items of a list apart."""
-
-    @model_validator(mode="after")
-    def _keeps_or_merges(self) -> Self:
-        if self.keep and self.merge:
-            raise ValueError('give either "keep" or "merge"')
-        if not (self.keep or self.merge or self.every or self.sequence or self.delay):
-            raise ValueError('give "keep" or "merge", or what to measure: "every", "sequence" or "delay"')
-        if self.source and not (self.keep or self.merge):
-            raise ValueError('"from" goes with "keep" or "merge"')
-        if self.key and not self.merge:
-            raise ValueError('"key" goes with "merge"')
         return self
 
 
@@ -250,7 +219,7 @@ class ScenarioSpec(Spec):
     encoding: EncodingName | dict[Name, EncodingName] | None = None
     """For CSV files that are not UTF-8: one encoding for all, such as gbk, or a mapping by file."""
     pushes: dict[Name, PushSpec] = Field(default_factory=dict)
-    """What robots remember of each push, by its name."""
+    """What robots remember and measure of each push, by its name."""
     robots: Annotated[dict[Name, RobotSpec], Field(min_length=1)]
     """The robot types, by name."""
     load: LoadSpec = LoadSpec()

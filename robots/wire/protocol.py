@@ -65,6 +65,12 @@ class Protocol:
         """Whether a message from the server can have a number of its own, for its answer to repeat."""
         return bool(self.max_seq)
 
+    def is_seq(self, field: str | None) -> bool:
+        """Whether this names the `seq` of incoming messages, which is kept out of their bodies."""
+        if self.codec or self.receiving.layout.position("seq") is not None:
+            return field == "seq"
+        return bool(self.receiving.fields.seq) and field in ("seq", self.receiving.fields.seq)
+
     def reply_name(self, name: str) -> str:
         """The name of the message that answers this request."""
         return self.replies.apply(name) if self.codec or self.receiving.has_names else UNNAMED

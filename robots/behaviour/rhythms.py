@@ -1,0 +1,108 @@
+"""A robot's measured pushes over all its connections: when each is due, and the rhythm that never begins.
+
+A first push may take as long as finding a match does. So a robot is blocked for want of one only if it never
+comes, though the robot streamed or was in a state of `during`, and others of its type got theirs much sooner.
+"""
+
+from __future__ import annotations
+
+from math import inf
+from typing import TYPE_CHECKING
+
+from robots.behaviour.definitions import MAIN, PushMeasure, Stream
+from robots.behaviour.feel import PushMeter, stopped_after_s
+from robots.metrics.feel import PUSH
+
+if TYPE_CHECKING:
+    from robots.behaviour.runtime import Runtime
+
+# Times the longest that another robot has waited for its first.
+_LONG_WAIT_RATIO = 2
+
+
+class Rhythms:
+    __slots__ = (
+        "_came", "_is_playing", "_measures", "_runtime", "_state", "_streams", "_waited_s", "_waiting_from",
+    )  # fmt: skip
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._measures = runtime.context.playbook.push_measures
+        self._is_playing = False
+        self._state: str | None = None
+        self._streams: tuple[Stream, ...] = ()
+        # The pushes that have come; and for the others, how long it has expected them.
+        self._came: set[str] = set()
+        self._waited_s: dict[str, float] = {}
+        self._waiting_from: dict[str, float] = {}
+
+    def begin_session(self) -> None:
+        self._is_playing = True
+
+    def set_state(self, state: str | None, streams: tuple[Stream, ...], now: float) -> None:
+        """None in the pause between two states."""
+        self._state, self._streams = state, streams
+        for name, measure in self._measures.items():
+            if measure.during and state not in measure.during:
+                self._rest(name, now)
+                self._came.discard(name)
+            self._wait_if_due(name, now)
+
+    def may_begin(self, name: str, source: str, now: float) -> bool:
+        """A push has come on a connection, and none was due there."""
+        during, runtime = self._measures[name].during, self._runtime
+        if not self._is_playing or runtime.context.ending or (during and self._state not in during):
+            return False
+        if name not in self._came:
+            self._came.add(name)
+            self._stop_waiting(name, now)
+            runtime.context.note_first_push(runtime.robot.type, name, source, self._waited_s.pop(name, 0.0))
+        return True
+
+    def expect_again(self, name: str) -> None:
+        """Its connection has closed. The robot waits for a first push again from its next state."""
+        self._came.discard(name)
+
+    def passed(self, message: str, now: float) -> None:
+        """A message that some push's `until` names was sent or received."""
+        for name, measure in self._measures.items():
+            if message in measure.until:
+                self._rest(name, now)
+
+    def end_session(self, now: float) -> None:
+        self._is_playing = False
+        for name, measure in self._measures.items():
+            self._rest(name, now)
+            self._stop_waiting(name, now)
+            self._judge_wait(name, measure, now)
+        self._came.clear()
+
+    def _rest(self, name: str, now: float) -> None:
+        for connection in self._runtime.connections.by_name.values():
+            meter: PushMeter | None = connection.meters.get(name)
+            if meter is not None:
+                meter.rest(now)
+
+    def _wait_if_due(self, name: str, now: float) -> None:
+        self._stop_waiting(name, now)
+        measure, source = self._measures[name], self._runtime.context.push_sources.get(name)
+        is_streaming = any(source in (None, stream.connection) for stream in self._streams)
+        is_due = self._state in measure.during if measure.during else is_streaming
+        if is_due and measure.every_s and name not in self._came:
+            self._waiting_from[name] = now
+
+    def _stop_waiting(self, name: str, now: float) -> None:
+        if name in self._waiting_from:
+            waited_s = self._runtime.recorder.players.span_s(self._waiting_from.pop(name), now)
+            self._waited_s[name] = self._waited_s.get(name, 0.0) + waited_s
+
+    def _judge_wait(self, name: str, measure: PushMeasure, now: float) -> None:
+        runtime, waited_s = self._runtime, self._waited_s.pop(name, 0.0)
+        context = runtime.context
+        usual_s = context.longest_first_push_s.get((runtime.robot.type, name), inf)
+        least_s = max(context.playbook.endpoints[MAIN].timeout_s, stopped_after_s(measure.every_s or 0.0))
+        if waited_s > max(least_s, _LONG_WAIT_RATIO * usual_s):
+            now = min(now, context.ended_at)
+            reason = "it never came to this robot, though it came to others."
+            runtime.accounting.note_missing_push(PUSH + name, reason, now - waited_s, now)
+            runtime.accounting.starved(PUSH + name, now - waited_s, now, False)

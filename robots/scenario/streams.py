@@ -1,0 +1,28 @@
+"""The streams of a state or a robot type."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from robots.behaviour.definitions import Condition, Facts, Stream
+from robots.behaviour.values import doubts, without_references
+from robots.scenario.filling import references_at
+from robots.scenario.links import Links
+from robots.scenario.realtime_spec import StreamSpec
+
+BindGuard = Callable[[Any, tuple[Any, ...], Links], Condition | None]
+
+
+def build_streams(
+    specs: Sequence[StreamSpec], keys: tuple[Any, ...], guard: BindGuard, links: Links
+) -> tuple[Stream, ...]:
+    streams = []
+    for index, spec in enumerate(specs):
+        location = links.source.locate(*keys, index)
+        with links.source.problems.collecting():
+            facts = Facts(connections=[spec.connection], reads=references_at(location, spec.body))
+            facts.messages.append((spec.connection, spec.send, without_references(spec.body)))
+            facts.doubts += doubts(spec.body)
+            links.uses.append((location, facts))
+        when = None if spec.when is None else guard(spec.when, (*keys, index, "when"), links)
+        streams.append(Stream(spec.send, spec.every, spec.body, spec.connection, when))
+    return tuple(streams)
