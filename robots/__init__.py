@@ -10,11 +10,23 @@ if TYPE_CHECKING:
     from robots.behaviour.plugins import on_push, op, predicate, state
     from robots.behaviour.robot import Robot
     from robots.client.errors import Disconnected, GameError, RowError, Timeout
-    from robots.wire import Closed, Codec, Frame, Message, Transform, WireError, codec, transform
+    from robots.wire import (
+        Closed,
+        Codec,
+        Frame,
+        Message,
+        Transform,
+        Transport,
+        WireError,
+        codec,
+        transform,
+        transport,
+    )
 
 __all__ = [
     "END", "Closed", "Codec", "Disconnected", "Frame", "GameError", "Jump", "Message", "Robot", "RowError",
-    "Timeout", "Transform", "WireError", "codec", "goto", "on_push", "op", "predicate", "state", "transform",
+    "Timeout", "Transform", "Transport", "WireError", "codec", "goto", "on_push", "op", "predicate", "state",
+    "transform", "transport",
 ]  # fmt: skip
 
 # Imported on first use, so that `robots.ladder` needs only the standard library and `--help` is quick.

@@ -87,9 +87,10 @@ class Connection(Receiver):
         transport.start(self)
 
     def await_ready(self, opening: Request) -> None:
-        """Finish the TLS and WebSocket handshakes."""
+        """Finish the handshakes of the transport, TLS and WebSocket."""
         self._opening = opening
         try:
+            self.exchange.transport.open()
             self.exchange.send_handshake()
             self._set_alarm()
             while self.is_open and not self.exchange.is_ready:
@@ -251,6 +252,19 @@ class Connection(Receiver):
             elif isinstance(event, Message):
                 self._receive_unusual(event, now, len(data) // len(events))
         self._waiter.notify()
+
+    def on_heard(self, now: float) -> None:
+        if now >= self._signs_due_at[_HEARD]:
+            self._recorder.signs.note(SignKind.HEARD, now)
+        self.exchange.hear(now)
+        if self._opening is not None:
+            self._waiter.wake_soon()
+
+    def on_unreadable(self, reason: str, now: float) -> None:
+        self._receive_unusual(Unreadable("", reason=reason), now, 0)
+
+    def on_fault(self, kind: type[RowError], reason: str) -> None:
+        self._lose(kind, reason)
 
     def on_end(self, reason: str) -> None:
         is_ready = self.exchange.is_ready

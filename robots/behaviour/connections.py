@@ -17,8 +17,10 @@ from robots.client.connect import Connector, address_of
 from robots.client.cookies import CookieJar
 from robots.client.errors import Dropped, RowError, ScriptError
 from robots.client.requests import Call, Request, Wait
+from robots.client.schemes import OPENERS
 from robots.files.problems import suggest
 from robots.metrics.slice import CONNECT
+from robots.wire.protocol import scheme_of
 
 if TYPE_CHECKING:
     from robots.behaviour.runtime import Runtime
@@ -191,7 +193,9 @@ class Connections:
         opening = self.in_flight = Request(_CONNECT, perf_counter(), endpoint.timeout_s, 0.0, Wait.CONNECT)
         ending: RowError = Dropped()
         try:
-            transport = self._connector().open_tcp(address, opening)
+            transport = OPENERS[scheme_of(url)](
+                self._connector(), address, opening, endpoint.protocol, runtime.robot
+            )
             connection = Connection(runtime, endpoint, channel, transport, opening.sent_at)
             connection.await_ready(opening)
             return connection

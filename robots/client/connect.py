@@ -18,15 +18,18 @@ import gevent.socket
 import gevent.util
 
 from robots.client.errors import ConnectFailed, OwnShortage, ScriptError
+from robots.client.layered import LayeredTransport
 from robots.client.requests import Request
 from robots.client.routes import Route, Routes
 from robots.client.tcp import WRITABLE, TcpTransport
+from robots.client.udp import UdpTransport
 from robots.client.waiter import Waiter
 from robots.metrics.pauses import Pauses
 from robots.metrics.recorder import Recorder
 from robots.system.ports import DEFAULT_PORTS
 from robots.system.sockets import reset_on_close, spread_local_ports
 from robots.wire import Protocol
+from robots.wire.layers import Transport as Layer
 
 Address = tuple[str, int]
 
@@ -72,14 +75,29 @@ class Connector:
         except OSError as error:
             raise self.failure(error, f"{address[0]}:{address[1]}") from None
 
+    def open_udp(self, address: Address, opening: Request, layer: Layer | None, robot: Any) -> UdpTransport:
+        """Raises ConnectFailed."""
+        try:
+            route = self.routes_to(address, opening)[0]
+            bare = _socket.socket(route.family, _socket.SOCK_DGRAM)
+            bare.setblocking(False)
+            bare.connect(route.place)
+            if layer is not None:
+                return LayeredTransport(bare, self._recorder, layer, robot)
+            return UdpTransport(bare, self._recorder)
+        except OSError as error:
+            raise self.failure(error, f"{address[0]}:{address[1]}") from None
+
     def open_socket(self, address: Address, request: Request) -> _socket.socket:
         """Raises OSError. The lookup and dead addresses are left out of the request's time."""
+        return _connect(self.routes_to(address, request), request, self._waiter, self._recorder.pauses)
+
+    def routes_to(self, address: Address, request: Request) -> list[Route]:
+        """In the order in which this robot tries them. Raises OSError."""
         asked_at = perf_counter()
         routes = _resolve(address)
         request.sent_at += (now := perf_counter()) - asked_at
-        return _connect(
-            _routes.in_order(routes, self._index, now), request, self._waiter, self._recorder.pauses
-        )
+        return _routes.in_order(routes, self._index, now)
 
     def failure(self, error: OSError, place: str) -> ConnectFailed:
         reason = f"{place}: {error.strerror or error}"

@@ -12,7 +12,7 @@ cdef class Exchange:
     cdef readonly double heard_at
     cdef readonly bint is_ready
     cdef Reader _reader
-    cdef bytearray _outgoing
+    cdef object _outgoing
     cdef object _answers, _beat_body, _encode, _given_up, _heartbeat, _pauses, _protocol, _robot, _silence_s
     cdef long long _last_number, _number
     cdef double _beat_at, _timeout_s

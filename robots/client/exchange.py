@@ -65,7 +65,7 @@ class Exchange:
         self._protocol = protocol
         self.channel = channel
         self._reader, self._encode = channel.shortcuts()
-        self._outgoing = channel.outgoing
+        self._outgoing = channel.unsent()
         self.transport = transport
         self._timeout_s = timeout_s
         self._pauses = pauses
@@ -85,8 +85,8 @@ class Exchange:
         # Many servers never answer heartbeats, so silence means nothing until one has, or is declared to.
         self._answers_heartbeats = bool(heartbeat and heartbeat.reply is not None)
         self.heard_at = now
-        # Whether the TLS and WebSocket handshakes are done.
-        self.is_ready = channel.ready
+        # Whether the transport's and the channel's handshakes are done.
+        self.is_ready = False
 
     def request(self, request: Request, body: Any) -> None:
         number = self._number = self._number % self._last_number + 1
@@ -95,7 +95,11 @@ class Exchange:
         is_numbered = self._uses_seq and not (self._has_named_replies and request.call.reply)
         data = self._encode(request.call.name, body, number if is_numbered else 0)
         self.pending[number] = request
-        self.transport.write(data, request)
+        try:
+            self.transport.write(data, request, request.call.name)
+        except Exception:
+            del self.pending[number]
+            raise
 
     def send(self, name: str, body: Any, stamped: Stamped | None) -> None:
         """A message that has no reply."""
@@ -103,12 +107,20 @@ class Exchange:
         if self._protocol.always_sends_seq:
             self._number = self._number % self._last_number + 1
             number = self._free_number()
-        self.transport.write(self._encode(name, body, number), stamped)
+        self.transport.write(self._encode(name, body, number), stamped, name)
 
     def send_handshake(self) -> None:
         """Write what the channel has to say of its own."""
-        if self._outgoing:
-            self.transport.write(self.channel.take_outgoing(), None)
+        if self.transport.is_ready():
+            for name, data in self.channel.take_unsent():
+                self.transport.write(data, None, name)
+            self.is_ready = self.is_ready or self.channel.ready
+
+    def hear(self, now: float) -> None:
+        """The transport has heard from the server."""
+        self.heard_at = now
+        if not self.is_ready:
+            self.send_handshake()
 
     def receive(self, data: bytes, now: float) -> list[Event]:
         self.heard_at = now
@@ -121,10 +133,8 @@ class Exchange:
         except Exception as error:
             # Left to the loop, this would be printed and the robot would wait for ever.
             fault = ChannelError(f"{type(error).__name__}: {error}")
-        if self._outgoing:
+        if self._outgoing or not self.is_ready:
             self.send_handshake()
-        if not self.is_ready:
-            self.is_ready = self.channel.ready
         events: list[Event] = []
         for message in messages:
             if self._answers is not None and self._is_servers_heartbeat(message):
@@ -154,12 +164,10 @@ class Exchange:
     def next_timer(self, now: float) -> float:
         """When `expire` is next due."""
         deadlines = [self._deadline(request, now) for request in self.pending.values()]
-        return min(self.transport.next_timer(), self._beat_at, self._silent_at(now), *deadlines)
+        return min(self._beat_at, self._silent_at(now), *deadlines)
 
     def expire(self, now: float) -> list[Failure]:
         """Give up on what is overdue, and send the heartbeat if it is due."""
-        if now >= self.transport.next_timer():
-            self.transport.on_timer(now)
         overdue = [number for number, request in self.pending.items() if self._deadline(request, now) <= now]
         if overdue:
             self._given_up = self._given_up or deque(maxlen=_REMEMBERED_TIMEOUTS)
@@ -237,7 +245,7 @@ class Exchange:
         number = self._free_number()
         data = self.channel.encode_text(request.call.name, self._protocol.sending.layout, False)
         self.pending[number] = request
-        self.transport.write(data, request)
+        self.transport.write(data, request, request.call.name)
 
     def _take_by_name(self, message: Message) -> Request | None:
         """The oldest request that this message answers though it has no sequence number."""
@@ -279,11 +287,11 @@ class Exchange:
         try:
             if isinstance(message, BareText):
                 data = self.channel.encode_text(name, self._protocol.sending.layout, message.is_framed)
-                self.transport.write(data, None)
+                self.transport.write(data, None, name)
             else:
                 body = fill and fill(self._robot, message.body)
                 if same_seq:
-                    self.transport.write(self._encode(name, body, message.seq), None)
+                    self.transport.write(self._encode(name, body, message.seq), None, name)
                 else:
                     self.send(name, body, None)
         except Exception as error:

@@ -15,6 +15,7 @@ cdef class Loop:
     cdef object _timer
     cdef long long _timer_tick
 
+    cpdef add_read(self, Transport transport, data)
     @cython.locals(transport=Transport, reads=list, writers=list)
     cdef _finish_turn(self, bint is_timer_due)
     @cython.locals(alarms=list)

@@ -65,6 +65,11 @@ class Loop:
         self._timer: Any = None
         self._timer_tick = 0
 
+    def add_read(self, transport: Transport, data: bytes | str) -> None:
+        if not self.reads:
+            get_hub().loop.run_callback(self.on_reads)
+        self.reads.append((transport, data, perf_counter()))
+
     def on_reads(self) -> None:
         """For gevent to call once it has let every ready socket add to `reads`."""
         self._finish_turn(False)

@@ -36,7 +36,7 @@ class TcpTransport(Transport):
         Transport.start(self, receiver)
         self._reader.start(self._read)
 
-    def write(self, data: bytes, stamped: Stamped | None) -> None:
+    def write(self, data: bytes, stamped: Stamped | None, name: str = "") -> None:
         if self._held is not None:
             self.flush()
         self._held = data
@@ -64,6 +64,7 @@ class TcpTransport(Transport):
         except OSError:
             # The next read finds the same fault, after any last words of the server.
             return
+        self.sent_bytes += written
         if written < len(data):
             self._backlog = bytearray()
             self._writer = get_hub().loop.io(self._socket.fileno(), WRITABLE)
@@ -83,16 +84,15 @@ class TcpTransport(Transport):
         self._socket.close()
 
     def _read(self) -> None:
-        data: bytes | str
         try:
-            data = self._socket.recv(READ_BYTES) or "the server closed the connection"
+            data = self._socket.recv(READ_BYTES)
         except BlockingIOError:
             return
         except OSError as error:
-            data = f"the connection broke: {error.strerror or error}"
-        if not _loop.reads:
-            get_hub().loop.run_callback(_loop.on_reads)
-        _loop.reads.append((self, data, perf_counter()))
+            _loop.add_read(self, f"the connection broke: {error.strerror or error}")
+            return
+        self.received_bytes += len(data)
+        _loop.add_read(self, data or "the server closed the connection")
 
     def _add_to_backlog(self, data: bytes) -> None:
         assert self._backlog is not None
@@ -103,7 +103,9 @@ class TcpTransport(Transport):
     def _write_backlog(self) -> None:
         assert self._backlog is not None
         try:
-            del self._backlog[: self._socket.send(self._backlog)]
+            written = self._socket.send(self._backlog)
+            self.sent_bytes += written
+            del self._backlog[:written]
         except BlockingIOError:
             return
         except OSError:

@@ -3,6 +3,7 @@ cdef class Receiver:
 
 cdef class Transport:
     cdef readonly Receiver receiver
+    cdef public long long received_bytes, sent_bytes
 
-    cpdef write(self, data, stamped)
+    cpdef write(self, data, stamped, name=*)
     cpdef flush(self)

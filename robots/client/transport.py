@@ -1,7 +1,8 @@
 """What carries a connection's bytes or datagrams."""
 
-from math import inf
 from typing import Protocol
+
+from robots.client.errors import RowError
 
 
 class Stamped(Protocol):
@@ -12,33 +13,49 @@ class Receiver:
     __slots__ = ()
 
     def on_data(self, data: bytes, now: float) -> None:
-        """One read or one datagram, with the time at which it was read."""
+        """One read or one frame, with the time at which it was read."""
+        raise NotImplementedError
+
+    def on_heard(self, now: float) -> None:
+        """A layer took a datagram, which may have ended its handshake. Its frames follow, if it has any."""
+        raise NotImplementedError
+
+    def on_unreadable(self, reason: str, now: float) -> None:
+        """A layer refused a datagram. The connection goes on."""
         raise NotImplementedError
 
     def on_end(self, reason: str) -> None:
+        """The server closed the connection, or the network broke it."""
+        raise NotImplementedError
+
+    def on_fault(self, kind: type[RowError], reason: str) -> None:
+        """The transport cannot go on, and that is an error whatever the robot is doing."""
         raise NotImplementedError
 
 
 class Transport:
-    """It never blocks. A transport with timers of its own, as for resending, gets them from its exchange."""
+    """It never blocks. One that has timers, as for resending, keeps an `Alarm` of its own."""
 
-    __slots__ = ("receiver",)
+    __slots__ = ("received_bytes", "receiver", "sent_bytes")
 
     def start(self, receiver: Receiver) -> None:
         # None once it is closed, so that a closed connection is freed at once.
         self.receiver: Receiver | None = receiver
+        # All that went through the socket, without the headers of IP, TCP and UDP.
+        self.sent_bytes = self.received_bytes = 0
 
-    def write(self, data: bytes, stamped: Stamped | None) -> None:
-        """The data may wait for `flush`. `stamped` is given the time at which it leaves."""
+    def open(self) -> None:
+        """Begin its own handshake, if it has one."""
+
+    def is_ready(self) -> bool:
+        """Whether that handshake is done."""
+        return True
+
+    def write(self, data: bytes, stamped: Stamped | None, name: str = "") -> None:
+        """The frame of the message `name`. It may wait for `flush`; `stamped` is told when it leaves."""
         raise NotImplementedError
 
     def flush(self) -> None:
-        pass
-
-    def next_timer(self) -> float:
-        return inf
-
-    def on_timer(self, now: float) -> None:
         pass
 
     def close(self, abrupt: bool) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
@@ -10,13 +10,15 @@ from urllib.parse import urlsplit
 from robots.behaviour.definitions import MAIN, Endpoint, Facts, Reconnect
 from robots.behaviour.values import getter
 from robots.client.requests import Heartbeat
-from robots.files import quote
+from robots.files import quote, suggest
 from robots.scenario.filling import KNOWN_AT_LOAD, StandIn, references_at, why_unknown
 from robots.scenario.heartbeats import answer_body, build_heartbeat, with_heartbeat
 from robots.scenario.links import Links
 from robots.scenario.spec import ConnectionSpec, TargetSpec
+from robots.system.ports import DEFAULT_PORTS
 from robots.wire import Protocol, build_protocol
 from robots.wire.build import MAX_BODY_SEQ
+from robots.wire.protocol import SCHEMES
 from robots.wire.socketio import SocketIoProtocol, SocketIoSpec
 
 # The free ports that a launch hands out.
@@ -62,6 +64,8 @@ def _endpoint(
     heartbeat = build_heartbeat(name, spec.heartbeat, beat_keys, links) if spec.heartbeat else None
     links.value(spec.websocket.headers, *keys, "websocket", "headers")
     protocol = _protocol(spec, keys, links)
+    if protocol and spec.transport:
+        protocol = _with_layer(protocol, spec.transport, (*keys, "transport"), links)
     if protocol and spec.heartbeat:
         protocol = with_heartbeat(protocol, spec.heartbeat, beat_keys, links)
     if spec.socketio:
@@ -117,6 +121,17 @@ def _protocol(spec: ConnectionSpec, keys: tuple[Any, ...], links: Links) -> Prot
             source.problems.warn(location, message)
         return protocol
     return None
+
+
+def _with_layer(protocol: Protocol, name: str, keys: tuple[Any, ...], links: Links) -> Protocol:
+    layers = links.imported.plugins.of("transport")
+    if name not in layers and links.imported.is_complete:
+        hint = (
+            suggest(name, layers)
+            or " Mark a subclass of `Transport` with `@transport`, in a file of `plugins`."
+        )
+        links.source.error(keys, f"no plug-in defines the transport {quote(name)}.{hint}")
+    return replace(protocol, layer=layers.get(name))
 
 
 def _socketio(declared: Protocol, spec: SocketIoSpec, keys: tuple[Any, ...], links: Links) -> Protocol:
@@ -186,8 +201,8 @@ def _address_mistakes(url: str) -> list[str]:
             return ["inside text, a value is written ${like.this}."]
         if not parts.hostname:
             return ["the URL needs a host, as in tcp://127.0.0.1:7000."]
-        if not parts.port and parts.scheme in ("tcp", "tls"):
-            return ["the URL needs a port, as in tcp://127.0.0.1:7000."]
+        if not parts.port and parts.scheme in SCHEMES and parts.scheme not in DEFAULT_PORTS:
+            return [f"the URL needs a port, as in {parts.scheme}://127.0.0.1:7000."]
     except ValueError as error:
         return [f"this is not an address ({error})."]
     return []

@@ -77,11 +77,13 @@ def _reconnect_limit(value: int) -> dict[str, int]:
 
 class ConnectionSpec(Spec):
     url: str
-    """tcp://, tls://, ws:// or wss://. May hold `$port`, `$vars`, `$env` and what `locate` keeps."""
+    """tcp://, tls://, ws://, wss:// or udp://. May hold `$port`, `$vars`, `$env` and what `locate` keeps."""
     timeout: Period = 5.0
     """The longest wait for a connection, a reply or a push, unless a row sets its own."""
     protocol: ProtocolSpec = ProtocolSpec.model_validate({})
     """How messages become bytes."""
+    transport: Name | None = None
+    """A `@transport` plug-in: the game's own layer between frames and the datagrams of udp://."""
     tls: TlsSpec = TlsSpec()
     """Certificates for tls://, wss:// and the `http` op."""
     websocket: WebSocketSpec = WebSocketSpec()

@@ -3,6 +3,7 @@
 from robots.wire.build import build_protocol
 from robots.wire.channel import Channel
 from robots.wire.errors import ChannelError, Closed, EncodeError, WireError
+from robots.wire.layers import Transport, transport
 from robots.wire.message import Frame, Message
 from robots.wire.plugins import Codec, Transform, codec, transform
 from robots.wire.protocol import Protocol
@@ -20,9 +21,11 @@ __all__ = [
     "ProtocolSpec",
     "TlsSpec",
     "Transform",
+    "Transport",
     "WebSocketSpec",
     "WireError",
     "build_protocol",
     "codec",
     "transform",
+    "transport",
 ]

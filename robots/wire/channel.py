@@ -102,6 +102,14 @@ class Channel(Reader):
         finally:
             self._flush()
 
+    def unsent(self) -> Any:
+        """One object for the channel's life, which is true whenever `take_unsent` has something."""
+        return self.outgoing
+
+    def take_unsent(self) -> list[tuple[str, bytes]]:
+        """What the channel has to say of its own: the name of each message, if it has one, and its bytes."""
+        return [("", self.take_outgoing())] if self.outgoing else []
+
     def take_outgoing(self) -> bytes:
         data = bytes(self.outgoing)
         self.outgoing.clear()
@@ -129,7 +137,7 @@ class Channel(Reader):
 
     def _flush(self) -> None:
         if self._pipeline is not None and self._pipeline.answers and self.ready:
-            for frame in self._pipeline.answers:
+            for _, frame in self._pipeline.answers:
                 self._queue(frame)
             self._pipeline.answers.clear()
         if self._tls is not None:

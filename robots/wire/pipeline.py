@@ -4,13 +4,13 @@ Frames are taken strictly one at a time, so a message that switches a cipher on 
 next byte, even when both came in one read.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from robots.system.secrets import redact
 from robots.wire.declared import Decoder, Direction
 from robots.wire.errors import BodyError, ChannelError, Closed, EncodeError, WireError, utf8
-from robots.wire.framing import Framer, Reader, Tap, open_framer
+from robots.wire.framing import Deliver, Framer, Reader, Tap
 from robots.wire.header import Layout, Values
 from robots.wire.message import Frame, Message
 from robots.wire.names import MAX_NAME_CHARS
@@ -28,13 +28,13 @@ class Pipeline(Reader):
         codec: Codec | None,
         transforms: Mapping[str, Transform],
         tap: Tap | None,
-        is_whole: bool,
+        open_framer: Callable[[Layout, Deliver, Tap | None], Framer],
     ) -> None:
         self.codec = codec
         self.transforms = transforms
-        self.framer: Framer = open_framer(incoming_layout, self._deliver, tap, is_whole)
-        # Frames that the plug-ins themselves sent, already encoded.
-        self.answers: list[bytes | str] = []
+        self.framer: Framer = open_framer(incoming_layout, self._deliver, tap)
+        # Frames that the plug-ins themselves sent, already encoded, with their names.
+        self.answers: list[tuple[str, bytes | str]] = []
         self._sending = sending
         self._has_id = sending.layout.position("id") is not None
         self._incoming_names = incoming_layout.names
@@ -94,7 +94,7 @@ class Pipeline(Reader):
         except ChannelError:
             raise
         except Exception as error:
-            raise _plugin_fault(error) from error
+            raise plugin_fault(error) from error
 
     def _receive_stream(self, data: bytes, messages: list[Message]) -> None:
         at = 0
@@ -133,19 +133,20 @@ class Pipeline(Reader):
         except ChannelError:
             raise
         except Exception as error:
-            raise _plugin_fault(error) from error
+            raise plugin_fault(error) from error
         if fault is not None:
             raise fault
 
     def _body_error(self, error: Exception, frame: Frame, values: Values) -> BodyError:
-        reason = str(error if isinstance(error, ChannelError) else _plugin_fault(error))
+        reason = str(error if isinstance(error, ChannelError) else plugin_fault(error))
         return BodyError(
             reason, "" if self.codec else self._decoder.name_in(values), frame.header.get("seq", 0)
         )
 
     def _encode_outbox(self) -> None:
         while self._outbox:
-            self.answers.append(self.encode(*self._outbox.pop(0), 0))
+            name, body = self._outbox.pop(0)
+            self.answers.append((name, self.encode(name, body, 0)))
 
 
 def _checked(message: Any) -> Message:
@@ -158,7 +159,7 @@ def _checked(message: Any) -> Message:
     )
 
 
-def _plugin_fault(error: Exception) -> WireError:
+def plugin_fault(error: Exception) -> WireError:
     """Bad bytes make a plug-in raise anything at all; say what and where."""
     trace = error.__traceback__
     while trace is not None and trace.tb_next is not None:

@@ -111,7 +111,7 @@ TransformClass = TypeVar("TransformClass", bound=type[Transform])
 
 def codec(cls: CodecClass) -> CodecClass:
     """Offer a `Codec` subclass to scenarios: `class MyGame` becomes `codec: my_game`."""
-    _mark(cls, Codec)
+    mark(cls, Codec)
     if cls.encode is Codec.encode or cls.decode is Codec.decode:
         raise TypeError(f"codec {cls.__name__} needs both an `encode` and a `decode` method")
     return cls
@@ -119,11 +119,11 @@ def codec(cls: CodecClass) -> CodecClass:
 
 def transform(cls: TransformClass) -> TransformClass:
     """Offer a `Transform` subclass to scenarios: `class XorKey` becomes `transforms: [xor_key]`."""
-    _mark(cls, Transform)
+    mark(cls, Transform)
     return cls
 
 
-def _mark(cls: type[Plugin], base: type[Plugin]) -> None:
+def mark(cls: Any, base: type) -> None:
     kind = base.__name__.lower()
     if not (isinstance(cls, type) and issubclass(cls, base)):
         raise TypeError(f"@{kind} goes on a subclass of robots.{base.__name__}")

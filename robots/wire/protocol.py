@@ -2,16 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 from urllib.parse import urlsplit
 
 from robots.files import Location, suggest
 from robots.wire.channel import Channel
+from robots.wire.datagrams import DatagramChannel, open_datagram_framer
 from robots.wire.declared import Decoder, Direction, Encode, compile_encoder
 from robots.wire.errors import EncodeError
 from robots.wire.framing import Framer, Tap, open_framer
+from robots.wire.layers import Transport
 from robots.wire.message import UNNAMED, Message
 from robots.wire.names import Renaming
 from robots.wire.pipeline import Pipeline
@@ -24,9 +26,16 @@ if TYPE_CHECKING:
     from robots.wire.tls import Tls
     from robots.wire.websocket import WebSocket
 
-SCHEMES = ("tcp", "tls", "ws", "wss")
+STREAM_SCHEMES = ("tcp", "tls", "ws", "wss")
+# These keep the boundaries between frames.
+DATAGRAM_SCHEMES = ("udp",)
+SCHEMES = (*STREAM_SCHEMES, *DATAGRAM_SCHEMES)
 
 _shared_framer = lru_cache(maxsize=16)(open_framer)
+
+
+def scheme_of(url: str) -> str:
+    return url.partition("://")[0].lower()
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +57,8 @@ class Protocol:
     # Heartbeats that may come as bare text, and pushes that are decoded even if no row reads them.
     bare_texts: frozenset[bytes] = frozenset()
     always_read: frozenset[str] = frozenset()
+    # The `@transport` plug-in that carries its frames over udp://.
+    layer: type[Transport] | None = None
     # Whether a call that names its `reply` is matched by that name, though the protocol has numbers.
     has_named_replies: ClassVar[bool] = False
 
@@ -118,9 +129,10 @@ class Protocol:
 
     def check_url(self, url: str) -> list[str]:
         """Why this protocol cannot run over the URL's transport, if so."""
-        scheme = url.partition("://")[0].lower()
+        scheme = scheme_of(url)
         if scheme not in SCHEMES:
-            return ["the URL must begin with tcp://, tls://, ws:// or wss://."]
+            *others, last = (f"{each}://" for each in SCHEMES)
+            return [f"the URL must begin with {', '.join(others)} or {last}."]
         if scheme in ("tcp", "tls") and not self.codec and self.receiving.layout.length_at is None:
             return [f"over {scheme}:// the protocol needs a `header` with a length field, or a `codec`."]
         return []
@@ -142,12 +154,16 @@ class Protocol:
 
         With `lazy`, a body may be a LazyBody.
         """
-        scheme = url.partition("://")[0].lower()
+        scheme = scheme_of(url)
+        is_datagram = scheme in DATAGRAM_SCHEMES
         websocket = self._open_websocket(url, headers) if scheme in ("ws", "wss") else None
         tls = self._open_tls(url) if scheme in ("tls", "wss") else None
         if not self.codec and not self.transforms:
             if wanted is not None and self.always_read:
                 wanted |= self.always_read
+            if is_datagram:
+                framer = open_datagram_framer(self.receiving.layout, self._decoder.deliver(wanted, lazy), tap)
+                return DatagramChannel(self._encode, framer, None, tap)
             return Channel(self._encode, self._open_framer(wanted, lazy, tap), None, websocket, tls, tap)
         # A transform may take its key from a message that no row reads, so all are decoded.
         pipeline = Pipeline(
@@ -157,9 +173,11 @@ class Protocol:
             self.codec() if self.codec else None,
             {name: transform() for name, transform in self.transforms.items()},
             tap,
-            is_whole=websocket is not None,
+            open_datagram_framer if is_datagram else partial(open_framer, is_whole=websocket is not None),
         )
         pipeline.start(robot, self.spec.max_frame_bytes)
+        if is_datagram:
+            return DatagramChannel(pipeline.encode, pipeline.framer, pipeline, tap)
         return Channel(pipeline.encode, pipeline.framer, pipeline, websocket, tls, tap)
 
     def _open_framer(self, wanted: frozenset[str] | None, lazy: bool, tap: Tap | None) -> Framer:

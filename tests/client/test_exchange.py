@@ -18,18 +18,11 @@ from tests.wire.helpers import FIELDS, LENGTH, framed, header, protocol, seeded
 
 class Recording(Transport):
     def __init__(self):
-        self.written, self.timer, self.rang_at = [], inf, []
+        self.written = []
         self.start(Receiver())
 
-    def write(self, data, stamped):
+    def write(self, data, stamped, name=""):
         self.written.append(data)
-
-    def next_timer(self):
-        return self.timer
-
-    def on_timer(self, now):
-        self.timer = inf
-        self.rang_at.append(now)
 
 
 def connect(heartbeat=None, pauses=None, **declared):
@@ -171,18 +164,6 @@ def test_silence_counts_from_the_last_read_and_the_servers_heartbeat_is_answered
     exchange.receive(frame(op="ping"), now=20)
     assert (sent(exchange), exchange.next_timer(now=20)) == ([{"op": "pong"}], 50)
     assert (expired(exchange, now=49), expired(exchange, now=50)) == ([], [(None, Timeout, True)])
-
-
-def test_the_transport_has_its_timer():
-    exchange = connect()
-    call(exchange, "buy", now=0)
-    exchange.transport.timer = 0.04
-    assert (exchange.next_timer(now=0), exchange.expire(now=0.03), exchange.expire(now=0.05)) == (
-        0.04,
-        [],
-        [],
-    )
-    assert (exchange.transport.rang_at, exchange.next_timer(now=0.05)) == ([0.05], 5)
 
 
 @seeded()
