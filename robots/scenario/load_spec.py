@@ -109,7 +109,7 @@ class LaunchSpec(Spec):
     env: dict[str, _Word] = Field(default_factory=dict)
     """Added to the environment."""
     ready_log: _Word | None = None
-    """Text that the server prints once it is ready, if an open port is not enough."""
+    """Text that the server prints once it is ready. Without it, the port of `url` must open."""
     ready_timeout: Period = 30.0
     """How long the server may take to become ready."""
     stop_timeout: Duration = 10.0

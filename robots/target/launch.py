@@ -14,13 +14,15 @@ from robots.scenario.load_spec import LaunchSpec
 from robots.system.children import Child
 from robots.system.secrets import redact, remember_in
 from robots.system.signals import describe_exit
-from robots.target.address import Address, accepts
+from robots.target.address import Address, is_open
 from robots.target.blanks import fill
 from robots.target.log import ServerLog
 
 # As much as fits in one of a verdict's reasons.
 _REASON_LINES = 3
 _READY_POLL_S = 0.025
+# Some servers print their line just before they open the port.
+_PORT_GRACE_S = 1.0
 
 
 class LaunchError(Exception):
@@ -49,9 +51,9 @@ class LaunchedServer:
 
     def start(self, folder: Path, give_up: Callable[[], bool]) -> None:
         """Run the command in `folder` and wait until the server is ready. Raises LaunchError."""
-        if self._address and accepts(self._address):
+        if self._address and is_open(self._address):
             raise LaunchError(
-                f"Something already listens on {self._where()}, so the server was not launched. "
+                f"Something already listens on {self._address}, so the server was not launched. "
                 "Stop it, use $port, or play against it with --host."
             )
         try:
@@ -63,8 +65,14 @@ class LaunchedServer:
             if how := self.how_it_ended():
                 raise self._failure(f"{how} before it was ready")
             if time.monotonic() > deadline:
-                raise self._failure(f"did not {awaited} within {self._spec.ready_timeout:g} s")
+                raise self._failure(
+                    f"did not {awaited} within {self._spec.ready_timeout:g} s{self._advice()}"
+                )
             time.sleep(_READY_POLL_S)
+        if self._spec.ready_log and self._address:
+            deadline = time.monotonic() + _PORT_GRACE_S
+            while time.monotonic() < deadline and not is_open(self._address) and not give_up():
+                time.sleep(_READY_POLL_S)
         self.log.hold([])
 
     def how_it_ended(self) -> str | None:
@@ -89,19 +97,21 @@ class LaunchedServer:
         self._cleanup.callback(self._child.stop, self._spec.stop_timeout)
 
     def _still_awaited(self) -> str | None:
-        wanted = self._spec.ready_log
-        if wanted and not self.log.has_ready_text():
-            return f'print "{wanted}"'
-        if self._address and not accepts(self._address):
-            return f"accept a connection on {self._where()}"
-        return None
+        if wanted := self._spec.ready_log:
+            return None if self.log.has_ready_text() else f'print "{wanted}"'
+        if self._address is None or is_open(self._address):
+            return None
+        verb = {"tcp": "accept a connection on", "udp": "bind the UDP port", "either": "listen on"}
+        return f"{verb[self._address.kind]} {self._address}"
+
+    def _advice(self) -> str:
+        if self._spec.ready_log or not self._address or self._address.kind == "tcp":
+            return ""
+        return ". If its port cannot be seen from this machine, set `ready_log`"
 
     def _failure(self, what: str) -> LaunchError:
         ending = " | ".join(map(str.strip, self.log.tail().splitlines()[-_REASON_LINES:]))
         return LaunchError(f"The server {what}." + (f" Its log ends: {ending}" if ending else ""))
-
-    def _where(self) -> str:
-        return ":".join(map(str, self._address or ()))
 
 
 def _remember_secrets(command: Sequence[str], env: Mapping[str, str]) -> None:

@@ -48,17 +48,6 @@ class Reading:
     """The highest share of its limit that any process has used."""
 
 
-def listeners(pid: int, port: int) -> list[psutil.Process]:
-    """Those of a process and its descendants that listen on a port. Slow once there are many sockets."""
-    found = []
-    for process in process_tree(pid):
-        with suppress(psutil.Error):
-            sockets = process.net_connections("tcp")
-            if any(each.status == psutil.CONN_LISTEN and each.laddr[1] == port for each in sockets):
-                found.append(process)
-    return found
-
-
 def read_processes(pid: int) -> Reading:
     """The sums over a process and its descendants."""
     alive, threads, cpu_s, descriptors, descriptor_uses = [], [], [], [], []

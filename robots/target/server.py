@@ -13,11 +13,11 @@ from robots.scenario import Scenario
 from robots.system.children import is_running
 from robots.system.ports import LOOPBACK
 from robots.system.secrets import redact
-from robots.target.address import accepts, address_of
+from robots.target.address import Address, address_of, is_open, listeners
 from robots.target.blanks import choose_ports, fill, fill_ports
 from robots.target.credentials import metrics_endpoint
 from robots.target.launch import LaunchedServer
-from robots.target.processes import Reading, listeners, read_processes
+from robots.target.processes import Reading, read_processes
 from robots.target.prometheus import ScrapeError
 
 
@@ -33,9 +33,10 @@ class Server:
         self._folder = scenario.folder
         self._process = process
         self._listeners: list[psutil.Process] = []
+        self._can_see_port = bool(self._address and self._address.kind == "tcp")
         # A URL that robots learn at run time cannot say where the server will listen, but our ports may.
         port = self.ports.get("port") or next(iter(self.ports.values()), None)
-        address = self._address or ((LOOPBACK, port) if port else None)
+        address = self._address or (Address(LOOPBACK, port, "either") if port else None)
         timeout_s = max(endpoint.timeout_s for endpoint in scenario.playbook.endpoints.values())
         self._launched = launch and LaunchedServer(launch, address, values, out, timeout_s)
         self._owner = self._launched or process
@@ -45,7 +46,10 @@ class Server:
         if self._launched:
             self._launched.start(self._folder, give_up)
         if self._owner and self._owner.pid and self._address:
-            self._listeners = listeners(self._owner.pid, self._address[1])
+            self._listeners = listeners(self._owner.pid, self._address)
+        # A UDP port may work and yet not show here: on another machine, or behind address translation.
+        if self._address and not self._can_see_port:
+            self._can_see_port = is_open(self._address)
 
     def has_lost_listeners(self) -> bool:
         """Whether all that first listened have exited, which a wrapper that restarts them would hide."""
@@ -66,8 +70,8 @@ class Server:
         return None
 
     def refuses_connections(self) -> bool:
-        """Connects to find out. False if only the robots know the address."""
-        return self._address is not None and not accepts(self._address)
+        """Looks at the port. False if only the robots know the address, or if we never saw a UDP port."""
+        return self._address is not None and self._can_see_port and not is_open(self._address)
 
     def hide_in_log(self, secrets: list[str]) -> None:
         """Those that robots have met since the last call. The log waits for these calls."""
