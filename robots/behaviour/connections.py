@@ -72,6 +72,7 @@ class Connections:
         try:
             if endpoint.handshake is not None:
                 runtime.paths.run(endpoint.handshake)
+                connection.exchange.transport.end_handshake()
             connection.start_heartbeats()
             if name == MAIN and login and runtime.kind.login is not None:
                 runtime.paths.run(runtime.kind.login)

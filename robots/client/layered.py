@@ -14,6 +14,7 @@ from robots.client.udp import UdpTransport
 from robots.metrics.recorder import Recorder
 from robots.wire import layers
 from robots.wire.errors import ChannelError, Closed
+from robots.wire.kcp_layer import KcpLayer
 from robots.wire.pipeline import plugin_fault
 
 
@@ -40,6 +41,10 @@ class LayeredTransport(UdpTransport):
 
     def is_ready(self) -> bool:
         return bool(self.layer.ready)
+
+    def end_handshake(self) -> None:
+        if isinstance(self.layer, KcpLayer):
+            self.layer.begin(perf_counter())
 
     def write(self, data: bytes, stamped: Stamped | None, name: str = "") -> None:
         self.layer.send(data, name, perf_counter())

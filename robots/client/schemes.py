@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from robots.client.connect import Address, Connector
+from robots.client.kcp_enet import open_enet, open_kcp
 from robots.client.requests import Request
 from robots.client.transport import Transport
 from robots.wire import Protocol
@@ -25,4 +26,9 @@ def _udp(
     return connector.open_udp(address, opening, protocol.layer() if protocol.layer else None, robot)
 
 
-OPENERS: dict[str, Opener] = {**dict.fromkeys(STREAM_SCHEMES, _tcp), "udp": _udp}
+OPENERS: dict[str, Opener] = {
+    **dict.fromkeys(STREAM_SCHEMES, _tcp),
+    "udp": _udp,
+    "kcp": open_kcp,
+    "enet": open_enet,
+}

@@ -51,6 +51,9 @@ class Transport:
         """Whether that handshake is done."""
         return True
 
+    def end_handshake(self) -> None:
+        """The connection's `handshake` path has run."""
+
     def write(self, data: bytes, stamped: Stamped | None, name: str = "") -> None:
         """The frame of the message `name`. It may wait for `flush`; `stamped` is told when it leaves."""
         raise NotImplementedError

@@ -13,6 +13,7 @@ from robots.client.requests import Heartbeat
 from robots.files import quote, suggest
 from robots.scenario.filling import KNOWN_AT_LOAD, StandIn, references_at, why_unknown
 from robots.scenario.heartbeats import answer_body, build_heartbeat, with_heartbeat
+from robots.scenario.kcp_enet import with_kcp_and_enet
 from robots.scenario.links import Links
 from robots.scenario.spec import ConnectionSpec, TargetSpec
 from robots.system.ports import DEFAULT_PORTS
@@ -66,6 +67,8 @@ def _endpoint(
     protocol = _protocol(spec, keys, links)
     if protocol and spec.transport:
         protocol = _with_layer(protocol, spec.transport, (*keys, "transport"), links)
+    if protocol:
+        protocol = with_kcp_and_enet(protocol, spec, keys, links)
     if protocol and spec.heartbeat:
         protocol = with_heartbeat(protocol, spec.heartbeat, beat_keys, links)
     if spec.socketio:

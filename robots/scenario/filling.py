@@ -16,6 +16,8 @@ _OF_A_CONNECTION = (
     ("url",),
     ("heartbeat", "body"),
     ("heartbeat", "answer", "*", "body"),
+    ("kcp", "conv"),
+    ("enet", "connect_data"),
     ("socketio", "auth"),
     ("socketio", "acks"),
     ("websocket", "headers"),

@@ -15,6 +15,8 @@ from robots.scenario.names import Name, Names, RowId
 from robots.scenario.realtime_spec import PushSpec, StreamSpec
 from robots.verdict.soak_spec import SoakSpec
 from robots.wire import ProtocolSpec, TlsSpec, WebSocketSpec
+from robots.wire.enet_spec import EnetSpec
+from robots.wire.kcp_spec import KcpSpec
 from robots.wire.socketio import SocketIoSpec
 
 FORMAT = 1
@@ -71,13 +73,17 @@ def _reconnect_limit(value: int) -> dict[str, int]:
 
 class ConnectionSpec(Spec):
     url: str
-    """tcp://, tls://, ws://, wss:// or udp://. May hold `$port`, `$vars`, `$env` and what `locate` keeps."""
+    """tcp://, tls://, ws://, wss://, udp://, kcp:// or enet://. May hold `$port` and other `$values`."""
     timeout: Period = 5.0
     """The longest wait for a connection, a reply or a push, unless a row sets its own."""
     protocol: ProtocolSpec = ProtocolSpec.model_validate({})
     """How messages become bytes."""
     transport: Name | None = None
     """A `@transport` plug-in: the game's own layer between frames and the datagrams of udp://."""
+    kcp: KcpSpec = KcpSpec()
+    """The conversation id, windows and timers for kcp://."""
+    enet: EnetSpec = EnetSpec()
+    """Channels, and how each message is delivered, for enet://."""
     tls: TlsSpec = TlsSpec()
     """Certificates for tls://, wss:// and the `http` op."""
     websocket: WebSocketSpec = WebSocketSpec()

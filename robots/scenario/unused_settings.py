@@ -3,10 +3,14 @@
 A connection inherits the target's `protocol`, `tls` and `websocket`, so one use anywhere is enough.
 """
 
+from itertools import product
+
 from robots.behaviour.definitions import MAIN, Endpoint, Playbook
 from robots.files import quote, suggest
+from robots.scenario.kcp_enet import check_enet_messages
 from robots.scenario.links import Links
 from robots.wire import TlsSpec, WebSocketSpec
+from robots.wire.extras import EXTRA_SCHEMES
 from robots.wire.names import Renaming
 from robots.wire.protocol import SCHEMES
 
@@ -27,6 +31,11 @@ def check_unused_settings(playbook: Playbook, links: Links) -> None:
     for keys, users in _users_of("websocket", playbook, links).items():
         if users[0].protocol.websocket != WebSocketSpec() and not _may_use(("ws", "wss"), users, links):
             source.error(keys, "`websocket` has no effect: the URL is not ws:// or wss://.")
+    for endpoint, scheme in product(playbook.endpoints.values(), EXTRA_SCHEMES):
+        keys = _keys_of(endpoint.name)
+        if scheme in source.names(*keys) and not _may_use((scheme,), [endpoint], links):
+            source.error((*keys, scheme), f"`{scheme}` has no effect: the URL is not {scheme}://.")
+    check_enet_messages(playbook, links)
     if not (has_python or playbook.open_ended):
         for keys, users in _users_of("protocol", playbook, links).items():
             _check_replies(keys, users, playbook, links)

@@ -12,6 +12,8 @@ _IP_LOCAL_PORT_RANGE = 51
 _EVERY_PORT = struct.pack("I", 65535 << 16 | 1)
 # A small run leaves the odd ports to servers that are about to listen on one.
 _DESCRIPTORS_OF_A_CROWD = 1024
+# BSD and macOS refuse an address with the data of a connected socket, even that of its own peer.
+CAN_SEND_TO_WHEN_CONNECTED = sys.platform in ("linux", "win32")
 
 
 def reset_on_close(connection: _socket.socket) -> None:

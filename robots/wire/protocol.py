@@ -1,7 +1,7 @@
 """A checked protocol, shared by every robot, from which each connection opens a channel."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -11,8 +11,11 @@ from robots.files import Location, suggest
 from robots.wire.channel import Channel
 from robots.wire.datagrams import DatagramChannel, open_datagram_framer
 from robots.wire.declared import Decoder, Direction, Encode, compile_encoder
+from robots.wire.enet_spec import EnetSpec
 from robots.wire.errors import EncodeError
+from robots.wire.extras import why_not_installed
 from robots.wire.framing import Framer, Tap, open_framer
+from robots.wire.kcp_spec import KcpSpec
 from robots.wire.layers import Transport
 from robots.wire.message import UNNAMED, Message
 from robots.wire.names import Renaming
@@ -28,7 +31,7 @@ if TYPE_CHECKING:
 
 STREAM_SCHEMES = ("tcp", "tls", "ws", "wss")
 # These keep the boundaries between frames.
-DATAGRAM_SCHEMES = ("udp",)
+DATAGRAM_SCHEMES = ("udp", "kcp", "enet")
 SCHEMES = (*STREAM_SCHEMES, *DATAGRAM_SCHEMES)
 
 _shared_framer = lru_cache(maxsize=16)(open_framer)
@@ -59,6 +62,11 @@ class Protocol:
     always_read: frozenset[str] = frozenset()
     # The `@transport` plug-in that carries its frames over udp://.
     layer: type[Transport] | None = None
+    # For kcp:// and enet://, with what gives a robot their `$values`.
+    kcp: KcpSpec = field(default_factory=KcpSpec)
+    enet: EnetSpec = field(default_factory=EnetSpec)
+    fill_conv: Callable[[Any], Any] | None = None
+    fill_connect_data: Callable[[Any], Any] | None = None
     # Whether a call that names its `reply` is matched by that name, though the protocol has numbers.
     has_named_replies: ClassVar[bool] = False
 
@@ -139,6 +147,8 @@ class Protocol:
         if scheme not in SCHEMES:
             *others, last = (f"{each}://" for each in SCHEMES)
             return [f"the URL must begin with {', '.join(others)} or {last}."]
+        if reason := why_not_installed(scheme):
+            return [reason]
         if scheme in ("tcp", "tls") and not self.codec and self.receiving.layout.length_at is None:
             return [f"over {scheme}:// the protocol needs a `header` with a length field, or a `codec`."]
         return []
@@ -161,7 +171,9 @@ class Protocol:
         With `lazy`, a body may be a LazyBody.
         """
         scheme = scheme_of(url)
-        is_datagram = scheme in DATAGRAM_SCHEMES
+        # KCP loses nothing and keeps the order, and kcp-go cuts a long frame into several messages.
+        is_joined = scheme == "kcp" and (self.kcp.stream or self.receiving.layout.length_at is not None)
+        is_datagram = scheme in DATAGRAM_SCHEMES and not is_joined
         websocket = self._open_websocket(url, headers) if scheme in ("ws", "wss") else None
         tls = self._open_tls(url) if scheme in ("tls", "wss") else None
         if not self.codec and not self.transforms:
