@@ -49,7 +49,7 @@ def command(
         ),
     ] = None,
 ) -> None:
-    """Run the game server: TCP, WebSocket and GET /metrics on one port."""
+    """Run the game server: TCP, WebSocket and GET /metrics on one port, and KCP with the `kcp` extra."""
     import asyncio
 
     from robots.system.chance import choose_seed

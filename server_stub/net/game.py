@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from server_stub.lobby import Lobby
 from server_stub.net.agents import Agents
+from server_stub.net.plaza import Plaza
 from server_stub.service.battles import Battles
 from server_stub.service.ladder import LadderService
 from server_stub.service.matchmaking import Matchmaker
@@ -21,4 +22,5 @@ class Game:
     battles: Battles
     matchmaker: Matchmaker
     ladder: LadderService
+    plaza: Plaza = field(default_factory=Plaza)
     requests: Counter[str] = field(default_factory=Counter)

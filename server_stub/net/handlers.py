@@ -1,4 +1,4 @@
-"""The requests that reach beyond the lobby: logging in, battles, the ladder and replays."""
+"""The requests that reach beyond the lobby: logging in, battles, the plaza, the ladder and replays."""
 
 import time
 from collections.abc import Awaitable
@@ -15,6 +15,7 @@ from server_stub.lobby.visit import stacks
 from server_stub.net.agents import Agent
 from server_stub.net.game import Game
 from server_stub.net.gate import Link
+from server_stub.net.plaza import SIDE
 from server_stub.rules.battle import Body, Refused
 from server_stub.service.engines import ENGINES, Mode
 from server_stub.service.settlement import log_failure
@@ -23,6 +24,10 @@ ROUTES = Routes()
 
 Multiplier = Annotated[float, msgspec.Meta(ge=0.05, le=20)]
 ChoiceTimeout = Annotated[float, msgspec.Meta(ge=0.05, le=600)]
+Coordinate = Annotated[float, msgspec.Meta(ge=0, le=SIDE)]
+Stamp = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
+# With no `seq`, these get a reply only when they are refused.
+STREAMED = frozenset({"plaza.move"})
 
 
 @dataclass(slots=True)
@@ -136,6 +141,23 @@ def join_match(
 def leave_match(caller: Caller) -> Body:
     if not caller.game.matchmaker.leave(caller.agent):
         raise Refused("not_in_queue")
+    return {}
+
+
+@ROUTES.on("plaza.enter")
+def enter_plaza(caller: Caller) -> Body:
+    return caller.game.plaza.enter(caller.agent)
+
+
+@ROUTES.on("plaza.move")
+def move_in_plaza(caller: Caller, x: Coordinate, y: Coordinate, stamp: Stamp | None = None) -> Body:
+    caller.game.plaza.move(caller.agent, x, y, stamp)
+    return {}
+
+
+@ROUTES.on("plaza.leave")
+def leave_plaza(caller: Caller) -> Body:
+    caller.game.plaza.leave(caller.agent)
     return {}
 
 

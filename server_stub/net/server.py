@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import logging
+import socket
 import sqlite3
 import sys
 import tempfile
@@ -10,6 +11,7 @@ import time
 from collections.abc import Mapping
 from contextlib import AsyncExitStack, closing
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
 from robots.files import InputError, Location
@@ -22,6 +24,7 @@ from server_stub.lobby.content import load_lobby
 from server_stub.net.agents import Agents
 from server_stub.net.game import Game
 from server_stub.net.gate import Gate, Link
+from server_stub.net.kcp_gate import KcpGate
 from server_stub.net.metrics import metrics_page
 from server_stub.net.session import GameSession
 from server_stub.service.battles import Battles
@@ -40,6 +43,8 @@ log = logging.getLogger(__name__)
 SAVE_EVERY_S = 0.25
 # Room for a login rush while the loop is busy.
 LISTEN_BACKLOG = 4096
+# A port that is free for TCP may be taken for UDP.
+PORT_TRIES = 10
 # On a busy loop the database thread waits this long after each SQLite call. Python's 5 ms would slow logins.
 SWITCH_INTERVAL_S = 0.0005
 # A full garbage collection stops every player, for 0.2 s when there are 5,000. Held to this share of the
@@ -78,15 +83,8 @@ async def serve(settings: Settings) -> None:
         game = await _build_game(settings, faults, stack)
         gate: Gate = Gate(lambda link: GameSession(game, link), lambda: metrics_page(game, gate), faults)
         stack.callback(gate.close)
-        try:
-            server = await loop.create_server(
-                lambda: Link(gate), settings.host, settings.port, backlog=LISTEN_BACKLOG
-            )
-        except OSError as error:
-            where = f"{settings.host}:{settings.port}"
-            raise InputError.at(Location("--port"), f"cannot listen on {where}: {error.strerror}.") from error
-        stack.callback(server.close)
-        print(f"listening on {settings.host}:{server.sockets[0].getsockname()[1]}", flush=True)
+        port = await _listen(settings, gate, stack)
+        print(f"listening on {settings.host}:{port}", flush=True)
         chores = (
             faults.run(),
             _keep_saving(game.players),
@@ -96,6 +94,39 @@ async def serve(settings: Settings) -> None:
         for chore in chores:
             stack.callback(asyncio.create_task(chore).cancel)
         await stop.wait()
+
+
+async def _listen(settings: Settings, gate: Gate, stack: AsyncExitStack) -> int:
+    """Returns the port."""
+    loop = asyncio.get_running_loop()
+    for tries_left in reversed(range(1 if settings.port else PORT_TRIES)):
+        async with AsyncExitStack() as opened:
+            try:
+                server = await loop.create_server(
+                    lambda: Link(gate), settings.host, settings.port, backlog=LISTEN_BACKLOG
+                )
+            except OSError as error:
+                reason = f"cannot listen on {settings.host}:{settings.port}: {error.strerror}."
+                raise InputError.at(Location("--port"), reason) from error
+            opened.callback(server.close)
+            port: int = server.sockets[0].getsockname()[1]
+            try:
+                for each in server.sockets if find_spec("kcp") else ():
+                    bare = opened.enter_context(socket.socket(each.family, socket.SOCK_DGRAM))
+                    if each.family == socket.AF_INET6:
+                        bare.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 1)
+                    bare.bind(each.getsockname())
+                    udp, _ = await loop.create_datagram_endpoint(
+                        lambda: KcpGate(lambda: Link(gate)), sock=bare
+                    )
+                    opened.callback(udp.close)
+            except OSError as error:
+                if tries_left:
+                    continue
+                log.warning("KCP is off: UDP port %d cannot be used: %s.", port, error.strerror)
+            stack.push_async_exit(opened.pop_all())
+            break
+    return port
 
 
 async def _build_game(settings: Settings, faults: Faults, stack: AsyncExitStack) -> Game:

@@ -11,7 +11,7 @@ from server_stub.lobby.visit import stacks
 from server_stub.net.framing import BadClient
 from server_stub.net.game import Game
 from server_stub.net.gate import Link
-from server_stub.net.handlers import ROUTES, Caller
+from server_stub.net.handlers import ROUTES, STREAMED, Caller
 from server_stub.rules.battle import Body, Refused
 from server_stub.service.engines import ENGINES
 
@@ -46,7 +46,8 @@ class GameSession:
         except Exception as error:
             reply = _refusal(name, error)
         if isinstance(reply, dict):
-            self._caller.link.send(_encode(envelope | reply))
+            if reply or seq is not None or name not in STREAMED:
+                self._caller.link.send(_encode(envelope | reply))
             return None
         return asyncio.create_task(self._reply_later(envelope, reply))
 
