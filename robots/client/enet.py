@@ -40,6 +40,7 @@ _MESSAGE_OVERHEAD_BYTES = 512
 _ALL_CHANNELS = 255
 _FLAGS = {"unreliable": 0, "reliable": 1, "unsequenced": 2}
 _READABLE = 1
+_UNREAD = f"ENet could not read a datagram, which may be longer than {MAX_DATAGRAM_BYTES} bytes"
 
 _loop = get_loop()
 _lingering: set["EnetTransport"] = set()
@@ -73,9 +74,9 @@ class _Backlog:
 
 class EnetTransport(Transport):
     __slots__ = (
-        "_alarm", "_backlog", "_connect_data", "_enet", "_has_unsent", "_heard_at", "_host", "_is_connected",
-        "_news", "_peer", "_place", "_reader", "_recorder", "_socket", "_spec", "_stamped", "_until",
-        "_upper",
+        "_alarm", "_backlog", "_connect_data", "_enet", "_had_error", "_has_unsent", "_heard_at", "_host",
+        "_is_connected", "_news", "_peer", "_place", "_reader", "_recorder", "_socket", "_spec", "_stamped",
+        "_until", "_upper",
     )  # fmt: skip
 
     def __init__(self, place: tuple[str, int], spec: EnetSpec, connect_data: int, recorder: Recorder) -> None:
@@ -103,7 +104,7 @@ class EnetTransport(Transport):
         self._backlog = _Backlog()
         # What the loop's first pass found, for its second to tell the receiver.
         self._news: list[Callable[[Receiver], None]] = []
-        self._has_unsent = self._is_connected = False
+        self._had_error = self._has_unsent = self._is_connected = False
         self._heard_at = self._until = perf_counter()
         self._alarm = Alarm(self._on_alarm)
         self._reader: Any = get_hub().loop.io(self._socket.fileno(), _READABLE)
@@ -248,7 +249,8 @@ class EnetTransport(Transport):
                     return
                 event = host.check_events()
         except OSError:
-            # If the port is closed, this brings the error again, for `_read` to see.
+            # If the port is closed, this brings the error again, for `_read` to see. If not, an answer comes.
+            self._had_error = True
             self._peer.ping()
             self._send_now()
         self._count_bytes()
@@ -259,6 +261,9 @@ class EnetTransport(Transport):
         if reason := why_refused(datagram, session, self._spec.compress):
             self._note(lambda receiver: receiver.on_unreadable(reason, now))
             return True
+        if self._had_error:
+            self._had_error = False
+            self._note(lambda receiver: receiver.on_unreadable(_UNREAD, now))
         self._heard_at = now
         self._note(lambda receiver: receiver.on_heard(now))
         return False

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from robots.behaviour.definitions import MAIN, Playbook
-from robots.behaviour.values import getter
+from robots.behaviour.definitions import MAIN, Endpoint, Playbook, rows_from
+from robots.behaviour.values import getter, references
 from robots.files import quote, suggest
 from robots.scenario.filling import KNOWN_AT_LOAD, StandIn, references_at, why_unknown
 from robots.scenario.links import Links
@@ -41,24 +41,41 @@ def with_kcp_and_enet(protocol: Protocol, spec: ConnectionSpec, keys: Keys, link
     )
 
 
-def check_enet_messages(playbook: Playbook, links: Links) -> None:
-    """Each must be one that the connection sends."""
-    facts = [*(row.facts for row in playbook.rows.values()), *(each for _, each in links.uses)]
+def check_kcp_and_enet(playbook: Playbook, links: Links) -> None:
+    """What only the whole scenario shows."""
     for connection, endpoint in playbook.endpoints.items():
-        protocol = endpoint.protocol
-        if not protocol.enet.messages:
-            continue
         keys = ("target",) if connection == MAIN else ("connections", connection)
-        sent = {name for each in facts for on, name, _ in each.messages if on == connection}
-        # Python may send a name that stands nowhere, but only one that has an id, if there are ids.
-        is_open_ended = bool(playbook.plugin_files or playbook.open_ended)
-        ids = protocol.sending.table.ids
-        possible = sent | ({*ids, *links.unchecked_words()} if is_open_ended else set())
-        for name in protocol.enet.messages.keys() - possible:
-            report = links.source.problems.warn if is_open_ended and not ids else links.source.problems.add
-            report(
-                links.source.locate(*keys, "enet", "messages", name),
-                f"this has no effect: nothing sends {quote(name)} on this connection.{suggest(name, sent)}",
+        if endpoint.protocol.enet.messages:
+            _check_messages(endpoint, (*keys, "enet", "messages"), playbook, links)
+        if not endpoint.protocol.kcp.after_handshake:
+            _check_conv_is_known(endpoint, (*keys, "kcp", "conv"), playbook, links)
+
+
+def _check_messages(endpoint: Endpoint, keys: Keys, playbook: Playbook, links: Links) -> None:
+    facts = [*(row.facts for row in playbook.rows.values()), *(each for _, each in links.uses)]
+    sent = {name for each in facts for on, name, _ in each.messages if on == endpoint.name}
+    # Python may send a name that stands nowhere, but only one that has an id, if there are ids.
+    is_open_ended = bool(playbook.plugin_files or playbook.open_ended)
+    ids = endpoint.protocol.sending.table.ids
+    possible = sent | ({*ids, *links.unchecked_words()} if is_open_ended else set())
+    report = links.source.problems.warn if is_open_ended and not ids else links.source.problems.add
+    for name in endpoint.protocol.enet.messages:
+        if name not in possible:
+            reason = f"this has no effect: nothing sends {quote(name)} on this connection."
+            report(links.source.locate(*keys, name), reason + suggest(name, sent))
+
+
+def _check_conv_is_known(endpoint: Endpoint, keys: Keys, playbook: Playbook, links: Links) -> None:
+    if not isinstance(endpoint.handshake, str):
+        return
+    own = {row.id for row in rows_from([endpoint.handshake], playbook.rows)}
+    for root, *_ in references(endpoint.protocol.kcp.conv):
+        writers = {row.id for row in playbook.rows.values() if root in row.facts.writes}
+        if writers and writers <= own and root not in links.unchecked_words():
+            links.source.error(
+                keys,
+                f"only the handshake keeps {quote(root)}, and KCP starts before it. "
+                "If that runs over plain UDP, add `after_handshake: true`.",
             )
 
 

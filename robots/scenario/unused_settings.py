@@ -7,7 +7,7 @@ from itertools import product
 
 from robots.behaviour.definitions import MAIN, Endpoint, Playbook
 from robots.files import quote, suggest
-from robots.scenario.kcp_enet import check_enet_messages
+from robots.scenario.kcp_enet import check_kcp_and_enet
 from robots.scenario.links import Links
 from robots.wire import TlsSpec, WebSocketSpec
 from robots.wire.extras import EXTRA_SCHEMES
@@ -35,7 +35,7 @@ def check_unused_settings(playbook: Playbook, links: Links) -> None:
         keys = _keys_of(endpoint.name)
         if scheme in source.names(*keys) and not _may_use((scheme,), [endpoint], links):
             source.error((*keys, scheme), f"`{scheme}` has no effect: the URL is not {scheme}://.")
-    check_enet_messages(playbook, links)
+    check_kcp_and_enet(playbook, links)
     if not (has_python or playbook.open_ended):
         for keys, users in _users_of("protocol", playbook, links).items():
             _check_replies(keys, users, playbook, links)
