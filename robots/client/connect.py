@@ -1,7 +1,7 @@
-"""Opens a TCP socket, and tells the server's faults from the generator's.
+"""Opens sockets, and tells the server's faults from the generator's.
 
-A name's addresses race as in a browser (RFC 8305): the next is tried as soon as one fails or is slow, and the
-first to connect wins. The request is timed from the start of the winner's attempt.
+Over TCP, a name's addresses race as in a browser (RFC 8305): the next is tried as soon as one fails or is
+slow, and the first to connect wins. The request is timed from the start of the winner's attempt.
 """
 
 import _socket
@@ -17,6 +17,7 @@ import gevent
 import gevent.socket
 import gevent.util
 
+from robots.client.destination import Destination
 from robots.client.errors import ConnectFailed, OwnShortage, ScriptError
 from robots.client.layered import LayeredTransport
 from robots.client.requests import Request
@@ -78,13 +79,10 @@ class Connector:
     def open_udp(self, address: Address, opening: Request, layer: Layer | None, robot: Any) -> UdpTransport:
         """Raises ConnectFailed."""
         try:
-            route = self.routes_to(address, opening)[0]
-            bare = _socket.socket(route.family, _socket.SOCK_DGRAM)
-            bare.setblocking(False)
-            bare.connect(route.place)
+            destination = Destination(address, self.routes_to(address, opening), _routes)
             if layer is not None:
-                return LayeredTransport(bare, self._recorder, layer, robot)
-            return UdpTransport(bare, self._recorder)
+                return LayeredTransport(destination, self._recorder, layer, robot)
+            return UdpTransport(destination, self._recorder)
         except OSError as error:
             raise self.failure(error, f"{address[0]}:{address[1]}") from None
 

@@ -13,7 +13,7 @@ cdef class Loop:
     cdef list reads, writers, _ticks
     cdef dict _alarms
     cdef object _timer
-    cdef long long _timer_tick
+    cdef long long _timer_tick, turn
 
     cpdef add_read(self, Transport transport, data)
     @cython.locals(transport=Transport, reads=list, writers=list)

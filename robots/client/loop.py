@@ -53,13 +53,14 @@ class Alarm:
 
 
 class Loop:
-    __slots__ = ("_alarms", "_ticks", "_timer", "_timer_tick", "reads", "writers")
+    __slots__ = ("_alarms", "_ticks", "_timer", "_timer_tick", "reads", "turn", "writers")
 
     def __init__(self) -> None:
         # Text in place of bytes is the reason why a transport ended.
         self.reads: list[tuple[Transport, bytes | str, float]] = []
         # The transports to flush. A list only while robots act.
         self.writers: list[Transport] | None = None
+        self.turn = 0
         self._alarms: dict[int, list[Alarm]] = {}
         self._ticks: list[int] = []
         self._timer: Any = None
@@ -78,6 +79,7 @@ class Loop:
         self._finish_turn(True)
 
     def _finish_turn(self, is_timer_due: bool) -> None:
+        self.turn += 1
         reads, self.reads = self.reads, []
         writers = self.writers = []
         for transport, data, read_at in reads:

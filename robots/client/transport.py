@@ -17,11 +17,11 @@ class Receiver:
         raise NotImplementedError
 
     def on_heard(self, now: float) -> None:
-        """A layer took a datagram, which may have ended its handshake. Its frames follow, if it has any."""
+        """The server's first datagram came, or one that a layer took. Any frames in it follow."""
         raise NotImplementedError
 
     def on_unreadable(self, reason: str, now: float) -> None:
-        """A layer refused a datagram. The connection goes on."""
+        """A datagram was refused. The connection goes on."""
         raise NotImplementedError
 
     def on_end(self, reason: str) -> None:
@@ -50,6 +50,17 @@ class Transport:
     def is_ready(self) -> bool:
         """Whether that handshake is done."""
         return True
+
+    def is_proven(self) -> bool:
+        """Whether a server is known to be at the other end. Opening a UDP socket does not show that."""
+        return True
+
+    def has_other_address(self) -> bool:
+        """Whether no server has answered at this address, and its name has more."""
+        return False
+
+    def read_ahead(self) -> None:
+        """Read and stamp what has arrived, so that it cannot pass for the answer to what is sent next."""
 
     def write(self, data: bytes, stamped: Stamped | None, name: str = "") -> None:
         """The frame of the message `name`. It may wait for `flush`; `stamped` is told when it leaves."""

@@ -18,7 +18,7 @@ from robots.scenario.spec import ConnectionSpec, TargetSpec
 from robots.system.ports import DEFAULT_PORTS
 from robots.wire import Protocol, build_protocol
 from robots.wire.build import MAX_BODY_SEQ
-from robots.wire.protocol import SCHEMES
+from robots.wire.protocol import SCHEMES, scheme_of
 from robots.wire.socketio import SocketIoProtocol, SocketIoSpec
 
 # The free ports that a launch hands out.
@@ -64,7 +64,11 @@ def _endpoint(
     heartbeat = build_heartbeat(name, spec.heartbeat, beat_keys, links) if spec.heartbeat else None
     links.value(spec.websocket.headers, *keys, "websocket", "headers")
     protocol = _protocol(spec, keys, links)
-    if protocol and spec.transport:
+    if spec.transport and spec.socketio:
+        links.source.error(
+            (*keys, "transport"), "`transport` has no effect: Socket.IO runs over a WebSocket."
+        )
+    elif protocol and spec.transport:
         protocol = _with_layer(protocol, spec.transport, (*keys, "transport"), links)
     if protocol and spec.heartbeat:
         protocol = with_heartbeat(protocol, spec.heartbeat, beat_keys, links)
@@ -156,7 +160,7 @@ def _check_transport(
     spec: ConnectionSpec, url: str, protocol: Protocol, keys: tuple[Any, ...], links: Links
 ) -> None:
     """Settings that need a WebSocket."""
-    if not url.lower().startswith(("tcp://", "tls://")):
+    if scheme_of(url) not in SCHEMES or scheme_of(url) in ("ws", "wss"):
         return
     if spec.websocket.compression and "websocket" in links.source.names(*keys):
         reason = "`compression` is for ws:// and wss://. Elsewhere, use `transforms: [zlib]`."

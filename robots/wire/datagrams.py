@@ -13,6 +13,20 @@ from robots.wire.header import Layout
 from robots.wire.message import Message, Unreadable
 from robots.wire.pipeline import Pipeline
 
+_EMPTY = "an empty datagram came"
+
+
+class WholeFramer(Framer):
+    """For a header with no length field: a datagram is one frame."""
+
+    __slots__ = ()
+
+    def receive(self, data: bytes, messages: list[Message]) -> None:
+        if data:
+            Framer.receive(self, data, messages)
+        else:
+            messages.append(Unreadable("", reason=_EMPTY))
+
 
 class PackedFramer(Framer):
     """For a header with a length field: a datagram holds one whole frame or more."""
@@ -21,7 +35,9 @@ class PackedFramer(Framer):
 
     def receive(self, data: bytes, messages: list[Message]) -> None:
         at, size = 0, len(data)
-        while True:
+        if not size:
+            messages.append(Unreadable("", reason=_EMPTY))
+        while at < size:
             try:
                 values, start, end = self._layout.read(data, at)
             except WireError as error:
@@ -32,7 +48,8 @@ class PackedFramer(Framer):
                 return
             if end > size:
                 reason = f"the datagram is cut short: it has {size - at} of the frame's {end - at} bytes"
-                self._refuse(reason, data[at:], messages)
+                seq_at = self._layout.position("seq")
+                self._refuse(reason, data[at:], messages, 0 if seq_at is None else max(values[seq_at], 0))
                 return
             if self.tap is not None:
                 self.tap("received", data[at:end])
@@ -41,18 +58,16 @@ class PackedFramer(Framer):
             except BodyError as error:
                 reason = f"{error}; received {show_bytes(data[at:end])}"
                 messages.append(Unreadable(error.name, None, error.seq, reason=reason))
-            if end == size:
-                return
             at = end
 
-    def _refuse(self, reason: str, rest: bytes, messages: list[Message]) -> None:
+    def _refuse(self, reason: str, rest: bytes, messages: list[Message], seq: int = 0) -> None:
         if self.tap is not None:
             self.tap("received", rest)
-        messages.append(Unreadable("", reason=f"{reason}; received {show_bytes(rest)}"))
+        messages.append(Unreadable("", None, seq, reason=f"{reason}; received {show_bytes(rest)}"))
 
 
 def open_datagram_framer(layout: Layout, deliver: Deliver, tap: Tap | None) -> Framer:
-    return (Framer if layout.length_at is None else PackedFramer)(layout, deliver, tap)
+    return (WholeFramer if layout.length_at is None else PackedFramer)(layout, deliver, tap)
 
 
 class DatagramChannel(Channel):
@@ -68,6 +83,12 @@ class DatagramChannel(Channel):
         tap: Tap | None,
     ) -> None:
         Channel.__init__(self, encode, framer, pipeline, None, None, tap)
+
+    def receive(self, data: bytes, messages: list[Message]) -> None:
+        try:
+            self._outermost.receive(data, messages)
+        except WireError as error:
+            messages.append(Unreadable("", reason=str(error)))
 
     def unsent(self) -> Any:
         return () if self._pipeline is None else self._pipeline.answers

@@ -4,6 +4,7 @@ Frames are taken strictly one at a time, so a message that switches a cipher on 
 next byte, even when both came in one read.
 """
 
+import traceback
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -161,8 +162,9 @@ def _checked(message: Any) -> Message:
 
 def plugin_fault(error: Exception) -> WireError:
     """Bad bytes make a plug-in raise anything at all; say what and where."""
-    trace = error.__traceback__
-    while trace is not None and trace.tb_next is not None:
-        trace = trace.tb_next
-    where = "" if trace is None else f" in {trace.tb_frame.f_code.co_qualname}, line {trace.tb_lineno}"
+    where = ""
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        # A method that we offer, such as `send_datagram`, is not where the mistake is.
+        if not where or frame.f_globals.get("__name__") != "robots.wire.layers":
+            where = f" in {frame.f_code.co_qualname}, line {line}"
     return WireError(f"a plug-in raised {type(error).__name__}{where}: {redact(str(error)):.200}")

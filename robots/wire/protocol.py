@@ -139,6 +139,10 @@ class Protocol:
         if scheme not in SCHEMES:
             *others, last = (f"{each}://" for each in SCHEMES)
             return [f"the URL must begin with {', '.join(others)} or {last}."]
+        if self.layer and scheme != "udp":
+            return ["a `transport` plug-in works only over udp://."]
+        if scheme in DATAGRAM_SCHEMES and url.partition("://")[2].partition("/")[2]:
+            return [f"{scheme}:// has no path. Give only the host and the port."]
         if scheme in ("tcp", "tls") and not self.codec and self.receiving.layout.length_at is None:
             return [f"over {scheme}:// the protocol needs a `header` with a length field, or a `codec`."]
         return []
