@@ -69,7 +69,8 @@ class Connection(Receiver):
         self._signs_due_at = self._recorder.signs.due_at
         self.exchange = Exchange(
             endpoint.protocol, channel, transport, endpoint.heartbeat, endpoint.timeout_s,
-            self._recorder.pauses, perf_counter(), runtime.robot,
+            self._recorder.pauses, perf_counter(), self._recorder.sent_bytes, self._recorder.received_bytes,
+            runtime.robot,
         )  # fmt: skip
         self._alarm = Alarm(self._on_alarm)
         self._opened_at = opened_at
@@ -88,6 +89,7 @@ class Connection(Receiver):
         self.is_playing = False
         self.meters = self._pushes.new_meters(endpoint)
         transport.start(self)
+        runtime.data_usage.opened(transport)
 
     def await_ready(self, opening: Request) -> None:
         """Finish the handshakes of the transport, TLS and WebSocket."""
@@ -262,13 +264,13 @@ class Connection(Receiver):
                 if call.store is not None and request.error is None:
                     call.store(self._runtime.robot, request.reply)
             elif type(event) is Message:
-                self._pushes.receive(event, now, len(data) // len(events), self.meters)
+                self._pushes.receive(event, now, self.meters)
             elif isinstance(event, ChannelError):
                 self._end_stream(event)
             elif isinstance(event, Failure):
                 self._handle([event], now)
             elif isinstance(event, Message):
-                self._receive_unusual(event, now, len(data) // len(events))
+                self._receive_unusual(event, now)
         self._waiter.notify()
 
     def on_heard(self, now: float) -> None:
@@ -279,7 +281,7 @@ class Connection(Receiver):
             self._waiter.wake_soon()
 
     def on_unreadable(self, reason: str, now: float) -> None:
-        self._receive_unusual(Unreadable("", reason=reason), now, 0)
+        self._receive_unusual(Unreadable("", reason=reason), now)
 
     def on_fault(self, kind: type[RowError], reason: str) -> None:
         self._lose(kind, reason)
@@ -298,13 +300,13 @@ class Connection(Receiver):
         else:
             self._lose(Disconnected, reason)
 
-    def _receive_unusual(self, message: Message, now: float, size: int) -> None:
+    def _receive_unusual(self, message: Message, now: float) -> None:
         if isinstance(message, Unreadable):
             self._unreadable_at = now
             self._pushes.receive_unreadable(message, now)
             return
         if not (isinstance(message, AckRequest) and message.is_reply):
-            self._pushes.receive(message, now, size, self.meters)
+            self._pushes.receive(message, now, self.meters)
         if isinstance(message, AckRequest) and self.is_open:
             try:
                 if answer := self._endpoint.protocol.acknowledgement(message, self._runtime.robot):
@@ -452,4 +454,6 @@ class Connection(Receiver):
             self._lifecycle.went_offline()
         self._alarm.close()
         self._waiter.wake_soon()
-        return self.exchange.close(abrupt)
+        requests = self.exchange.close(abrupt)
+        self._runtime.data_usage.closed(self.exchange.transport)
+        return requests

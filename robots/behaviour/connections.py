@@ -116,6 +116,7 @@ class Connections:
             self._http = HttpClient(
                 self._connector(), self._cookies, runtime.recorder.pauses, main.protocol, self._known_target
             )
+            runtime.data_usage.opened(self._http)
         runtime.lifecycle.sit_out_pause()
         if runtime.lifecycle.stopping:
             raise Retire
@@ -125,6 +126,7 @@ class Connections:
             call, perf_counter(), call.timeout_s or main.timeout_s, runtime.pacer.late_s, Wait.REQUEST
         )
         self.in_flight, response = request, None
+        sent_before, received_before = self._http.sent_bytes, self._http.received_bytes
         try:
             response = self._http.fetch(request, method, url, parts)
         except (RowError, Retire) as error:
@@ -134,6 +136,8 @@ class Connections:
             raise
         finally:
             self.in_flight = None
+            runtime.recorder.sent_bytes.add_frame(call.name, self._http.sent_bytes - sent_before)
+            runtime.recorder.received_bytes.add_frame(call.name, self._http.received_bytes - received_before)
             if kept_as:
                 runtime.robot.kept[kept_as] = response
                 runtime.robot.saved.pop(kept_as, None)

@@ -9,7 +9,7 @@ cdef class PushReader:
     cdef Inbox _inbox
     cdef object _awaited, _context, _handlers, _robot, _rules, _runtime
 
-    cpdef receive(self, push, read_at, size, dict meters)
+    cpdef receive(self, push, read_at, dict meters)
     cpdef note_passed(self, name, now)
 
 cdef _apply_rule(rule, body, kept)

@@ -76,7 +76,7 @@ class PushReader:
         if name and (self._context.open_ended or name in self._context.awaited):
             self._inbox.add(name, None, read_at, 0, error)
 
-    def receive(self, push: Message, read_at: float, size: int, meters: dict[str, PushMeter]) -> None:
+    def receive(self, push: Message, read_at: float, meters: dict[str, PushMeter]) -> None:
         name, body = push.name, push.body
         if not push.known:
             self._recorder.unknown(name)
@@ -104,7 +104,7 @@ class PushReader:
         finally:
             self.is_in_handler = False
         if self._context.open_ended or name in self._context.awaited:
-            self._inbox.add(name, body, read_at, size, push.error)
+            self._inbox.add(name, body, read_at, push.size, push.error)
 
 
 def _apply_rule(rule: PushRule, body: Any, kept: dict[str, Any]) -> None:

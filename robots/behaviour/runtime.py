@@ -18,6 +18,7 @@ from robots.behaviour.path import PathRunner
 from robots.behaviour.pushes import PushReader
 from robots.behaviour.realtime import RealTime
 from robots.client.accounting import Accounting
+from robots.client.data_usage import DataUsage
 from robots.client.waiter import Waiter
 from robots.metrics.players import PlayerRecord
 from robots.system.secrets import redact, shorten
@@ -30,9 +31,9 @@ RECENT_LENGTH = 300
 
 class Runtime:
     __slots__ = (
-        "accounting", "connections", "context", "history", "inbox", "kind", "lifecycle", "login",
-        "membership", "pacer", "paths", "player", "position", "pushes", "real_time", "recorder", "robot",
-        "timers", "waiter",
+        "accounting", "connections", "context", "data_usage", "history", "inbox", "kind", "lifecycle",
+        "login", "membership", "pacer", "paths", "player", "position", "pushes", "real_time", "recorder",
+        "robot", "timers", "waiter",
     )  # fmt: skip
 
     def __init__(self, robot: Robot, context: RunContext) -> None:
@@ -43,6 +44,7 @@ class Runtime:
         self.timers: dict[str, float] = {}
         self.waiter = Waiter()
         self.player = PlayerRecord(self.recorder.players)
+        self.data_usage = DataUsage(self.recorder)
         self.lifecycle = Lifecycle(robot.index, context, self.waiter, self.player)
         self.history = context.new_history(self.lifecycle)
         self.accounting = Accounting(self.recorder, self.player, self.lifecycle, self)

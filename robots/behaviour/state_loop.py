@@ -80,11 +80,13 @@ class StateLoop:
                 runtime.paths.play(logout, DEFAULT_MAX_STEPS, is_counted=True, is_state=False)
         finally:
             runtime.connections.close_all()
+            runtime.data_usage.end_session(perf_counter())
             self._lifecycle.end_logout(was_stopping)
 
     def _begin_session(self) -> None:
         runtime = self.runtime
         runtime.player.enter(perf_counter())
+        runtime.data_usage.begin_session(perf_counter())
         runtime.position.restart()
         if runtime.real_time is not None:
             runtime.real_time.begin_session()

@@ -2,6 +2,7 @@ cimport cython
 
 from robots.client.requests cimport Request
 from robots.client.transport cimport Transport
+from robots.metrics.byte_counter cimport ByteCounter
 from robots.wire.channel cimport Channel
 from robots.wire.framing cimport Reader
 
@@ -12,6 +13,9 @@ cdef class Exchange:
     cdef readonly double heard_at
     cdef readonly bint is_ready
     cdef Reader _reader
+    cdef ByteCounter _received, _sent
+    cdef frozenset _numbered_pushes
+    cdef object _wrapper
     cdef object _outgoing
     cdef object _answers, _beat_body, _encode, _given_up, _heartbeat, _pauses, _protocol, _robot, _silence_s
     cdef long long _last_number, _number
@@ -24,6 +28,7 @@ cdef class Exchange:
     @cython.locals(request=Request)
     cpdef list receive(self, data, double now)
     cpdef bint is_matched_by_number(self, Request request)
+    cdef _frame(self, name, body, seq)
     cdef _take_by_name(self, message)
     @cython.locals(is_by_name=bint, request=Request)
     cdef _number_by_name(self, message)

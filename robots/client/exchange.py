@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from robots.client.errors import Dropped, ScriptError, Timeout, UnreadableBody
 from robots.client.requests import Call, Heartbeat, Request, Wait
 from robots.client.transport import Stamped, Transport
+from robots.metrics.byte_counter import ByteCounter
 from robots.metrics.pauses import Pauses
 from robots.wire import ChannelError, Message, Protocol
 from robots.wire.channel import Channel
@@ -44,9 +45,9 @@ Event = Request | Message | Failure | ChannelError
 class Exchange:
     __slots__ = (
         "_answers", "_answers_heartbeats", "_beat_at", "_beat_body", "_encode", "_given_up",
-        "_has_named_replies", "_heartbeat", "_last_number", "_number", "_outgoing", "_pauses", "_protocol",
-        "_reader", "_robot", "_silence_s", "_timeout_s", "_uses_seq", "channel", "heard_at", "is_ready",
-        "pending", "transport",
+        "_has_named_replies", "_heartbeat", "_last_number", "_number", "_numbered_pushes", "_outgoing",
+        "_pauses", "_protocol", "_reader", "_received", "_robot", "_sent", "_silence_s", "_timeout_s",
+        "_uses_seq", "_wrapper", "channel", "heard_at", "is_ready", "pending", "transport",
     )  # fmt: skip
 
     def __init__(
@@ -58,6 +59,8 @@ class Exchange:
         timeout_s: float,
         pauses: Pauses,
         now: float,
+        sent: ByteCounter,
+        received: ByteCounter,
         robot: Any = None,
     ) -> None:
         """`timeout_s` and `robot` are for heartbeats. The generator's `pauses` use up no timeout."""
@@ -67,11 +70,15 @@ class Exchange:
         self._reader, self._encode = channel.shortcuts()
         self._outgoing = channel.unsent()
         self.transport = transport
+        self._sent = sent
+        self._received = received
+        self._wrapper = channel.wrapper()
         self._timeout_s = timeout_s
         self._pauses = pauses
         # In the order of sending. Without sequence numbers on the wire, its keys stay local.
         self.pending: dict[int, Request] = {}
         self._uses_seq = bool(protocol.max_seq)
+        self._numbered_pushes = protocol.numbered_pushes
         self._has_named_replies = protocol.has_named_replies
         self._last_number = min(protocol.max_seq or _MOST_NUMBERS, _MOST_NUMBERS)
         self._number = 0
@@ -93,7 +100,7 @@ class Exchange:
         if self.pending:
             number = self._free_number()
         is_numbered = self._uses_seq and not (self._has_named_replies and request.call.reply)
-        data = self._encode(request.call.name, body, number if is_numbered else 0)
+        data = self._frame(request.call.name, body, number if is_numbered else 0)
         self.pending[number] = request
         try:
             self.transport.write(data, request, request.call.name)
@@ -107,7 +114,7 @@ class Exchange:
         if self._protocol.always_sends_seq:
             self._number = self._number % self._last_number + 1
             number = self._free_number()
-        self.transport.write(self._encode(name, body, number), stamped, name)
+        self.transport.write(self._frame(name, body, number), stamped, name)
 
     def send_handshake(self) -> None:
         """Write what the channel has to say of its own."""
@@ -138,15 +145,19 @@ class Exchange:
         events: list[Event] = []
         for message in messages:
             if self._answers is not None and self._is_servers_heartbeat(message):
+                self._received.add_frame(message.name, message.size)
                 events.append(self._answer(message, now))
                 continue
-            if message.seq and self._uses_seq:
+            if message.seq and self._uses_seq and message.name not in self._numbered_pushes:
                 request = self.pending.pop(message.seq, None)
             else:
                 request = self._take_by_name(message) if self.pending else None
             if request is None:
+                if message.known and message.name:
+                    self._received.add_frame(message.name, message.size)
                 events.append(self._unasked(message))
                 continue
+            self._received.add_frame(request.call.name, message.size)
             if type(message) is Unreadable:
                 events.append(Failure(request, UnreadableBody(message.reason)))
                 continue
@@ -233,6 +244,17 @@ class Exchange:
         self.transport.close(abrupt)
         return requests
 
+    def _frame(self, name: str, body: Any, seq: int) -> bytes:
+        """Encode a message, and count its bytes."""
+        if self._wrapper is None:
+            data = self._encode(name, body, seq)
+            self._sent.add_frame(name, len(data))
+        else:
+            before = self._wrapper.framed_bytes
+            data = self._encode(name, body, seq)
+            self._sent.add_frame(name, self._wrapper.framed_bytes - before)
+        return data
+
     def _free_number(self) -> int:
         if len(self.pending) >= self._last_number:
             raise ScriptError("every sequence number is in flight.")
@@ -291,7 +313,7 @@ class Exchange:
             else:
                 body = fill and fill(self._robot, message.body)
                 if same_seq:
-                    self.transport.write(self._encode(name, body, message.seq), None, name)
+                    self.transport.write(self._frame(name, body, message.seq), None, name)
                 else:
                     self.send(name, body, None)
         except Exception as error:

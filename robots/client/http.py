@@ -84,6 +84,8 @@ class HttpClient:
         self._protocol = protocol
         self._target_url = target_url
         self._connections: dict[Origin, _Connection] = {}
+        # Over all its sockets.
+        self.sent_bytes = self.received_bytes = 0
 
     def fetch(self, request: Request, method: str, url: str, parts: dict[str, Any]) -> dict[str, Any]:
         """Fill in the request's `reply` and `code`, and return the whole response. Raises RowError.
@@ -170,7 +172,8 @@ class HttpClient:
 
     def _open(self, origin: Origin, request: Request) -> Any:
         bare = self._connector.open_socket((origin.host, origin.port), request)
-        plain = gevent.socket.socket(bare.family, bare.type, bare.proto, bare.detach())
+        plain = _CountedSocket(bare.family, bare.type, bare.proto, bare.detach())
+        plain.client = self
         if not origin.is_secure:
             return plain
         try:
@@ -202,6 +205,25 @@ class HttpClient:
         if isinstance(error, OSError):
             return self._connector.failure(error, place)
         return Undecodable(f"the answer of {place} is not HTTP ({type(error).__name__})")
+
+
+class _CountedSocket(gevent.socket.socket):
+    __slots__ = ("client",)
+    client: HttpClient
+
+    def sendall(self, data: Any, flags: int = 0) -> None:
+        super().sendall(data, flags)
+        self.client.sent_bytes += len(data)
+
+    def recv(self, *arguments: Any) -> bytes:
+        data: bytes = super().recv(*arguments)
+        self.client.received_bytes += len(data)
+        return data
+
+    def recv_into(self, *arguments: Any) -> int:
+        size: int = super().recv_into(*arguments)
+        self.client.received_bytes += size
+        return size
 
 
 class _Connection(HTTPConnection):

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
+from robots.metrics.byte_counter import ByteCounter
 from robots.metrics.counts import add_counts, slot
 from robots.metrics.feel import Feel, FeelSamples
 from robots.metrics.histogram import Histogram
@@ -60,6 +61,8 @@ class Recorder:
         self.pauses = Pauses()
         self.players = PlayerMeter(self.pauses)
         self.signs = SignLog()
+        self.sent_bytes = ByteCounter()
+        self.received_bytes = ByteCounter()
         # For the whole run: the longest that each push, and each wait for other players, has taken.
         self.longest_waits_s: dict[str, float] = {}
         self._slice = Slice()
@@ -236,6 +239,8 @@ class Recorder:
             for name, latency in _histograms(samples).items():
                 self._tally(name, tallies).merge(Tally(count=latency.count, latency=latency))
         drained.feel = {name: feel for name, each in self._feel.items() if (feel := each.take()) != Feel()}
+        self.sent_bytes.take(drained.traffic.sent, self._shown)
+        self.received_bytes.take(drained.traffic.received, self._shown)
         drained.timers = _histograms(self._timers)
         drained.waits = _histograms(self._waits)
         drained.connects = Histogram.of(self._connects)

@@ -22,7 +22,12 @@ from robots.scenario.load_spec import LaunchSpec, LoadSpec, MetricsSpec
 from robots.scenario.metrics_files import check_metrics_files
 from robots.scenario.outlining import outline
 from robots.scenario.path_tables import read_path_tables
-from robots.scenario.pushes import build_push_measures, build_push_rules
+from robots.scenario.pushes import (
+    build_push_measures,
+    build_push_rules,
+    check_push_measures,
+    with_numbered_pushes,
+)
 from robots.scenario.reach import check_reach
 from robots.scenario.robot_types import build_robot_types
 from robots.scenario.settings import apply_host, apply_settings
@@ -94,6 +99,7 @@ def _load(path: Path, host: str | None, settings: tuple[str, ...], problems: Pro
     named = links.unchecked_words()
     check_references(playbook, named, links)
     thresholds = build_thresholds(playbook, check_reach(playbook, named, links), named, links)
+    check_push_measures(playbook, links)
     _check_numbers(playbook, spec.load, source)
     source.encodings.refuse_unused(source.document, problems)
     check_metrics_files(target.metrics, source)
@@ -161,7 +167,8 @@ def _encodings(spec: ScenarioSpec, source: Source) -> Encodings:
 
 
 def _playbook(name: str, spec: ScenarioSpec, target: TargetSpec, links: Links) -> Playbook:
-    endpoints = build_endpoints(target, spec.vars, links)
+    measures = build_push_measures(spec.pushes)
+    endpoints = with_numbered_pushes(build_endpoints(target, spec.vars, links), measures)
     types = build_robot_types(links)
     accounts = None
     if spec.accounts:
@@ -177,7 +184,7 @@ def _playbook(name: str, spec: ScenarioSpec, target: TargetSpec, links: Links) -
         rows=links.tables.rows,
         endpoints=endpoints,
         push_rules=build_push_rules(spec.pushes),
-        push_measures=build_push_measures(spec.pushes),
+        push_measures=measures,
         push_handlers=links.imported.plugins.push_handlers,
         accounts=accounts,
         vars=spec.vars,

@@ -1,8 +1,11 @@
 """What robots remember of each push, and what they measure of it."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
-from robots.behaviour.definitions import PushMeasure, PushRule
+from robots.behaviour.definitions import Endpoint, Playbook, PushMeasure, PushRule
+from robots.files import quote, suggest
+from robots.scenario.links import Links
 from robots.scenario.realtime_spec import PushSpec
 
 
@@ -28,3 +31,35 @@ def build_push_measures(specs: Mapping[str, PushSpec]) -> dict[str, PushMeasure]
         for name, spec in specs.items()
         if spec.every or spec.sequence or spec.delay
     }
+
+
+def with_numbered_pushes(
+    endpoints: dict[str, Endpoint], measures: Mapping[str, PushMeasure]
+) -> dict[str, Endpoint]:
+    for name, endpoint in endpoints.items():
+        protocol = endpoint.protocol
+        if pushes := frozenset(push for push, each in measures.items() if protocol.is_seq(each.sequence)):
+            endpoints[name] = replace(endpoint, protocol=replace(protocol, numbered_pushes=pushes))
+    return endpoints
+
+
+def check_push_measures(playbook: Playbook, links: Links) -> None:
+    source = links.source
+    # After another mistake, a name may only seem to be missing.
+    if source.problems.errors:
+        return
+    states = {name for kind in playbook.types.values() for name in kind.states}
+    protocols = [endpoint.protocol for endpoint in playbook.endpoints.values()]
+    facts = [*(row.facts for row in playbook.rows.values()), *(each for _, each in links.uses)]
+    sent = {name for each in facts for _, name, _ in each.messages}
+    sent |= {name for protocol in protocols for name in protocol.sending.table.ids}
+    for push, measure in playbook.push_measures.items():
+        for state in sorted(measure.during - states):
+            source.error(
+                ("pushes", push, "during"), f"{quote(state)} is not a state.{suggest(state, states)}"
+            )
+        for name in sorted(measure.until - sent):
+            if all(reasons := [protocol.check_incoming(name) for protocol in protocols]):
+                source.error(("pushes", push, "until"), f"no row sends {quote(name)}, and {reasons[0][0]}")
+        if push in measure.until:
+            source.error(("pushes", push, "until"), "a push cannot end its own rhythm.")

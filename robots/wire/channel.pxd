@@ -2,6 +2,7 @@ from robots.wire.framing cimport Reader
 
 cdef class Channel(Reader):
     cdef readonly bytearray outgoing
+    cdef readonly long long framed_bytes
     cdef Reader _framer
     cdef Reader _outermost
     cdef object _encode, _pipeline, _tap

@@ -27,7 +27,10 @@ NO_TRANSFORMS: Mapping[str, Transform] = MappingProxyType({})
 class Channel(Reader):
     """Made by `Protocol.open`. After opening and after each `receive`, send whatever is `outgoing`."""
 
-    __slots__ = ("_encode", "_framer", "_outermost", "_pipeline", "_tap", "_tls", "_websocket", "outgoing")
+    __slots__ = (
+        "_encode", "_framer", "_outermost", "_pipeline", "_tap", "_tls", "_websocket", "framed_bytes",
+        "outgoing",
+    )  # fmt: skip
 
     def __init__(
         self,
@@ -39,6 +42,7 @@ class Channel(Reader):
         tap: Tap | None = None,
     ) -> None:
         self.outgoing = bytearray()
+        self.framed_bytes = 0
         self._encode = encode
         self._framer = framer
         self._pipeline = pipeline
@@ -71,6 +75,10 @@ class Channel(Reader):
     @property
     def transforms(self) -> Mapping[str, Transform]:
         return NO_TRANSFORMS if self._pipeline is None else self._pipeline.transforms
+
+    def wrapper(self) -> "WebSocket | Channel | None":
+        """Where `encode` gives more than a frame: what adds up the frames' own sizes in `framed_bytes`."""
+        return self._websocket or (self if self._tls else None)
 
     def shortcuts(self) -> tuple[Reader, Encode]:
         """What does the same as `receive` and `encode` with the least work."""
@@ -131,6 +139,7 @@ class Channel(Reader):
         data = utf8(frame) if isinstance(frame, str) else frame
         if self._tap is not None:
             self._tap("sent", data)
+        self.framed_bytes += len(data)
         if self._websocket is not None:
             data = self._websocket.wrap(data, isinstance(frame, str))
         (self.outgoing if self._tls is None else self._tls.unsealed).extend(data)

@@ -1,5 +1,5 @@
 from robots.wire.channel cimport Channel
-from robots.wire.framing cimport Framer
+from robots.wire.framing cimport Framer, note_size
 
 cdef class PackedFramer(Framer):
     cpdef receive(self, bytes data, list messages)

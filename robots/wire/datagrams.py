@@ -8,7 +8,7 @@ from typing import Any
 
 from robots.wire.channel import Channel
 from robots.wire.errors import BodyError, WireError, show_bytes, utf8
-from robots.wire.framing import Deliver, Framer, Reader, Tap
+from robots.wire.framing import Deliver, Framer, Reader, Tap, note_size
 from robots.wire.header import Layout
 from robots.wire.message import Message, Unreadable
 from robots.wire.pipeline import Pipeline
@@ -36,11 +36,13 @@ class PackedFramer(Framer):
                 return
             if self.tap is not None:
                 self.tap("received", data[at:end])
+            first = len(messages)
             try:
                 self._deliver(data[start:end], values, messages)
             except BodyError as error:
                 reason = f"{error}; received {show_bytes(data[at:end])}"
                 messages.append(Unreadable(error.name, None, error.seq, reason=reason))
+            note_size(messages, first, end - at)
             if end == size:
                 return
             at = end

@@ -1,4 +1,9 @@
+cimport cython
+
 from robots.wire.header cimport Layout
+
+@cython.locals(at=Py_ssize_t, count=Py_ssize_t)
+cpdef note_size(list messages, Py_ssize_t first, Py_ssize_t size)
 
 cdef class Reader:
     cpdef receive(self, bytes data, list messages)

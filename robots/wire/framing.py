@@ -20,6 +20,13 @@ Tap = Callable[[str, bytes], object]
 Deliver = Callable[[bytes, Values, list[Message]], None]
 
 
+def note_size(messages: list[Message], first: int, size: int) -> None:
+    """The messages from `first` on came in one frame of this size, and share it."""
+    count = len(messages) - first
+    for at in range(count):
+        messages[first + at].size = (size + at) // count
+
+
 class Reader:
     __slots__ = ()
 
@@ -47,17 +54,19 @@ class Framer(Reader):
     def receive(self, data: bytes, messages: list[Message]) -> None:
         if self.tap is not None:
             self.tap("received", data)
+        first = len(messages)
         try:
-            if not self._layout.slots:
+            if self._layout.slots:
+                values, start = self._read_header(data)
+                self._deliver(data[start:], values, messages)
+            else:
                 self._deliver(data, (), messages)
-                return
-            values, start = self._read_header(data)
-            self._deliver(data[start:], values, messages)
         except WireError as error:
             reason = f"{error}; received {show_bytes(data)}"
             if not (self._is_whole and isinstance(error, BodyError)):
                 raise WireError(reason) from error
             messages.append(Unreadable(error.name, None, error.seq, reason=reason))
+        note_size(messages, first, len(data))
 
     def _read_header(self, data: bytes) -> tuple[Values, int]:
         try:
@@ -102,10 +111,12 @@ class LengthFramer(Framer):
                     return
                 if self.tap is not None:
                     self.tap("received", data[at:end])
+                first = len(messages)
                 try:
                     self._deliver(data[start:end], values, messages)
                 except BodyError as error:
                     messages.append(self._unreadable(error, data, at, end))
+                note_size(messages, first, end - at)
                 at = end
         except WireError as error:
             raise WireError(explain(str(error), self._layout, data[at:])) from error

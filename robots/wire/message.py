@@ -8,7 +8,7 @@ import msgspec
 UNNAMED = "message"
 
 
-class Message(msgspec.Struct, gc=False):
+class Message(msgspec.Struct, gc=False, eq=False):
     """One game message. A `seq` of 0 means none, and an `error` of None means success."""
 
     name: str
@@ -16,6 +16,14 @@ class Message(msgspec.Struct, gc=False):
     seq: int = 0
     error: Any = None
     known: bool = True
+    # The bytes of its frame, which the framer fills in.
+    size: int = 0
+
+    def __eq__(self, other: object) -> bool:
+        """The same message, however it was framed."""
+        return type(other) is type(self) and all(
+            getattr(self, name) == getattr(other, name) for name in self.__struct_fields__ if name != "size"
+        )
 
 
 class Unreadable(Message, gc=False):

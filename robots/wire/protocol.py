@@ -57,6 +57,8 @@ class Protocol:
     # Heartbeats that may come as bare text, and pushes that are decoded even if no row reads them.
     bare_texts: frozenset[bytes] = frozenset()
     always_read: frozenset[str] = frozenset()
+    # Pushes whose `seq` is the server's own count, and so answers no request.
+    numbered_pushes: frozenset[str] = frozenset()
     # The `@transport` plug-in that carries its frames over udp://.
     layer: type[Transport] | None = None
     # Whether a call that names its `reply` is matched by that name, though the protocol has numbers.

@@ -173,7 +173,7 @@ class Session(Reader):
             raise WireError(f"a packet's attachments are over max_frame_bytes ({self._max_bytes})")
         self._attachments.append(data)
         if len(self._attachments) == packet.attachments:
-            self._deliver(packet, messages)
+            self._deliver(packet, messages, self._max_bytes - self._room_bytes)
             self._packet, self._attachments = None, []
 
     def _open(self, data: bytes) -> None:
@@ -198,7 +198,7 @@ class Session(Reader):
         if packet.attachments:
             self._packet, self._room_bytes = packet, self._max_bytes - len(data)
         elif packet.kind in (EVENT, ACK):
-            self._deliver(packet, messages)
+            self._deliver(packet, messages, len(data))
         elif packet.namespace in self._namespaces:
             self._follow_namespace(packet)
 
@@ -220,11 +220,12 @@ class Session(Reader):
             raise WireError("the server speaks Socket.IO 2 or older, and robots speak versions 3 and 4")
         self._joining = tuple(each for each in self._joining if each != packet.namespace)
 
-    def _deliver(self, packet: Packet, messages: list[Message]) -> None:
+    def _deliver(self, packet: Packet, messages: list[Message], size: int) -> None:
         try:
             messages.append(self._message(packet))
         except WireError as error:
             messages.append(self._unreadable(packet, str(error)))
+        messages[-1].size = size
 
     def _message(self, packet: Packet) -> Message:
         arguments = read_content(packet, self._attachments)

@@ -7,6 +7,7 @@ cdef int WHOLE_BINARY, WHOLE_TEXT
 cdef class WebSocket(Reader):
     cdef Reader _binary_reader, _text_reader
     cdef readonly bint ready
+    cdef readonly long long framed_bytes
     cdef bint _checks_bytes, _fragments_are_text
     cdef object _bare_texts, _binary_start, _deflate, _encode, _fragments, _held, _opening, _outgoing
     cdef object _protocol, _text_start

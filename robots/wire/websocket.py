@@ -42,7 +42,7 @@ class WebSocket(Reader):
     __slots__ = (
         "_bare_texts", "_binary_reader", "_binary_start", "_checks_bytes", "_deflate", "_encode",
         "_fragments", "_fragments_are_text", "_held", "_longest_bare_text", "_max_bytes", "_needed_bytes",
-        "_opening", "_outgoing", "_protocol", "_text_reader", "_text_start", "ready",
+        "_opening", "_outgoing", "_protocol", "_text_reader", "_text_start", "framed_bytes", "ready",
     )  # fmt: skip
 
     def __init__(
@@ -66,6 +66,8 @@ class WebSocket(Reader):
         self._max_bytes = max_bytes
         self._held: bytearray | None = None
         self._needed_bytes = 0
+        # The size of all that it was given to send.
+        self.framed_bytes = 0
         self._fragments: bytearray | None = None
         self._fragments_are_text = False
         self._protocol: Protocol | None = None
@@ -99,6 +101,7 @@ class WebSocket(Reader):
                 f"a text frame must be UTF-8, and this is not: {show_bytes(payload)}. "
                 "Set `frames: binary` under `websocket`."
             )
+        self.framed_bytes += len(payload)
         if self._deflate is not None:
             payload = bytes(self._deflate.encode(Frame(Opcode(start & OPCODE_BITS), payload)).data)
             start |= COMPRESSED

@@ -11,6 +11,7 @@ from robots.client.errors import Dropped, ScriptError, Timeout, UnreadableBody
 from robots.client.exchange import LATE_REPLY, Exchange
 from robots.client.requests import Answer, Call, Heartbeat, Request, Wait
 from robots.client.transport import Receiver, Transport
+from robots.metrics.byte_counter import ByteCounter
 from robots.metrics.pauses import Pauses
 from robots.wire import Message, WireError
 from tests.wire.helpers import FIELDS, LENGTH, framed, header, protocol, seeded
@@ -27,7 +28,17 @@ class Recording(Transport):
 
 def connect(heartbeat=None, pauses=None, **declared):
     game = protocol(**(declared or {"header": [LENGTH], "fields": FIELDS}))
-    exchange = Exchange(game, game.open("tcp://game"), Recording(), heartbeat, 5, pauses or Pauses(), 0)
+    exchange = Exchange(
+        game,
+        game.open("tcp://game"),
+        Recording(),
+        heartbeat,
+        5,
+        pauses or Pauses(),
+        0,
+        ByteCounter(),
+        ByteCounter(),
+    )
     exchange.start_heartbeats(dict, now=0)
     return exchange
 

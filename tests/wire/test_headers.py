@@ -157,11 +157,11 @@ def test_a_large_frame_in_small_pieces_costs_time_and_memory_in_proportion():
             return super().read(data, at)
 
     layout = Counting([HeaderField(**LENGTH)], size, ">I")
-    wire = open_framer(layout, lambda body, _, bodies: bodies.append(body), None)
+    wire = open_framer(layout, lambda body, _, messages: messages.append(Message("", body)), None)
     tracemalloc.start()
     feed(wire, size.to_bytes(4))
     assert tracemalloc.get_traced_memory()[0] < 10_000
-    lengths = [len(body) for _ in range(size // len(piece)) for body in feed(wire, piece)]
+    lengths = [len(each.body) for _ in range(size // len(piece)) for each in feed(wire, piece)]
     held, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert lengths == [size]
