@@ -50,6 +50,7 @@ class Load:
     warm_up_s: float = 2
     pure: bool = False
     locust: bool = False
+    c_client: bool = False
     k6: Sequence[tuple[int, str]] = ()  # Its VUs, and one of the PLAYS in k6.js.
 
     @property
@@ -64,6 +65,7 @@ LOADS = {
     "tcp": Load("tcp", TCP, pure=True, locust=True),
     "ws": Load("websocket", WS, pure=True, locust=True, k6=K6_ECHO),
     "inputs": Load("inputs", WS, 1000, hz=20, together="alone", k6=K6_INPUTS),
+    "stream": Load("real_time", Wire("udp"), 1000, hz=20, flags=["--set=pushes={}"], c_client=True),
     "ramp": Load("idle", WS, 5000, ramp=True, together="alone", k6=K6_RAMP),
     "pushes": Load("pushes", Wire("ws", push=pushes.MOVED), 1000, hz=PUSH_HZ),
     "protobuf-pushes": Load("protobuf_pushes", Wire("ws", push=pushes.SNAPSHOT), 500, hz=PUSH_HZ),
@@ -105,6 +107,8 @@ def entrants(load: Load, options: argparse.Namespace) -> list[Entrant]:
         return found
     if load.pure:
         found.append(partial(sparring, title="Sparring, pure", env={"SPARRING_PURE_PYTHON": "1"}))
+    if load.c_client:
+        return [*found, partial(Bench.c_client, wire=load.wire, users=load.robots)]
     if options.against:
         found.append(partial(sparring, title="Sparring, earlier", python=options.against))
     if load.locust:

@@ -41,6 +41,13 @@ class Wire:
     header_bytes: int = 4
     push: bytes = b""
     delay_s: float = 0
+    # For datagrams: whether a snapshot answers each input, and the share of those that are dropped.
+    answers_inputs: bool = False
+    loss: float = 0
+
+    @property
+    def has_datagrams(self) -> bool:
+        return self.scheme in ("udp", "kcp")
 
 
 TCP, WS = Wire("tcp"), Wire("ws")
@@ -74,12 +81,16 @@ class Spell(NamedTuple):
 
 
 class Server:
-    """A running server.c."""
+    """A running server.c or datagram_server.c."""
 
     def __init__(self, stack: ExitStack, wire: Wire) -> None:
         self.wire = wire
         self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        command = [str(Path(_build().name) / "server"), *self._options()]
+        command = (
+            [_program("datagram_server"), *self._datagram_options()]
+            if wire.has_datagrams
+            else [_program("server", "-lssl", "-lcrypto"), *self._options()]
+        )
         with _on_core(SERVER_CORE):
             child = Child(command, cwd=self.folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         stack.callback(child.stop, 1)
@@ -107,6 +118,11 @@ class Server:
                 to_send, to_read = queues.split(":")
                 unread += int(to_send if local == address else to_read, 16)
         return unread / len(self.wire.push)
+
+    def _datagram_options(self) -> list[str]:
+        wire = self.wire
+        options = ["-l", str(wire.loss), "-d", str(round(wire.delay_s * 1e6))]
+        return options + ["-a"] * wire.answers_inputs + ["-k"] * (wire.scheme == "kcp")
 
     def _options(self) -> list[str]:
         wire = self.wire
@@ -193,6 +209,12 @@ class Bench:
         command += ["--only-summary", *_load(server, users, LONGEST_RUN)]
         return self._start("Locust by hand", users, server, command)
 
+    def c_client(self, wire: Wire, users: int) -> Contender:
+        server = Server(self._stack, wire)
+        return self._start(
+            "A C client", users, server, [_program("stream_client"), str(server.port), str(users)]
+        )
+
     def k6(self, users: int, vus: int, play: str = "echo", pause_ms: int = 0) -> Contender:
         server = Server(self._stack, WS)
         settings = {"URL": server.url, "PLAY": play, "PAUSE_MS": pause_ms}
@@ -240,15 +262,19 @@ def _load(server: Server, users: int, run_time: str) -> list[str]:
 
 
 @cache
-def _build() -> tempfile.TemporaryDirectory[str]:
-    """The folder with the compiled server, which lasts as long as this process."""
-    folder = tempfile.TemporaryDirectory()
-    command = ["cc", "-O2", str(HERE / "server.c"), "-o", "server", "-lssl", "-lcrypto"]
+def _build_folder() -> tempfile.TemporaryDirectory[str]:
+    """It lasts as long as this process."""
+    return tempfile.TemporaryDirectory()
+
+
+@cache
+def _program(name: str, *libraries: str) -> str:
+    program = str(Path(_build_folder().name) / name)
     try:
-        subprocess.run(command, cwd=folder.name, check=True)
+        subprocess.run(["cc", "-O2", str(HERE / f"{name}.c"), "-o", program, *libraries], check=True)
     except (OSError, subprocess.CalledProcessError) as error:
-        raise SystemExit(f"The server needs cc and OpenSSL's headers (libssl-dev): {error}") from None
-    return folder
+        raise SystemExit(f"The benchmark needs cc and OpenSSL's headers (libssl-dev): {error}") from None
+    return program
 
 
 @contextmanager

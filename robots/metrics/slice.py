@@ -10,7 +10,7 @@ from collections.abc import Collection
 import msgspec
 
 from robots.metrics.counts import MAX_NAMES, OTHER, add_counts, add_fields
-from robots.metrics.feel import DELAY, GAP, Feel
+from robots.metrics.feel import DELAY, GAP, PUSH, Feel
 from robots.metrics.histogram import Histogram
 from robots.metrics.players import PlayerTime
 from robots.metrics.traffic import Traffic
@@ -180,6 +180,8 @@ class Slice(msgspec.Struct, omit_defaults=True):
             tries += sum(self.pushes.values()) + self.replies()
         if name.startswith(PUSH_HANDLER):
             tries = max(tries, self.pushes.get(name.removeprefix(PUSH_HANDLER), 0))
+        if name.startswith(PUSH):
+            tries = max(tries, self.pushes.get(name.removeprefix(PUSH), 0))
         return Tally(tries, own.failures)
 
     def is_request(self, name: str) -> bool:

@@ -1,0 +1,2 @@
+- {id: 1, op: call, param: [join]}
+- {id: 2, op: think, param: 1h}
