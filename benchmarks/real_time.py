@@ -1,4 +1,4 @@
-"""Robots that send 20 inputs and get 20 snapshots a second: how many one process holds, and what it reports."""
+"""Robots with 20 inputs and 20 snapshots a second: how many a process holds, and what it reports."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""Streams over a real socket. Their timing is tested in simulated time, in tests/runs/test_real_time.py."""
+"""Streams over a real socket. Their beat is tested in simulated time, in tests/runs/test_simulated.py."""
 
 import time
 
