@@ -60,6 +60,8 @@ class Protocol:
     # Heartbeats that may come as bare text, and pushes that are decoded even if no row reads them.
     bare_texts: frozenset[bytes] = frozenset()
     always_read: frozenset[str] = frozenset()
+    # Pushes whose `seq` is the server's own count, and so answers no request.
+    numbered_pushes: frozenset[str] = frozenset()
     # The `@transport` plug-in that carries its frames over udp://.
     layer: type[Transport] | None = None
     # For kcp:// and enet://, with what gives a robot their `$values`.
@@ -149,6 +151,10 @@ class Protocol:
             return [f"the URL must begin with {', '.join(others)} or {last}."]
         if reason := why_not_installed(scheme):
             return [reason]
+        if self.layer and scheme != "udp":
+            return ["a `transport` plug-in works only over udp://."]
+        if scheme in DATAGRAM_SCHEMES and url.partition("://")[2].partition("/")[2]:
+            return [f"{scheme}:// has no path. Give only the host and the port."]
         if scheme in ("tcp", "tls") and not self.codec and self.receiving.layout.length_at is None:
             return [f"over {scheme}:// the protocol needs a `header` with a length field, or a `codec`."]
         return []
