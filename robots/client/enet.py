@@ -16,11 +16,13 @@ from typing import Any
 
 from gevent import get_hub
 
+from robots.client.destination import show_address
 from robots.client.errors import Disconnected
 from robots.client.loop import Alarm, get_loop
 from robots.client.transport import Receiver, Stamped, Transport
 from robots.metrics.recorder import Recorder
 from robots.system.sockets import CAN_SEND_TO_WHEN_CONNECTED
+from robots.system.udp import dropped_on_arrival, socket_for_strangers, widen_receive_buffer
 from robots.wire.enet_datagrams import MAX_DATAGRAM_BYTES, why_refused
 from robots.wire.enet_spec import EnetSpec
 from robots.wire.errors import Closed, EncodeError
@@ -74,9 +76,9 @@ class _Backlog:
 
 class EnetTransport(Transport):
     __slots__ = (
-        "_alarm", "_backlog", "_connect_data", "_enet", "_had_error", "_has_unsent", "_heard_at", "_host",
-        "_is_connected", "_news", "_peer", "_place", "_reader", "_recorder", "_socket", "_spec", "_stamped",
-        "_until", "_upper",
+        "_alarm", "_backlog", "_connect_data", "_counted_drops", "_enet", "_had_error", "_has_unsent",
+        "_heard_at", "_host", "_is_connected", "_news", "_peer", "_place", "_reader", "_recorder", "_socket",
+        "_spec", "_stamped", "_strangers", "_strangers_reader", "_until", "_upper",
     )  # fmt: skip
 
     def __init__(self, place: tuple[str, int], spec: EnetSpec, connect_data: int, recorder: Recorder) -> None:
@@ -93,11 +95,14 @@ class EnetTransport(Transport):
         self._socket = _socket.socket(_socket.AF_INET, _socket.SOCK_DGRAM, 0, self._host.socket.fileno())
         try:
             self._socket.setblocking(False)
+            widen_receive_buffer(self._socket)
             if CAN_SEND_TO_WHEN_CONNECTED:
                 self._socket.connect(place)
+            self._strangers: Any = socket_for_strangers(self._socket)
         except OSError:
             self._socket.detach()
             raise
+        self._counted_drops = 0
         self._peer: Any = None
         self._upper: Receiver | None = None
         self._stamped: Stamped | None = None
@@ -112,6 +117,9 @@ class EnetTransport(Transport):
     def start(self, receiver: Receiver) -> None:
         self._upper = receiver
         Transport.start(self, _FromLoop(self))
+        if self._strangers is not None:
+            self._strangers_reader: Any = get_hub().loop.io(self._strangers.fileno(), _READABLE)
+            self._strangers_reader.start(self._read_stranger)
 
     def open(self) -> None:
         host, (address, port) = self._host, self._place
@@ -126,6 +134,9 @@ class EnetTransport(Transport):
 
     def is_ready(self) -> bool:
         return self._is_connected
+
+    def read_ahead(self) -> None:
+        self._service()
 
     def write(self, data: bytes, stamped: Stamped | None, name: str = "") -> None:
         peer, (channel, delivery) = self._peer, self._spec.route(name)
@@ -170,8 +181,12 @@ class EnetTransport(Transport):
         if self._upper is None:
             return
         self.flush()
+        self._count_datagrams()
         self._upper = None
         self._news.clear()
+        if self._strangers is not None:
+            self._strangers_reader.close()
+            self._strangers.close()
         Transport.close(self, abrupt)
         if abrupt or self._peer is None or self._peer.state != self._enet.PEER_STATE_CONNECTED:
             self.release(with_goodbye=not abrupt)
@@ -207,9 +222,27 @@ class EnetTransport(Transport):
         except BlockingIOError:
             return
         except OSError as error:
-            self._end(f"the connection broke: {error.strerror or error}")
+            # An error is told before the datagrams that came earlier, which may be the server's last words.
+            self._service()
+            self._end(self._describe(error))
             return
         self._service()
+
+    def _describe(self, error: OSError) -> str:
+        place = show_address(self._place)
+        # Windows calls a closed port a reset.
+        if not isinstance(error, ConnectionRefusedError | ConnectionResetError):
+            return f"cannot send to {place}: {error.strerror or error}"
+        state = "has been closed" if self._is_connected else "is closed: nothing listens there"
+        return f"the UDP port {place} {state}"
+
+    def _read_stranger(self) -> None:
+        try:
+            _, sender = self._strangers.recvfrom(1)
+        except OSError:
+            return
+        reason = f"a foreign datagram came from {show_address(sender)}"
+        self._note(lambda receiver: receiver.on_unreadable(reason, perf_counter()))
 
     def _on_alarm(self) -> None:
         if self._upper is None and perf_counter() >= self._until:
@@ -218,6 +251,7 @@ class EnetTransport(Transport):
         self._service()
         if self._host is None:
             return
+        self._count_datagrams()
         now, limit_s = perf_counter(), self._spec.dead_after
         if self._backlog.bytes > MAX_BACKLOG_BYTES:
             self._fail(f"the server left more than {MAX_BACKLOG_BYTES >> 20} MB unacknowledged")
@@ -285,7 +319,7 @@ class EnetTransport(Transport):
             self._fail("ENet gave up: the server had stopped acknowledging")
 
     def _end(self, reason: str) -> None:
-        if self._upper is None:
+        if self._upper is None and self._host is not None:
             self.release(with_goodbye=False)
         self._note(lambda receiver: receiver.on_end(reason))
 
@@ -301,6 +335,12 @@ class EnetTransport(Transport):
     def _send_now(self) -> None:
         self._host.flush()
         self._count_bytes()
+
+    def _count_datagrams(self) -> None:
+        if read := self._host.totalReceivedPackets:
+            drops = dropped_on_arrival(self._socket)
+            self._recorder.datagrams(read, drops - self._counted_drops)
+            self._host.totalReceivedPackets, self._counted_drops = 0, drops
 
     def _count_bytes(self) -> None:
         """The host's own totals wrap at 4 GB."""

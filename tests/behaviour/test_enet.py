@@ -155,6 +155,7 @@ def test_bad_datagrams_are_counted_and_the_robot_plays_on(arena, play):
     junk = [b"", b"x" * 5000, b"\xff" * 30, b"\x80\x00\x00\x00\x86\x00\x00\x01\x00\x09cut"]
     arena.on["buy"] = lambda peer: [arena.host.socket.send(peer.address, each) for each in junk] and False
     game = play(BUY, target=arena.target())
+    print([(g.count, g.message) for g in game.totals.errors.values()])
     assert [(kind, count) for (kind, _), count in game.errors.items()] == [("decode", 4)]
     assert game.totals.requests["buy"].count == 1
 

@@ -89,7 +89,8 @@ def test_a_missing_extra_gives_the_install_command(tmp_path, installed, scheme):
     assert command in mistakes(tmp_path, {"url": url})
     assert command in mistakes(tmp_path, {}, host=url)
     assert command in mistakes(tmp_path, {"url": "${vars.how}://127.0.0.1:1"}, vars={"how": scheme})
-    rows = "[{id: 1, op: call, param: {name: match, keep: ticket}, next: 2}, {id: 2, op: connect, param: [b], next: 0}]"
+    rows = "[{id: 1, op: call, param: {name: match, keep: ticket}, next: 2}, "
+    rows += "{id: 2, op: connect, param: [b], next: 0}]"
     assert command in mistakes(tmp_path, {}, rows=rows, connections={"b": {"url": "$ticket.url", scheme: {}}})
 
 

@@ -85,3 +85,18 @@ def freeze(server):
     server.process.send_signal(signal.SIGSTOP)
     time.sleep(3.5)
     server.process.send_signal(signal.SIGCONT)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("transport", ["tcp", "kcp"])
+def test_the_realtime_starter_measures_snapshots_through_a_storm(tmp_path, transport):
+    if transport == "kcp":
+        pytest.importorskip("kcp")
+    limits = {"thresholds.push:plaza.snapshot": "[loss <= 0%]", "load.storms": "[{at: 2s}]"}
+    changes = settings(transport=transport, **UNTIMED, **limits)
+    done = sparring("run", "starter:realtime", "-u", 10, "-t", "4s", *changes, out=tmp_path)
+    assert (done.code, done.summary["errors"]) == (0, []), done.output
+    assert done.summary["requests"]["plaza.enter"]["count"] == 20
+    snapshots = done.summary["pushes"]["plaza.snapshot"]
+    assert (snapshots["lost"], snapshots["reordered"]) == (0, 0)
+    assert snapshots["gap"]["p50_ms"] > 0 and snapshots["delay"]["p50_ms"] > 0

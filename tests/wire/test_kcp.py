@@ -163,8 +163,8 @@ def test_a_bad_datagram_is_named_and_changes_nothing(datagram, reason):
 
 U32 = st.one_of(st.integers(0, 4), st.integers(0, 2**32 - 1))
 SEGMENTS = st.builds(
-    segment, st.binary(max_size=4), st.just(7), st.integers(81, 84), U32, st.sampled_from([0, 1, 2, 255]), U32, U32,
-    st.sampled_from([0, 1, 65535]),
+    segment, st.binary(max_size=4), st.just(7), st.integers(81, 84), U32, st.sampled_from([0, 1, 2, 255]),
+    U32, U32, st.sampled_from([0, 1, 65535]),
 )  # fmt: skip
 
 
