@@ -81,13 +81,11 @@ class LayeredTransport(UdpTransport):
             fault = error
         self._settle(None)
         upper.on_heard(now)
+        if fault is not None and not isinstance(fault, Closed):
+            upper.on_unreadable(str(fault if isinstance(fault, ChannelError) else plugin_fault(fault)), now)
         self._deliver(frames, now)
-        if fault is None or self._upper is None:
-            return
         if isinstance(fault, Closed):
             self.on_end(str(fault))
-        else:
-            upper.on_unreadable(str(fault if isinstance(fault, ChannelError) else plugin_fault(fault)), now)
 
     def on_end(self, reason: str) -> None:
         self._is_peer_gone = True

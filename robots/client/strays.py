@@ -50,11 +50,15 @@ class Strays:
             return message
         if self._overdue and now < self._overdue.pop(name, now):
             self._by_name[name] = data, now
-            return LikelyStray(name, message.body, message.seq, message.error, label=LATE_REPLY)
+            return _likely_stray(message, LATE_REPLY)
         last = self._by_name.get(name)
         if last is not None and last[0] == data and now - last[1] < _COPIED_WITHIN_S:
-            return LikelyStray(name, message.body, message.seq, message.error, label=DUPLICATE_REPLY)
+            return _likely_stray(message, DUPLICATE_REPLY)
         return message
+
+
+def _likely_stray(message: Message, label: str) -> LikelyStray:
+    return LikelyStray(message.name, message.body, message.seq, message.error, size=message.size, label=label)
 
 
 def _trim(table: dict[Any, Any]) -> None:
