@@ -37,8 +37,8 @@ class EnetSpec(Spec):
     """The number that the server gets with the connection: a number or a `$value`."""
     compress: bool = False
     """Use ENet's range coder. The server must do the same."""
-    throttle: bool = True
-    """Both ends drop some unreliable messages while the round trip grows, as ENet does by default."""
+    throttle: bool = False
+    """Let both ends drop some unreliable messages while the round trip grows."""
     dead_after: Period | None = None
     """The connection is lost after this much silence, from 1s to 5s. By default ENet decides."""
 

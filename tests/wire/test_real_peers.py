@@ -128,7 +128,6 @@ def test_libenet_sees_each_robot_connect_and_disconnect(enet_echo, tmp_path):
 def test_on_a_bad_network_enet_loses_only_what_is_unreliable(enet_echo, tmp_path):
     with serving(enet_echo) as port, lossy_relay(port) as (relay, _):
         scenario = enet_scenario(tmp_path, f"enet://127.0.0.1:{relay}")
-        flags = ("--seed", 1, "--set", "target.enet.throttle=false")
-        summary = passed(sparring("run", scenario, *BRIEF, *flags, out=tmp_path / "out"))
+        summary = passed(sparring("run", scenario, *BRIEF, "--seed", 1, out=tmp_path / "out"))
     # An input crosses the relay twice, so 15% are lost. The bounds are over four standard errors away.
     assert 0.06 < 1 - summary["pushes"]["input"]["count"] / summary["sent"]["input"] < 0.26
