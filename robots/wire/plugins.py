@@ -123,7 +123,7 @@ def transform(cls: TransformClass) -> TransformClass:
     return cls
 
 
-def mark(cls: Any, base: type) -> None:
+def mark(cls: Any, base: type[Any]) -> None:
     kind = base.__name__.lower()
     if not (isinstance(cls, type) and issubclass(cls, base)):
         raise TypeError(f"@{kind} goes on a subclass of robots.{base.__name__}")
