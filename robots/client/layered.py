@@ -14,6 +14,7 @@ from robots.client.transport import Receiver, Stamped
 from robots.client.udp import UdpTransport
 from robots.metrics.recorder import Recorder
 from robots.wire.errors import ChannelError, Closed, WireError
+from robots.wire.kcp_layer import KcpLayer
 from robots.wire.layers import Transport as Layer
 from robots.wire.pipeline import plugin_fault
 
@@ -44,6 +45,10 @@ class LayeredTransport(UdpTransport):
 
     def is_ready(self) -> bool:
         return bool(self.layer.ready)
+
+    def end_handshake(self) -> None:
+        if isinstance(self.layer, KcpLayer):
+            self.layer.begin(perf_counter())
 
     def write(self, data: bytes, stamped: Stamped | None, name: str = "") -> None:
         self._is_in_hook = True

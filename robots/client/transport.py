@@ -51,6 +51,9 @@ class Transport:
         """Whether that handshake is done."""
         return True
 
+    def end_handshake(self) -> None:
+        """The connection's `handshake` path has run."""
+
     def is_proven(self) -> bool:
         """Whether a server is known to be at the other end. Opening a UDP socket does not show that."""
         return True
