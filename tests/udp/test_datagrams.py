@@ -203,6 +203,17 @@ def test_a_full_send_buffer_is_our_own_drop(play, udp, monkeypatch):
     assert (game.totals.traffic.own_drops, game.totals.traffic.sent.total, game.errors) == (3, 0, {})
 
 
+def test_windows_calls_a_closed_port_a_reset(play, udp, monkeypatch):
+    class Reset(socket.socket):
+        def recv(self, size):
+            raise ConnectionResetError
+
+    connect = udp_module.Destination.connect
+    monkeypatch.setattr(udp_module.Destination, "connect", lambda self: _as(Reset, connect(self)))
+    game = play(CALL, target=udp.target())
+    assert game.errors == {("connect", "buy"): 1} and "nothing listens there" in game.first_error.message
+
+
 def _as(kind, bare):
     wrapped = kind(fileno=bare.detach())
     wrapped.setblocking(False)
@@ -241,6 +252,8 @@ def test_a_storm_is_over_only_once_the_server_is_heard_again(start, udp):
 
 @pytest.mark.parametrize(("rows", "name"), [(CALL, "buy"), (SEND, "connect")], ids=["call", "send"])
 def test_a_closed_port_turns_the_robot_away(play, udp, rows, name):
+    if sys.platform == "win32" and name == "buy":
+        pytest.skip("Wine tells of a closed port only at the next send")
     udp.stop()
     game = play(rows, target=udp.target(reconnect=2), robot={"rounds": None})
     assert game.errors == {("connect", name): 3}
