@@ -1,0 +1,1 @@
+"""Navigation meshes. Only `points` and `route` are light: the others import numpy and shapely."""
