@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from robots.files import Spec
 from server_stub.lane.collision import MAX_RADIUS
+from server_stub.lane.mesh_terrain import MeshTerrain
 from server_stub.lane.terrain import Terrain
 from server_stub.rules.names import SkillId, UnitId
 from server_stub.rules.skills import SkillSpec
@@ -87,6 +88,8 @@ class MapSpec(Spec):
     """How far from its own end a side may put units down."""
     obstacles: tuple[tuple[int, int, int, int], ...] = ()
     """Each is x, y, width and length."""
+    navigation: Literal["grid", "mesh"] = "grid"
+    """What routes round the obstacles are searched on."""
     sides: tuple[tuple[Placement, ...], tuple[Placement, ...]]
     dungeon: bool = False
     """Side 1 has no cards, and wins if it lasts out the time."""
@@ -99,7 +102,7 @@ class MapSpec(Spec):
             for column in range(x, x + width)
             for row in range(y, y + length)
         )
-        return Terrain(self.width, self.length, blocked)
+        return (MeshTerrain if self.navigation == "mesh" else Terrain)(self.width, self.length, blocked)
 
     @model_validator(mode="after")
     def _is_playable(self) -> Self:
