@@ -113,6 +113,7 @@ class Binder:
         saved, kept = (None if name is None else self.variable(name) for name in (save, keep))
         if saved is None and kept is None:
             return None
+        self.facts.saves += [saved] if saved else []
 
         def store(robot: Robot, value: Any) -> None:
             if kept:

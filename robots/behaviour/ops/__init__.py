@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from robots.behaviour.definitions import Step
-from robots.behaviour.ops import connections, control, group, http, measures, memory, messages, tree
+from robots.behaviour.ops import connections, control, group, http, measures, memory, messages, tree, walking
 
 BUILT_IN: dict[str, Callable[..., Step]] = {
     "next": control.next_,
@@ -12,6 +12,9 @@ BUILT_IN: dict[str, Callable[..., Step]] = {
     "path": control.path,
     "state": control.state,
     "think": control.think,
+    "walk": walking.walk,
+    "await_arrival": walking.await_arrival,
+    "stop_walking": walking.stop_walking,
     "say": control.say,
     "tree": tree.tree,
     "set": memory.set_,
