@@ -262,7 +262,10 @@ class Connection(Receiver):
                 # A push handler may have closed the connection before this reply.
                 self._accounting.account(request, now, None if self.is_open else Dropped())
                 if call.store is not None and request.error is None:
-                    call.store(self._runtime.robot, request.reply)
+                    try:
+                        call.store(self._runtime.robot, request.reply)
+                    except ScriptError as error:  # A reply that is kept as `position` may be no point.
+                        request.error = self._accounting.fail(error, call.name, None, request)
             elif type(event) is Message:
                 self._pushes.receive(event, now, self.meters)
             elif isinstance(event, ChannelError):

@@ -9,10 +9,12 @@ from math import inf
 from random import Random
 from typing import Any
 
+from robots.ai import Route
 from robots.behaviour.definitions import Endpoint, Playbook, Stream
 from robots.behaviour.history import DIRECTIONS, History, Shapes
 from robots.behaviour.lifecycle import Lifecycle
 from robots.behaviour.machine import RobotMachine
+from robots.behaviour.searches import Searches
 from robots.behaviour.values import as_text, getter
 from robots.client.clock import SharedClock
 from robots.metrics.recorder import Recorder
@@ -67,6 +69,7 @@ class RunContext:
         # Retries draw from here, so that a fault does not shift a robot's own seeded choices.
         self.jitter = Random(seed)
         self.shapes: Shapes = {direction: {} for direction in DIRECTIONS}
+        self.searches = Searches()
         self.online = 0
         # Robots that the run cut off, until they are back.
         self.recovering = 0
@@ -134,6 +137,9 @@ class RunContext:
             _log.info("robot %d says: %s", index, printable(text))
         if self._said == MAX_SAID_LINES:
             _log.info("That makes %d lines from robots; the rest are left out.", MAX_SAID_LINES)
+
+    def note_walk(self, route: Route, speed: float) -> None:
+        """For a trace to show."""
 
     def run_values(self) -> dict[str, Any]:
         now = time.time()

@@ -11,6 +11,7 @@ from robots.behaviour.coordination import TypeShare
 if TYPE_CHECKING:
     from robots.behaviour.flow import Jump
     from robots.behaviour.robot import Robot
+    from robots.behaviour.walking import Walk, Walking
     from robots.client.requests import Heartbeat, Request
     from robots.files import Location
     from robots.wire import Protocol
@@ -56,6 +57,10 @@ class Facts:
     # Each `$a.b` as ("a", "b"), and each name that is saved or kept.
     reads: list[tuple[str, ...]] = field(default_factory=list)
     writes: list[str] = field(default_factory=list)
+    # Those of `writes` that last only until the path ends.
+    saves: list[str] = field(default_factory=list)
+    # As written, with its `$values`.
+    walks: list[Walk] = field(default_factory=list)
     # Files beside the scenario that the row needs.
     files: list[str] = field(default_factory=list)
     # What is probably a slip of the hand, though it could be meant.
@@ -212,6 +217,8 @@ class Playbook:
     name: str = ""
     # The files of the user's own Python.
     plugin_files: frozenset[str] = frozenset()
+    # None where robots do not walk, and `position` is a name like any other.
+    walking: Walking | None = None
 
     @property
     def type_shares(self) -> list[TypeShare]:

@@ -5,6 +5,8 @@ Its waits are the ones that such a change interrupts.
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from math import inf
 from time import perf_counter
 from typing import TYPE_CHECKING
 
@@ -132,6 +134,23 @@ class Lifecycle:
             self.wait_until(ends_at)
         finally:
             self.resting = False
+            if not self.online and self.interruption is None:
+                self._player.idled(began_at, perf_counter())
+
+    def rest_until(self, ends_at: Callable[[], float]) -> None:
+        """A rest whose end may move, or be unknown (inf). Whoever moves it wakes the robot."""
+        began_at = perf_counter()
+        self.resting = True
+        try:
+            self.check_in()
+            while (deadline := ends_at()) > perf_counter():
+                if deadline < inf:
+                    self.longest_rest_s = max(self.longest_rest_s, deadline - began_at)
+                self._waiter.wait(deadline, NOTHING)
+                self.check_in()
+        finally:
+            self.resting = False
+            self.rested_s += perf_counter() - began_at
             if not self.online and self.interruption is None:
                 self._player.idled(began_at, perf_counter())
 

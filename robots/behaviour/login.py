@@ -49,6 +49,8 @@ class Login:
         fault = lifecycle.interruption
         late_s = runtime.pacer.replace_lateness(0.0)
         while not lifecycle.online:
+            if runtime.walker:
+                runtime.walker.stop()
             runtime.connections.close_all()
             if fault is not None and not isinstance(fault, Dropped):
                 if policy.limit is not None and self._reconnects >= policy.limit:

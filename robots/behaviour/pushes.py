@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, MutableMapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from robots.behaviour.definitions import Condition, Endpoint, PushRule
@@ -107,7 +107,7 @@ class PushReader:
             self._inbox.add(name, body, read_at, push.size, push.error)
 
 
-def _apply_rule(rule: PushRule, body: Any, kept: dict[str, Any]) -> None:
+def _apply_rule(rule: PushRule, body: Any, kept: MutableMapping[str, Any]) -> None:
     value = body if rule.source is None else dig(body, rule.source.split("."))
     if value is None:
         # Servers leave out what did not change.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, MutableMapping, Sequence
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urljoin, urlsplit
@@ -13,6 +13,8 @@ from robots.behaviour.expecting import await_push
 from robots.behaviour.flow import row_id
 from robots.behaviour.runtime import Runtime
 from robots.behaviour.values import as_text
+from robots.behaviour.walker import KeptWithPosition, walker_of
+from robots.behaviour.walking import Walk
 from robots.client.errors import ScriptError
 from robots.client.requests import Call, allowed_codes
 from robots.files import parse_duration, parse_span
@@ -49,9 +51,11 @@ class Robot:
         self.random = stream(context.seed, f"robot {reuse}" if reuse else "robot", index)
         # Until the path ends, and for the robot's life.
         self.saved: dict[str, Any] = {}
-        self.kept: dict[str, Any] = {}
+        self.kept: MutableMapping[str, Any] = {}
         self.party: dict[str, Any] = {}
         self.runtime: Runtime = Runtime(self, context)
+        if self.runtime.walker:
+            self.kept = KeptWithPosition(self.runtime.walker)
 
     def call(
         self,
@@ -105,6 +109,24 @@ class Robot:
     def think(self, time: Time) -> None:
         """Pause for some seconds, or for a time such as "500ms" or "1s..3s". Pushes are still read."""
         self._in_turn().lifecycle.rest(self.random.uniform(*parse_span(time)))
+
+    def walk(
+        self,
+        to: Any,
+        speed: float | None = None,
+        *,
+        wait: bool = True,
+        within: float | None = None,
+        nearest: bool = False,
+    ) -> None:
+        """Walk to a point, or to "random". `kept["position"]` says where the robot is at each moment."""
+        walker_of(self._in_turn()).walk(Walk(to, speed, within, nearest), wait)
+
+    def await_arrival(self) -> None:
+        walker_of(self._in_turn()).await_arrival()
+
+    def stop_walking(self) -> None:
+        walker_of(self.runtime).stop()
 
     def http(
         self,

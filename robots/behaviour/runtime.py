@@ -17,6 +17,7 @@ from robots.behaviour.party import Membership
 from robots.behaviour.path import PathRunner
 from robots.behaviour.pushes import PushReader
 from robots.behaviour.realtime import RealTime
+from robots.behaviour.walker import Walker
 from robots.client.accounting import Accounting
 from robots.client.data_usage import DataUsage
 from robots.client.waiter import Waiter
@@ -33,7 +34,7 @@ class Runtime:
     __slots__ = (
         "accounting", "connections", "context", "data_usage", "history", "inbox", "kind", "lifecycle",
         "login", "membership", "pacer", "paths", "player", "position", "pushes", "real_time", "recorder",
-        "robot", "timers", "waiter",
+        "robot", "timers", "waiter", "walker",
     )  # fmt: skip
 
     def __init__(self, robot: Robot, context: RunContext) -> None:
@@ -57,6 +58,8 @@ class Runtime:
         self.real_time: RealTime | None = RealTime(self) if context.is_real_time else None
         self.login: Login = Login(self)
         self.membership: Membership | None = Membership(self, self.kind.party) if self.kind.party else None
+        walking = context.playbook.walking
+        self.walker: Walker | None = Walker(self, walking) if walking else None
 
     def idle_s(self) -> float:
         """All the time that it has spent thinking and waiting for other players."""

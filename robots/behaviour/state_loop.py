@@ -71,6 +71,8 @@ class StateLoop:
         was_stopping = self._lifecycle.begin_logout()
         runtime.pacer.replace_lateness(0.0)
         runtime.login.abandon()
+        if runtime.walker:
+            runtime.walker.stop()
         if runtime.real_time is not None:
             runtime.real_time.end_session()
         try:

@@ -1,6 +1,7 @@
 """How hard a load process is working. A loop that runs late also reads replies late."""
 
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from typing import Any
 
@@ -16,7 +17,8 @@ _LATE_S = 0.002
 
 
 class HealthMeter:
-    def __init__(self, pauses: Pauses) -> None:
+    def __init__(self, pauses: Pauses, search_wait_s: Callable[[], float] = float) -> None:
+        self._search_wait_s = search_wait_s
         self._pauses = pauses
         self._process = psutil.Process()
         self._rss_bytes = 0
@@ -62,6 +64,7 @@ class HealthMeter:
             paused_s=self._pauses.within_s(self._since, now),
             held_s=held_s,
             late_share=sum(lag_s >= _LATE_S for lag_s in lags_s) / len(lags_s),
+            search_wait_s=self._search_wait_s(),
         )
         self._since, self._cpu_since, self._lags_s, self._idle_s = now, cpu, [], 0.0
         return health

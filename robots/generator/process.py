@@ -114,7 +114,7 @@ class LoadProcess:
         self._fault: str | None = None
         self._collector = GarbageCollector()
         self._is_collection_due = False
-        self._meter = HealthMeter(self._recorder.pauses)
+        self._meter = HealthMeter(self._recorder.pauses, context.searches.wait_s)
         self._watchdog = Watchdog(self._recorder.pauses, playbook.plugin_files, self._on_plugin_stopped)
         self._helpers = Group()
         self._storms = Group()

@@ -9,6 +9,8 @@ from robots.metrics.counts import add_counts
 # surer it is that lag is robots queueing for it and not other programs sharing the core. The last pair is
 # lag that swamps a game server's latency, whatever causes it.
 OVERLOADS = ((0.9, 0.001), (0.7, 0.002), (0.0, 0.05))
+# Robots that stand this long while their routes are searched no longer make the load that was asked for.
+MAX_SEARCH_WAIT_S = 1.0
 # Less than this much overload is a start-up burst or a hiccup.
 OVERLOADED_SHARE = 0.1
 OVERLOADED_S = 3.0
@@ -33,6 +35,8 @@ class HealthSample(msgspec.Struct, frozen=True):
     """The parts of that in which a plug-in was running, by its name."""
     late_share: float = 0.0
     """The share of the loop's beats that were late, if only by too little to count as a pause."""
+    search_wait_s: float = 0.0
+    """How long the oldest search for a route had waited at the period's end."""
 
 
 class GeneratorHealth(msgspec.Struct):
@@ -61,7 +65,8 @@ class GeneratorHealth(msgspec.Struct):
         add_counts(self.held_s, health.held_s, MAX_PLUGINS_NAMED)
         # On a shared machine, a loop that never rests may still get only part of a core.
         busy_share = max(health.cpu_share, health.busy_share)
-        if any(busy_share >= share and health.lag_mean_s >= lag_s for share, lag_s in OVERLOADS):
+        is_late = any(busy_share >= share and health.lag_mean_s >= lag_s for share, lag_s in OVERLOADS)
+        if is_late or health.search_wait_s >= MAX_SEARCH_WAIT_S:
             self.overloaded_s += period_s
             self.overloaded_periods += 1
             self.overloaded_lag_s += health.lag_mean_s

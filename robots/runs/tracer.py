@@ -9,12 +9,14 @@ from typing import Any
 
 import gevent
 
+from robots.ai import Route
 from robots.behaviour.context import RunContext
 from robots.behaviour.coordination import TypeShare
 from robots.behaviour.definitions import MAIN, Endpoint, Playbook, Row
 from robots.behaviour.history import Entry, History, Shapes, describe_message
 from robots.behaviour.lifecycle import Lifecycle
 from robots.behaviour.robot import Robot
+from robots.behaviour.walking import describe_walk
 from robots.cluster.assignment import Assigner
 from robots.cluster.coordinator import Coordinator
 from robots.generator.pool import RobotPool
@@ -167,6 +169,9 @@ class _TracedContext(RunContext):
 
     def say(self, index: int, text: str) -> None:
         self._tracer.tell(_DETAIL, f"says {text}")
+
+    def note_walk(self, route: Route, speed: float) -> None:
+        self._tracer.tell(_DETAIL, describe_walk(route, speed))
 
 
 class _ToldMessages(History):

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from robots.behaviour import RESERVED_ROOTS
 from robots.behaviour.definitions import MAIN, Facts, Playbook, Row
 from robots.behaviour.values import Reference
+from robots.behaviour.walking import POSITION
 from robots.files import Location, quote, suggest
 from robots.scenario.endpoints import LAUNCH_PORT
 from robots.scenario.filling import why_unknown
@@ -47,6 +48,8 @@ class _Checker:
         self._connections = [MAIN, *map(str, source.names("connections"))]
         self._stored = {name for facts in _all_facts(playbook.rows, links) for name in facts.writes}
         self._stored |= {rule.keep or rule.merge or "" for rule in playbook.push_rules.values()}
+        if playbook.walking:
+            self._stored.add(POSITION)
         self._called = {name for facts in _all_facts(playbook.rows, links) for name in facts.calls}
         self._named = named
 

@@ -23,8 +23,10 @@ def fingerprint(unfilled: Document, tables: Tables, source: Source) -> str:
     }
     code = {file.resolve() for file in source.files if file.suffix in _CODE_SUFFIXES}
     code |= {(source.folder / name).resolve() for row in tables.rows.values() for name in row.facts.files}
+    walking = unfilled.get("walking")
+    code |= {file.resolve() for file in source.files if walking and file.suffix.lower() == ".obj"}
     sources = sorted(file.read_bytes().replace(b"\r\n", b"\n") for file in code)
-    content = [target, rows, sources, *(unfilled.get(key) for key in _BEHAVIOUR)]
+    content = [target, rows, sources, *(unfilled.get(key) for key in _BEHAVIOUR), *filter(None, [walking])]
     return hashlib.sha256(repr(_in_order(content)).encode()).hexdigest()[:16]
 
 

@@ -35,6 +35,7 @@ from robots.scenario.source import Source
 from robots.scenario.spec import FORMAT, ScenarioSpec, TargetSpec
 from robots.scenario.thresholds import build_thresholds
 from robots.scenario.unused_settings import check_unused_settings
+from robots.scenario.walking import build_walking, check_walking
 from robots.system.secrets import add_names, redact, remember_in
 from robots.verdict.soak_spec import SoakSpec
 
@@ -98,6 +99,7 @@ def _load(path: Path, host: str | None, settings: tuple[str, ...], problems: Pro
     playbook = _playbook(name, spec, target, links)
     named = links.unchecked_words()
     check_references(playbook, named, links)
+    check_walking(playbook, links)
     thresholds = build_thresholds(playbook, check_reach(playbook, named, links), named, links)
     check_push_measures(playbook, links)
     _check_numbers(playbook, spec.load, source)
@@ -189,6 +191,7 @@ def _playbook(name: str, spec: ScenarioSpec, target: TargetSpec, links: Links) -
         accounts=accounts,
         vars=spec.vars,
         plugin_files=links.imported.files,
+        walking=build_walking(spec.walking, links),
     )
 
 

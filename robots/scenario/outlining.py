@@ -4,6 +4,7 @@ from typing import Any
 
 from robots.behaviour import row_id
 from robots.behaviour.definitions import Playbook, RobotType, Row
+from robots.behaviour.values import as_text
 from robots.metrics.outline import Outline, RobotOutline, RowOutline, StateOutline
 from robots.scenario.path_tables import Tables
 
@@ -27,6 +28,7 @@ def _robot(kind: RobotType) -> RobotOutline:
 def _row(row: Row, param: Any) -> RowOutline:
     facts = row.facts
     names = facts.requests or facts.states or facts.timers or facts.counters or facts.rates or facts.files
+    names = names or [f"to {as_text(walk.to)}" for walk in facts.walks]
     exits = {row.next: ""} if facts.falls_through else {}
     exits |= dict.fromkeys(facts.subpaths, "sub-path")
     labels = _jump_labels(row.op, param)

@@ -13,6 +13,7 @@ from robots.scenario.answer_spec import Answer
 from robots.scenario.load_spec import MAX_USERS, LaunchSpec, LoadSpec, MetricsSpec
 from robots.scenario.names import Name, Names, RowId
 from robots.scenario.realtime_spec import PushSpec, StreamSpec
+from robots.scenario.walking_spec import WalkingSpec
 from robots.verdict.soak_spec import SoakSpec
 from robots.wire import ProtocolSpec, TlsSpec, WebSocketSpec
 from robots.wire.socketio import SocketIoSpec
@@ -222,6 +223,8 @@ class ScenarioSpec(Spec):
     """For CSV files that are not UTF-8: one encoding for all, such as gbk, or a mapping by file."""
     pushes: dict[Name, PushSpec] = Field(default_factory=dict)
     """What robots remember and measure of each push, by its name."""
+    walking: WalkingSpec | None = None
+    """The ground that robots walk on, where they start and how fast they go."""
     robots: Annotated[dict[Name, RobotSpec], Field(min_length=1)]
     """The robot types, by name."""
     load: LoadSpec = LoadSpec()
