@@ -1,7 +1,7 @@
 """Body formats: what a frame's body holds besides the message, and how both become bytes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -9,6 +9,7 @@ import msgspec
 
 from robots.system.secrets import abridge, shorten
 from robots.wire.errors import EncodeError, WireError, utf8
+from robots.wire.field_types import DeclaredField
 from robots.wire.keys import MAX_POSITION, array_of, find, is_position, steps_of, take
 from robots.wire.keys import merge as merge
 from robots.wire.keys import put as put
@@ -80,6 +81,10 @@ class Body(ABC):
         """Mistakes in the protocol's `fields` and `constants`."""
         return []
 
+    def field_type(self, name: str, steps: Sequence[str]) -> DeclaredField | None:
+        """What the format declares of a field of this message, if anything."""
+        return None
+
 
 def is_literal(value: Any) -> bool:
     """Whether a value in a row is known at load, or filled in as the robot plays."""
@@ -88,22 +93,29 @@ def is_literal(value: Any) -> bool:
     return isinstance(value, int | float | bytes | list | tuple | dict)
 
 
+def raw_bytes(value: Any) -> bytes | None:
+    """Bytes as rows write them, or None for anything else. Raises EncodeError."""
+    match value:
+        case bytes(data) | {"data": bytes(data)}:
+            return data
+        case str(text) | {"text": str(text)} | {"data": str(text)}:
+            return utf8(text)
+        case {"hex": str(digits)}:
+            try:
+                return bytes.fromhex(digits)
+            except ValueError as error:
+                raise EncodeError(f"`hex` must be pairs of hex digits: {error}") from None
+    return None
+
+
 class RawBody(Body):
     """Bytes as they are. Rows write them as text, `{text: ...}`, `{hex: ...}` or `{data: BYTES}`."""
 
     def encode(self, name: str, body: Any, seq: int) -> bytes:
-        match body:
-            case bytes(data) | {"data": bytes(data)}:
-                return data
-            case str(text) | {"text": str(text)} | {"data": str(text)}:
-                return utf8(text)
-            case {"hex": str(digits)}:
-                try:
-                    return bytes.fromhex(digits)
-                except ValueError as error:
-                    raise EncodeError(f"`hex` must be pairs of hex digits: {error}") from None
-            case _ if body is None or body == {}:
-                return b""
+        if (data := raw_bytes(body)) is not None:
+            return data
+        if body is None or body == {}:
+            return b""
         raise EncodeError('a raw body is text, {text: "..."}, {hex: "01 ff"} or {data: $bytes}')
 
     def decode(self, data: bytes, message: Message) -> None:

@@ -14,9 +14,12 @@ from robots.wire.header import Layout, compile_layout
 from robots.wire.header_checks import header_mistakes
 from robots.wire.id_tables import Entry, entries_in_sheet, is_from_schema, make_table
 from robots.wire.names import IdTable, Renaming
+from robots.wire.phase_build import build_phases, unreached_phases
+from robots.wire.phases import DeclaredPhase
 from robots.wire.plugins import BUILT_IN_TRANSFORMS, Codec, Transform
 from robots.wire.protocol import Protocol
 from robots.wire.spec import SIDES, BodyFields, ProtocolSpec, TlsSpec, WebSocketSpec
+from robots.wire.struct_messages import AnyPhaseBody, StructBuilder, layout_places
 from robots.wire.unused_settings import HEADER_FIELDS, UnusedSettings, listed_names, unused_in_transport
 
 if TYPE_CHECKING:
@@ -48,11 +51,13 @@ def build_protocol(
     builder.check_tls(tls or TlsSpec())
     builder.check_patterns(spec.replies, "replies")
     builder.load_schema()
+    builder.load_layouts()
     sending, receiving = builder.direction("send"), builder.direction("receive")
     max_seq = builder.max_seq(sending, receiving, codec)
+    phases = builder.phases()
     builder.check_unused(sending, receiving, tls or TlsSpec(), websocket or WebSocketSpec())
     builder.problems.raise_if_any()
-    if not (spec.codec or spec.body == "raw" or sending.has_names):
+    if not (spec.codec or spec.body in ("raw", "struct") or sending.has_names):
         builder.problems.warn(
             builder.locate("protocol"),
             "messages are sent without their names: add `fields: {name: KEY}` or an id field to the header.",
@@ -68,6 +73,7 @@ def build_protocol(
         max_seq=max_seq,
         codec=codec,
         transforms=chosen,
+        phases=phases,
         files=tuple(dict.fromkeys(builder.files)),
         warnings=tuple((warning.location, warning.message) for warning in builder.problems.warnings),
     )
@@ -89,6 +95,9 @@ class _ProtocolBuilder:
         self.files: list[Path] = []
         self.schema: Schema | None = None
         self.types: dict[str, MessageTypes] = {}
+        self.structs: StructBuilder | None = None
+        # By side, then by phase.
+        self.in_phases: dict[str, dict[str, Direction]] = {}
 
     def refuse(self, message: str, *keys: object) -> None:
         self.problems.add(self.locate("protocol", *keys), message)
@@ -144,6 +153,15 @@ class _ProtocolBuilder:
                 self.schema = self._read_schema(self.locate("protocol", "proto"))
                 self.files += self.schema.files
 
+    def load_layouts(self) -> None:
+        given = [(*keys, "layouts") for keys, place in layout_places(self.spec).items() if place.layouts]
+        if self.spec.body == "struct":
+            self.structs = StructBuilder(self.spec, self.refuse)
+            if not (given or self.spec.codec):
+                self.refuse("`body: struct` needs `layouts`: the fields of each message.", "body")
+        elif given or self.spec.records:
+            self.refuse("`layouts` and `records` need `body: struct`.", *(given or [("records",)])[0])
+
     def _read_schema(self, location: Location) -> "Schema":
         try:
             from robots.wire.proto_schema import load_schema
@@ -156,19 +174,46 @@ class _ProtocolBuilder:
         )
 
     def direction(self, side: str) -> Direction:
+        """With phases, it has the messages of them all, and serves the checks at load."""
         header, keys = self.spec.setting(side, "header")
         for at, mistake in header_mistakes(header, bool(self.spec.codec or self.spec.transforms)):
             self.refuse(mistake, *keys, at)
         layout = compile_layout(header, self.spec.max_frame_bytes)
         fields = self._body_fields(side, layout)
         success = Success(self.spec.success)
-        if self.schema is None:
-            table = self._id_table(side, layout)
-            return Direction(layout, table, fields, self._body(fields, table, success), success)
         bare = Direction(layout, IdTable({}), fields, RawBody(), success)
+        if self.schema is None:
+            return self._without_protobuf(side, bare)
         with self.problems.collecting():
             return self._with_protobuf(self.schema, side, bare)
         return bare
+
+    def _without_protobuf(self, side: str, bare: Direction) -> Direction:
+        def with_table(table: IdTable, phase: str | None) -> Direction:
+            return replace(bare, table=table, body=self._body(side, phase, bare, table))
+
+        whole, tables = self._id_tables(side, bare.layout)
+        in_phases = self.in_phases[side] = {name: with_table(table, name) for name, table in tables.items()}
+        if self.structs is None:
+            return with_table(whole, None)
+        parts = list(in_phases.values()) or [with_table(whole, None)]
+        self.structs.check_fields(side, bare.fields)
+        if side == "receive" and not self.problems.errors:
+            self.structs.check_error_field(bare.fields.error, [each.body for each in parts])
+        if not in_phases:
+            return parts[0]
+        body = AnyPhaseBody([(each.table, each.body) for each in parts], bare.fields.error)
+        return replace(bare, table=whole, body=body)
+
+    def phases(self) -> dict[str, DeclaredPhase]:
+        # After another mistake, a phase may only seem to lack a message.
+        if self.problems.errors or self.spec.codec:
+            return {}
+        declared = build_phases(self.spec, self.in_phases, self.refuse)
+        for name in unreached_phases(self.spec):
+            message = f"no `switch` leads to phase {quote(name)}, so only a plug-in can."
+            self.problems.warn(self.locate("protocol", "phases", name), message)
+        return declared
 
     def _with_protobuf(self, schema: "Schema", side: str, direction: Direction) -> Direction:
         from robots.wire.proto_build import ProtobufBuilder
@@ -178,7 +223,8 @@ class _ProtocolBuilder:
         locate = partial(self.locate, "protocol")
         builder = ProtobufBuilder(schema, self.spec, side, direction.fields, self.problems, locate)
         types = self.types[side] = builder.types
-        direction = replace(direction, table=self._id_table(side, direction.layout))
+        whole, tables = self._id_tables(side, direction.layout)
+        direction = replace(direction, table=whole)
         if self.spec.codec or (self.spec.setting(side, "messages")[0] and not direction.table.ids):
             return direction
         direction = replace(
@@ -186,6 +232,12 @@ class _ProtocolBuilder:
         )
         if not (direction.has_names or rules or self.problems.errors):
             self.refuse("nothing says which type a message is: add an id field or an `envelope`.", "body")
+        # The mistakes of all phases together are reported above.
+        quiet = ProtobufBuilder(schema, self.spec, side, direction.fields, Problems(), locate)
+        self.in_phases[side] = {
+            name: replace(direction, table=table, body=quiet.body(table if table.ids else whole, ()))
+            for name, table in tables.items()
+        }
         return direction
 
     def _body_fields(self, side: str, layout: Layout) -> BodyFields:
@@ -199,8 +251,22 @@ class _ProtocolBuilder:
             self.refuse("a raw body has no keys: put the id, seq and error in the `header`.", *keys)
         return left
 
-    def _id_table(self, side: str, layout: Layout) -> IdTable:
-        messages, keys = self.spec.setting(side, "messages")
+    def _id_tables(self, side: str, layout: Layout) -> tuple[IdTable, dict[str, IdTable]]:
+        """One with every name of this direction, and one for each phase."""
+        id_at = layout.position("id")
+        id_type = None if id_at is None else layout.slots[id_at].type
+        shared = self._entries(side, *self.spec.setting(side, "messages"))
+        ids = dict(make_table(shared, id_type, self.problems).ids)
+        tables = {}
+        for name, phase in self.spec.phases.items():
+            own = getattr(phase, side)
+            part, keys = (own, (side,)) if "messages" in own.model_fields_set else (phase, ())
+            entries = self._entries(side, part.messages, ("phases", name, *keys, "messages"))
+            tables[name] = make_table([*shared, *entries], id_type, self.problems).ids
+            ids.update(tables[name])
+        return IdTable(ids), {name: IdTable(own, bool(ids)) for name, own in tables.items()}
+
+    def _entries(self, side: str, messages: Any, keys: tuple[str, ...]) -> list[Entry]:
         locate = partial(self.locate, "protocol", *keys)
         entries: list[Entry] = []
         with self.problems.collecting():
@@ -212,8 +278,7 @@ class _ProtocolBuilder:
                 entries = self._entries_in_schema(side, messages, locate)
             elif messages:
                 entries = [(name, number, locate(name)) for name, number in messages.items()]
-        id_at = layout.position("id")
-        return make_table(entries, None if id_at is None else layout.slots[id_at].type, self.problems)
+        return entries
 
     def _entries_in_schema(self, side: str, source: Mapping[str, Any], locate: Locate) -> list[Entry]:
         if not self.spec.proto:
@@ -225,9 +290,12 @@ class _ProtocolBuilder:
         ids = ids_in_schema(self.types[side], source, Renaming(self.spec.replies), side, locate)
         return [(name, number, locate()) for name, number in ids.items()]
 
-    def _body(self, fields: BodyFields, table: IdTable, success: Success) -> Body:
-        if self.spec.body in SERIALIZERS:
-            return DocumentBody(SERIALIZERS[self.spec.body], fields, table, success, self.spec.constants)
+    def _body(self, side: str, phase: str | None, bare: Direction, table: IdTable) -> Body:
+        spec = self.spec
+        if self.structs is not None:
+            return self.structs.body(side, phase, bare.layout, table, bare.fields)
+        if spec.body in SERIALIZERS:
+            return DocumentBody(SERIALIZERS[spec.body], bare.fields, table, bare.success, spec.constants)
         return RawBody()
 
     def check_unused(
@@ -239,6 +307,8 @@ class _ProtocolBuilder:
                 self.spec, {"send": sending, "receive": receiving}, self.types
             ):
                 self.refuse(message, *keys)
+            if self.structs is not None and not self.problems.errors:
+                self.structs.check_unused()
             self._doubt_untyped_ids()
         for keys, message in unused_in_transport(tls, websocket):
             self.problems.add(self.locate(*keys), message)

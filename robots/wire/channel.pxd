@@ -5,7 +5,7 @@ cdef class Channel(Reader):
     cdef Reader _framer
     cdef Reader _outermost
     cdef object _encode, _pipeline, _tap
-    cdef readonly object _tls, _websocket
+    cdef readonly object _tls, _websocket, phase
 
     cpdef receive(self, bytes data, list messages)
     cpdef take_outgoing(self)

@@ -14,6 +14,7 @@ from robots.wire.errors import utf8
 from robots.wire.framing import Reader, Tap
 from robots.wire.header import Layout
 from robots.wire.message import Message
+from robots.wire.phases import Phase
 from robots.wire.pipeline import Pipeline
 from robots.wire.plugins import Codec, Transform
 
@@ -27,7 +28,9 @@ NO_TRANSFORMS: Mapping[str, Transform] = MappingProxyType({})
 class Channel(Reader):
     """Made by `Protocol.open`. After opening and after each `receive`, send whatever is `outgoing`."""
 
-    __slots__ = ("_encode", "_framer", "_outermost", "_pipeline", "_tap", "_tls", "_websocket", "outgoing")
+    __slots__ = (
+        "_encode", "_framer", "_outermost", "_pipeline", "_tap", "_tls", "_websocket", "outgoing", "phase",
+    )  # fmt: skip
 
     def __init__(
         self,
@@ -39,6 +42,7 @@ class Channel(Reader):
         tap: Tap | None = None,
     ) -> None:
         self.outgoing = bytearray()
+        self.phase: Phase | None = None
         self._encode = encode
         self._framer = framer
         self._pipeline = pipeline
@@ -53,6 +57,10 @@ class Channel(Reader):
             tls.start(self._outermost)
             self._outermost = tls
         self._flush()
+
+    def with_phase(self, phase: Phase | None) -> "Channel":
+        self.phase = phase
+        return self
 
     @property
     def ready(self) -> bool:

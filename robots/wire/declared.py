@@ -17,6 +17,7 @@ from robots.wire.message import UNNAMED, BareText, Message, plain
 from robots.wire.names import MAX_NAME_CHARS, IdTable
 from robots.wire.serializers import DUMP_FAULTS, PARSE_FAULTS
 from robots.wire.spec import BodyFields
+from robots.wire.struct_bodies import StructBody, fused_encoder
 
 Encode = Callable[[str, Any, int], bytes]
 
@@ -36,7 +37,7 @@ class Direction:
 
     @property
     def has_ids(self) -> bool:
-        return self.layout.position("id") is not None or bool(self.table.ids and self.fields.name)
+        return self.layout.position("id") is not None or bool(self.table.is_listed and self.fields.name)
 
     @property
     def has_names(self) -> bool:
@@ -51,6 +52,8 @@ def compile_encoder(direction: Direction) -> Encode:
     def encode(name: str, body: Any, seq: int) -> bytes:
         return write(encode_body(name, body, seq), id_of(name) if header_has_id else 0, seq)
 
+    if isinstance(direction.body, StructBody):
+        return fused_encoder(direction.body, direction.layout, direction.table, encode)
     flat = _flat_body(direction)
     return encode if flat is None or flat.constants else _flat_encoder(direction, flat, encode)
 
@@ -58,7 +61,7 @@ def compile_encoder(direction: Direction) -> Encode:
 def _flat_body(direction: Direction) -> DocumentBody | None:
     """The body format, if it is one mapping with the protocol's keys among the message's own."""
     body, fields = direction.body, direction.fields
-    if not isinstance(body, DocumentBody) or fields.payload or (fields.name and direction.table.ids):
+    if not isinstance(body, DocumentBody) or fields.payload or (fields.name and direction.table.is_listed):
         return None
     return None if any(len(path) > 1 or path[0].isdecimal() for path in body.paths) else body
 

@@ -89,15 +89,19 @@ class Layout:
 
     def write_fields(self, body: bytes, header: Mapping[str, int]) -> bytes:
         """A whole frame, with any of its fields set by name. The length is always computed."""
-        if len(body) > self.max_body_bytes:
-            raise EncodeError(f"a body of {len(body)} bytes is over max_frame_bytes ({self.max_body_bytes})")
+        return b"".join((*self.write_parts(len(body), header), body))
+
+    def write_parts(self, body_bytes: int, header: Mapping[str, int]) -> list[bytes]:
+        """The bytes of each of the header's fields."""
+        if body_bytes > self.max_body_bytes:
+            raise EncodeError(f"a body of {body_bytes} bytes is over max_frame_bytes ({self.max_body_bytes})")
         parts = [
             b"" if at == self.length_at else _write(slot, _value_to_send(slot, header))
             for at, slot in enumerate(self.slots)
         ]
         if self.length_at is not None:
-            parts[self.length_at] = self._length_field(self.length_at, parts, len(body))
-        return b"".join((*parts, body))
+            parts[self.length_at] = self._length_field(self.length_at, parts, body_bytes)
+        return parts
 
     def _length_field(self, at: int, parts: list[bytes], body_bytes: int) -> bytes:
         slot = self.slots[at]
@@ -123,30 +127,34 @@ def _write(slot: Slot, value: int) -> bytes:
 
 
 class PackedLayout(Layout):
-    """A header with a length, whose fields all have a `struct` code in one byte order."""
+    """A header whose fields all have a `struct` code in one byte order."""
 
     def __init__(self, fields: Sequence[HeaderField], max_body_bytes: int, packing: str) -> None:
         super().__init__(fields, max_body_bytes)
-        self._length_at = self.names.index("length")
+        self._length_at = self.length_at
         self._id_at = self.position("id")
         self._seq_at = self.position("seq")
         self._pack = struct.Struct(packing).pack
         self._unpack = struct.Struct(packing).unpack_from
         self._initial = [slot.initial for slot in self.slots]
-        self._length_only = len(self.slots) == 1
+        self._length_only = self.names == ("length",)
         self._constants = [(at, s.constant) for at, s in enumerate(self.slots) if s.constant is not None]
-        counted = {"body": (), "rest": self.slots[self._length_at + 1 :], "all": self.slots}[self.counts]
+        counted = {"body": (), "rest": self.slots[(self.length_at or 0) + 1 :], "all": self.slots}[
+            self.counts
+        ]
         self._counted_bytes = sum(slot.type.size for slot in counted)
 
     def read(self, data: bytes, at: int) -> tuple[Values | None, int, int]:
         start = at + self.min_bytes
         if start <= len(data):
             values = self._unpack(data, at)
-            body_bytes = values[self._length_at] - self._counted_bytes
             if self._constants:
                 for position, constant in self._constants:
                     if values[position] != constant:
                         return Layout.read(self, data, at)
+            if self._length_at is None:
+                return values, start, len(data)
+            body_bytes = values[self._length_at] - self._counted_bytes
             if 0 <= body_bytes <= self.max_body_bytes:
                 return values, start, start + body_bytes
         return Layout.read(self, data, at)
@@ -159,7 +167,8 @@ class PackedLayout(Layout):
             if self._length_only:
                 return self._pack(body_bytes + self._counted_bytes) + body
             values = self._initial.copy()
-            values[self._length_at] = body_bytes + self._counted_bytes
+            if self._length_at is not None:
+                values[self._length_at] = body_bytes + self._counted_bytes
             if self._id_at is not None:
                 values[self._id_at] = message_id
             if self._seq_at is not None:
@@ -170,7 +179,8 @@ class PackedLayout(Layout):
 
     def write_fields(self, body: bytes, header: Mapping[str, int]) -> bytes:
         values = [_value_to_send(slot, header) for slot in self.slots]
-        values[self._length_at] = len(body) + self._counted_bytes
+        if self._length_at is not None:
+            values[self._length_at] = len(body) + self._counted_bytes
         try:
             if len(body) <= self.max_body_bytes:
                 return self._pack(*values) + body
@@ -184,7 +194,7 @@ def compile_layout(fields: Sequence[HeaderField], max_body_bytes: int) -> Layout
     layout = Layout(fields, max_body_bytes)
     types = [slot.type for slot in layout.slots]
     orders = {kind.order for kind in types if kind.size > 1}
-    if layout.length_at is None or len(orders) > 1 or not all(kind.struct_code for kind in types):
+    if not types or len(orders) > 1 or not all(kind.struct_code for kind in types):
         return layout
     packing = ("<" if orders == {"little"} else ">") + "".join(kind.struct_code for kind in types)
     return PackedLayout(fields, max_body_bytes, packing)

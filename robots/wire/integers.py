@@ -1,4 +1,4 @@
-"""The integer types of header fields."""
+"""The integer types of headers and packed bodies."""
 
 from dataclasses import dataclass
 from typing import Literal, get_args
@@ -23,6 +23,11 @@ class IntegerType:
     def struct_code(self) -> str:
         code = {1: "B", 2: "H", 4: "I", 8: "Q"}.get(self.size, "")
         return code.lower() if self.low else code
+
+    @property
+    def struct_order(self) -> str:
+        """Empty if either will do."""
+        return "" if self.size < 2 else "<" if self.order == "little" else ">"
 
     def read(self, data: bytes, at: int) -> tuple[int | None, int]:
         """The value at `at` and where it ends; or None, and how far the data must reach."""

@@ -6,6 +6,8 @@ import msgspec
 
 # The name of an incoming message when the wire carries none.
 UNNAMED = "message"
+# In checks at load, the body of a row that has none. There, None is a `$value`.
+NO_BODY = object()
 
 
 class Message(msgspec.Struct, gc=False):

@@ -39,7 +39,9 @@ class Renaming:
 class IdTable:
     """The ids of one direction. With no table, a message's name is its id written out."""
 
-    def __init__(self, ids: Mapping[str, int]) -> None:
+    def __init__(self, ids: Mapping[str, int], is_listed: bool = False) -> None:
+        """`is_listed` makes it a table even if it is empty, as that of one phase may be."""
+        self.is_listed = is_listed or bool(ids)
         self.ids = dict(ids)
         self.names = {number: name for name, number in ids.items()}
 
@@ -56,7 +58,7 @@ class IdTable:
             return UNNAMED, True
         if not isinstance(label, int | str) or len(str(label)) > MAX_NAME_CHARS:
             raise WireError(f"a message's name must be a number or a short text, not {abridge(label)}")
-        if not self.ids or label in self.ids:
+        if not self.is_listed or label in self.ids:
             return str(label), True
         number = int(label) if isinstance(label, str) and label.isdecimal() else label
         if isinstance(number, int) and number in self.names:

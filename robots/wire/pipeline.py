@@ -14,6 +14,7 @@ from robots.wire.framing import Deliver, Framer, Reader, Tap
 from robots.wire.header import Layout, Values
 from robots.wire.message import Frame, Message
 from robots.wire.names import MAX_NAME_CHARS
+from robots.wire.phases import Phase
 from robots.wire.plugins import Codec, Plugin, Transform
 
 
@@ -29,17 +30,19 @@ class Pipeline(Reader):
         transforms: Mapping[str, Transform],
         tap: Tap | None,
         open_framer: Callable[[Layout, Deliver, Tap | None], Framer],
+        phase: Phase | None = None,
     ) -> None:
+        self._phase = phase
         self.codec = codec
         self.transforms = transforms
         self.framer: Framer = open_framer(incoming_layout, self._deliver, tap)
         # Frames that the plug-ins themselves sent, already encoded, with their names.
         self.answers: list[tuple[str, bytes | str]] = []
-        self._sending = sending
+        self._sending = phase or sending
         self._has_id = sending.layout.position("id") is not None
         self._incoming_names = incoming_layout.names
-        self._decoder = decoder
-        self._deliver_declared = decoder.deliver(None, False)
+        self._decoder = phase or decoder
+        self._deliver_declared = self._decoder.deliver(None, False)
         self._outbox: list[tuple[str, Any]] = []
         self._outward = tuple(transforms.values())
         self._inward = self._outward[::-1]
@@ -49,13 +52,19 @@ class Pipeline(Reader):
         plugins: list[Plugin] = [*self._outward, *([self.codec] if self.codec else [])]
         for plugin in plugins:
             plugin.attach(robot, max_frame_bytes, self._outbox)
+            if self._phase is not None:
+                plugin.phase = self._phase
         for plugin in plugins:
             plugin.opened()
         self._encode_outbox()
 
     def encode(self, name: str, body: Any, seq: int) -> bytes | str:
         """A whole frame; text only if the codec gave text and nothing has changed it since."""
-        return self.frame((self.codec or self._sending.body).encode(name, body, seq), name, body, seq)
+        switches = None if self._phase is None else self._phase.before_sending(name)
+        data = self.frame((self.codec or self._sending.body).encode(name, body, seq), name, body, seq)
+        if switches and self._phase is not None:
+            self._phase.follow(switches)
+        return data
 
     def frame(self, made: Any, name: str, body: Any, seq: int) -> bytes | str:
         """Pass a message that is encoded already through the transforms, and give it its header."""

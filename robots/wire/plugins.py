@@ -16,6 +16,8 @@ class Plugin:
     sparring_plugin: ClassVar[tuple[str, str]]
     # These are set as soon as `__init__` returns.
     robot: Any = None
+    # The connection's `Phase`, if the protocol has `phases`.
+    phase: Any = None
     max_frame_bytes: int = DEFAULT_MAX_FRAME_BYTES
     _outbox: list[tuple[str, Any]]
 

@@ -12,10 +12,12 @@ from robots.wire.channel import Channel
 from robots.wire.datagrams import DatagramChannel, open_datagram_framer
 from robots.wire.declared import Decoder, Direction, Encode, compile_encoder
 from robots.wire.errors import EncodeError
-from robots.wire.framing import Framer, Tap, open_framer
+from robots.wire.field_types import DeclaredField
+from robots.wire.framing import Deliver, Framer, Tap, open_framer
 from robots.wire.layers import Transport
 from robots.wire.message import UNNAMED, Message
 from robots.wire.names import Renaming
+from robots.wire.phases import DeclaredPhase, Phase, Phases
 from robots.wire.pipeline import Pipeline
 from robots.wire.plugins import Codec, Transform
 from robots.wire.spec import ProtocolSpec, TlsSpec, WebSocketSpec
@@ -59,6 +61,8 @@ class Protocol:
     always_read: frozenset[str] = frozenset()
     # The `@transport` plug-in that carries its frames over udp://.
     layer: type[Transport] | None = None
+    # With phases, `sending` and `receiving` have the messages of them all, for checks at load.
+    phases: Mapping[str, DeclaredPhase] | None = None
     # Whether a call that names its `reply` is matched by that name, though the protocol has numbers.
     has_named_replies: ClassVar[bool] = False
 
@@ -95,7 +99,9 @@ class Protocol:
         directions = (self.sending, self.receiving)
         reasons = dict.fromkeys(reason for each in directions for reason in each.body.check_fields())
         mistakes = [(("protocol", "fields"), reason) for reason in reasons]
-        is_binary = self.spec.body in ("msgpack", "protobuf") and not (self.codec or self.transforms)
+        is_binary = self.spec.body in ("msgpack", "protobuf", "struct") and not (
+            self.codec or self.transforms
+        )
         if is_binary and self.websocket.frames == "text":
             reason = f"a text frame must be UTF-8, and {self.spec.body} is not. Leave out `frames`."
             mistakes.append((("websocket", "frames"), reason))
@@ -133,6 +139,12 @@ class Protocol:
             ]
         return self.receiving.body.check_name(name)
 
+    def field_type(self, side: str, name: str, field: str) -> DeclaredField | None:
+        """What is declared of a dotted field of a message to "send" or "receive". None if it is not known."""
+        if self.codec:
+            return None
+        return (self.sending if side == "send" else self.receiving).body.field_type(name, field.split("."))
+
     def check_url(self, url: str) -> list[str]:
         """Why this protocol cannot run over the URL's transport, if so."""
         scheme = scheme_of(url)
@@ -164,13 +176,18 @@ class Protocol:
         is_datagram = scheme in DATAGRAM_SCHEMES
         websocket = self._open_websocket(url, headers) if scheme in ("ws", "wss") else None
         tls = self._open_tls(url) if scheme in ("tls", "wss") else None
+        phase = Phase(self._phases) if self.phases else None
         if not self.codec and not self.transforms:
             if wanted is not None and self.always_read:
                 wanted |= self.always_read
+            encode = phase.encode if phase else self._encode
+            deliver = (phase or self._decoder).deliver(wanted, lazy)
             if is_datagram:
-                framer = open_datagram_framer(self.receiving.layout, self._decoder.deliver(wanted, lazy), tap)
-                return DatagramChannel(self._encode, framer, None, tap)
-            return Channel(self._encode, self._open_framer(wanted, lazy, tap), None, websocket, tls, tap)
+                framer = open_datagram_framer(self.receiving.layout, deliver, tap)
+                return DatagramChannel(encode, framer, None, tap).with_phase(phase)
+            return Channel(encode, self._open_framer(deliver, tap), None, websocket, tls, tap).with_phase(
+                phase
+            )
         # A transform may take its key from a message that no row reads, so all are decoded.
         pipeline = Pipeline(
             self.sending,
@@ -180,16 +197,19 @@ class Protocol:
             {name: transform() for name, transform in self.transforms.items()},
             tap,
             open_datagram_framer if is_datagram else partial(open_framer, is_whole=websocket is not None),
+            phase,
         )
         pipeline.start(robot, self.spec.max_frame_bytes)
         if is_datagram:
-            return DatagramChannel(pipeline.encode, pipeline.framer, pipeline, tap)
-        return Channel(pipeline.encode, pipeline.framer, pipeline, websocket, tls, tap)
+            return DatagramChannel(pipeline.encode, pipeline.framer, pipeline, tap).with_phase(phase)
+        return Channel(pipeline.encode, pipeline.framer, pipeline, websocket, tls, tap).with_phase(phase)
 
-    def _open_framer(self, wanted: frozenset[str] | None, lazy: bool, tap: Tap | None) -> Framer:
+    def _open_framer(self, deliver: Deliver, tap: Tap | None) -> Framer:
         """One that holds no bytes between reads is shared, so that it stays in the processor's cache."""
-        layout, deliver = self.receiving.layout, self._decoder.deliver(wanted, lazy)
-        return (_shared_framer if layout.length_at is None else open_framer)(layout, deliver, tap)
+        layout = self.receiving.layout
+        return (_shared_framer if layout.length_at is None and not self.phases else open_framer)(
+            layout, deliver, tap
+        )
 
     def _open_websocket(self, url: str, headers: Mapping[str, str] | None) -> "WebSocket":
         from robots.wire.websocket import WebSocket
@@ -218,6 +238,10 @@ class Protocol:
     @cached_property
     def _encode(self) -> Encode:
         return compile_encoder(self.sending)
+
+    @cached_property
+    def _phases(self) -> Phases:
+        return Phases(self.phases or {}, self.bare_texts)
 
     @cached_property
     def _decoder(self) -> Decoder:

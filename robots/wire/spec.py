@@ -7,17 +7,14 @@ from pydantic import Field
 from robots.files import Spec
 from robots.files.specs import Shorthand, one_or_many
 from robots.wire.keys import FieldKey
+from robots.wire.layout_spec import IntegerName, LayoutField, Layouts, Name
 
 # Far above a game's largest usual message (a full state sync), far below a misread length.
 DEFAULT_MAX_FRAME_BYTES = 4 * 1024 * 1024
 # A robot may hold one whole frame in memory.
 LARGEST_MAX_FRAME_BYTES = 1024 * 1024 * 1024
 
-FieldType = Literal[
-    "u8", "u16be", "u16le", "u24be", "u24le", "u32be", "u32le", "u64be", "u64le",
-    "i8", "i16be", "i16le", "i24be", "i24le", "i32be", "i32le", "i64be", "i64le",
-    "varint", "svarint",
-]  # fmt: skip
+FieldType = IntegerName
 
 SIDES = ("send", "receive")
 
@@ -52,15 +49,46 @@ class BodyFields(Spec):
     """The key under which an envelope holds the message."""
 
 
-class DirectionSpec(Spec):
+class MessagesSpec(Spec):
+    """The settings that may differ between the phases of a connection."""
+
+    messages: dict[str, int | str] | str | None = None
+    """Ids by message name, a table with name and id columns, {enum: NAME} or {option: NAME}."""
+    layouts: Layouts = Field(default_factory=dict)
+    """For `body: struct`, the fields of each message, in wire order."""
+
+
+class SwitchSpec(Spec):
+    """A message after which a connection is in another phase."""
+
+    sent: Name | None = None
+    """A message to the server."""
+    received: Name | None = None
+    """A message from the server. One with an error code does not switch."""
+    to: str
+    """The next phase."""
+    only: Literal["send", "receive"] | None = None
+    """The one direction that switches, if not both."""
+
+
+class PhaseSpec(MessagesSpec):
+    """The messages of one phase, besides those that the protocol has in all."""
+
+    send: MessagesSpec = MessagesSpec()
+    """What differs in messages to the server."""
+    receive: MessagesSpec = MessagesSpec()
+    """What differs in messages from it."""
+    switch: tuple[SwitchSpec, ...] = ()
+    """The messages that end this phase."""
+
+
+class DirectionSpec(MessagesSpec):
     """The settings that may differ between what robots send and what they receive."""
 
     header: tuple[HeaderField, ...] = ()
     """The header's fields, in wire order."""
     fields: BodyFields = BodyFields()
     """Body keys for what the header does not carry."""
-    messages: dict[str, int | str] | str | None = None
-    """Ids by message name, a table with name and id columns, {enum: NAME} or {option: NAME}."""
     envelope: str | None = None
     """The protobuf type that wraps every message."""
     types: dict[str, str] = Field(default_factory=dict)
@@ -70,8 +98,12 @@ class DirectionSpec(Spec):
 class ProtocolSpec(DirectionSpec):
     """How messages become bytes."""
 
-    body: Literal["json", "msgpack", "protobuf", "raw"] = "json"
+    body: Literal["json", "msgpack", "protobuf", "struct", "raw"] = "json"
     """The body's format."""
+    records: dict[str, tuple[LayoutField, ...]] = Field(default_factory=dict)
+    """Named groups of fields, which layouts use as types."""
+    phases: dict[str, PhaseSpec] = Field(default_factory=dict)
+    """Ids and layouts that change as a connection goes on. It starts in the first phase."""
     constants: dict[str, Any] = Field(default_factory=dict)
     """Keys added to every body or envelope sent."""
     success: Codes = ()

@@ -21,6 +21,7 @@ Unused = tuple[tuple[str | int, ...], str]
 
 HEADER_FIELDS = {"name": "id", "seq": "seq", "error": "error"}
 _CODEC = "the `codec` reads and writes the bodies."
+_REPLACED = "`send` and `receive` each have their own, which replaces all of it."
 
 
 def unused_in_transport(tls: TlsSpec, websocket: WebSocketSpec) -> Iterator[Unused]:
@@ -64,15 +65,17 @@ class UnusedSettings:
 
     def __iter__(self) -> Iterator[Unused]:
         spec = self._spec
-        for key in DirectionSpec.model_fields:
+        # Layouts add up by name, and are checked where they are compiled.
+        for key in [key for key in DirectionSpec.model_fields if key != "layouts"]:
             places: dict[tuple[str, ...], list[str]] = {}
             for side in SIDES:
                 places.setdefault(spec.setting(side, key)[1], []).append(side)
             if (key,) not in places and getattr(spec, key) != getattr(DirectionSpec(), key):
-                yield _unused((key,), "`send` and `receive` each have their own, which replaces all of it.")
+                yield _unused((key,), _REPLACED)
             for keys, sides in places.items():
                 if spec.setting(sides[0], key)[0] != getattr(DirectionSpec(), key):
                     yield from self._in_direction(keys, sides)
+        yield from self._in_phases()
         yield from self._in_body()
         yield from self._in_replies()
         if len(set(spec.transforms)) < len(spec.transforms):
@@ -97,6 +100,22 @@ class UnusedSettings:
             for rule in value:
                 for _, why in _unless_used(keys, [self._why_no_type(value, rule, side) for side in sides]):
                     yield (*keys, rule), why
+
+    def _in_phases(self) -> Iterator[Unused]:
+        phases = self._spec.phases
+        parts = [part for phase in phases.values() for part in (phase, phase.send, phase.receive)]
+        if phases and self._spec.codec:
+            yield _unused(("phases",), "the `codec` names the messages, so it keeps its own phase.")
+        elif phases and not any(part.messages or part.layouts for part in parts):
+            yield _unused(("phases",), "no phase has `messages` or `layouts` of its own.")
+        for name, phase in phases.items():
+            shared = [side for side in SIDES if "messages" not in getattr(phase, side).model_fields_set]
+            if phase.messages:
+                reasons = [self._why_no_ids(side) for side in shared] or [_REPLACED]
+                yield from _unless_used(("phases", name, "messages"), reasons)
+            for side in SIDES:
+                if getattr(phase, side).messages:
+                    yield from _unless_used(("phases", name, side, "messages"), [self._why_no_ids(side)])
 
     def _why_no_ids(self, side: str) -> str:
         direction = self._directions[side]
@@ -159,6 +178,8 @@ class UnusedSettings:
             return
         if spec.constants and spec.body == "raw":
             yield _unused(("constants",), "a raw body has no keys.")
+        if spec.constants and spec.body == "struct":
+            yield _unused(("constants",), "in a packed body, a constant is a field with a `value`.")
         if sending.fields.name and sending.fields.name in spec.constants:
             yield _unused(("constants", sending.fields.name), "the message's name goes under this key.")
         if receiving.layout.position("error") is not None:
