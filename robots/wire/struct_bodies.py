@@ -38,7 +38,7 @@ class LazyRecord(LazyBody):
         return values
 
     def narrowed(self, key: str) -> dict[str, Any]:
-        return {key: self.values[key]} if key in self.values and key not in self.unread else self.plain()
+        return self.values if key in self.values and key not in self.unread else self.plain()
 
 
 class StructBody(Body):

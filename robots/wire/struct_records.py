@@ -9,7 +9,6 @@ the bytes that came, whatever a count claims.
 
 import struct
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import repeat
 from operator import itemgetter
 from typing import Any
 
@@ -135,6 +134,7 @@ class Run(Step):
         self._members = tuple(members)
         shown = [member for member in members if type(member) is not Padding]
         self.names = tuple([member.name for member in shown])
+        self._places = tuple(enumerate(self.names))
         self.order = max([member.kind.order for member in members])
         self.codes = "".join([member.kind.code for member in members])
         packing = struct.Struct((self.order or "<") + self.codes)
@@ -148,18 +148,24 @@ class Run(Step):
         if end > len(data):
             for member in self._members:
                 at = member.read(data, at, record)
-        record.update(zip(self.names, self._unpack(data, at)))  # noqa: B905
-        for name, convert in self._readers:
-            record[name] = convert(record[name])
+        self._fill(record, self._unpack(data, at))
         return end
 
     def read_all(self, data: bytes) -> list[Any]:
         """A record from each `size_bytes` of the data."""
-        records = list(map(dict, map(zip, repeat(self.names), self._unpack_all(data))))
-        for name, convert in self._readers:
-            for record in records:
-                record[name] = convert(record[name])
+        records = []
+        for row in self._unpack_all(data):
+            record: dict[str, Any] = {}
+            self._fill(record, row)
+            records.append(record)
         return records
+
+    def _fill(self, record: dict[str, Any], row: tuple[Any, ...]) -> None:
+        # Compiled, this loop is several times faster than `dict(zip(...))`.
+        for at, name in self._places:
+            record[name] = row[at]
+        for name, convert in self._readers:
+            record[name] = convert(record[name])
 
     def write(self, record: dict[str, Any]) -> bytes:
         try:
@@ -211,6 +217,7 @@ class Record(Kind):
         self.is_tail = any(member.kind.is_tail for member in members)
         self.depth = 1 + max([member.kind.depth for member in members], default=0)
         self.members = {member.name: member for member in members if type(member) in (Member, Flag)}
+        self._keys = self.members.keys()
         self._steps = _steps(members)
         only = self._steps[0] if len(self._steps) == 1 else None
         self.run = only if isinstance(only, Run) else None
@@ -232,7 +239,7 @@ class Record(Kind):
     def write(self, value: Any) -> bytes:
         given = value if type(value) is dict else _as_mapping(value)
         record = {**self.defaults, **given} if self._is_copied else given
-        if record.keys() != self.members.keys():
+        if record.keys() != self._keys:
             raise next(self._wrong_keys(given))
         for member in self._sized:
             if record[member.name] is not None:
@@ -294,7 +301,7 @@ def _as_mapping(value: Any) -> Any:
     value = plain(value)
     if not isinstance(value, Mapping):
         raise wrong_kind("a mapping", value)
-    return value
+    return dict(value)
 
 
 def _note_size(member: Member, record: dict[str, Any], given: Mapping[str, Any]) -> None:
