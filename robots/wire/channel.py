@@ -29,7 +29,8 @@ class Channel(Reader):
     """Made by `Protocol.open`. After opening and after each `receive`, send whatever is `outgoing`."""
 
     __slots__ = (
-        "_encode", "_framer", "_outermost", "_pipeline", "_tap", "_tls", "_websocket", "outgoing", "phase",
+        "_encode", "_framer", "_outermost", "_pipeline", "_tap", "_tls", "_websocket", "framed_bytes",
+        "outgoing", "phase",
     )  # fmt: skip
 
     def __init__(
@@ -42,6 +43,7 @@ class Channel(Reader):
         tap: Tap | None = None,
     ) -> None:
         self.outgoing = bytearray()
+        self.framed_bytes = 0
         self.phase: Phase | None = None
         self._encode = encode
         self._framer = framer
@@ -79,6 +81,10 @@ class Channel(Reader):
     @property
     def transforms(self) -> Mapping[str, Transform]:
         return NO_TRANSFORMS if self._pipeline is None else self._pipeline.transforms
+
+    def wrapper(self) -> "WebSocket | Channel | None":
+        """Where `encode` gives more than a frame: what adds up the frames' own sizes in `framed_bytes`."""
+        return self._websocket or (self if self._tls else None)
 
     def shortcuts(self) -> tuple[Reader, Encode]:
         """What does the same as `receive` and `encode` with the least work."""
@@ -139,6 +145,7 @@ class Channel(Reader):
         data = utf8(frame) if isinstance(frame, str) else frame
         if self._tap is not None:
             self._tap("sent", data)
+        self.framed_bytes += len(data)
         if self._websocket is not None:
             data = self._websocket.wrap(data, isinstance(frame, str))
         (self.outgoing if self._tls is None else self._tls.unsealed).extend(data)
