@@ -211,7 +211,7 @@ class _ProtocolBuilder:
             return {}
         declared = build_phases(self.spec, self.in_phases, self.refuse)
         for name in unreached_phases(self.spec):
-            message = f"no `switch` leads to phase {quote(name)}, so only a plug-in can."
+            message = f"connections start in the first phase, and no `switch` leads to {quote(name)}."
             self.problems.warn(self.locate("protocol", "phases", name), message)
         return declared
 
@@ -235,7 +235,7 @@ class _ProtocolBuilder:
         # The mistakes of all phases together are reported above.
         quiet = ProtobufBuilder(schema, self.spec, side, direction.fields, Problems(), locate)
         self.in_phases[side] = {
-            name: replace(direction, table=table, body=quiet.body(table if table.ids else whole, ()))
+            name: replace(direction, table=table, body=quiet.body(table, ()))
             for name, table in tables.items()
         }
         return direction
@@ -258,10 +258,8 @@ class _ProtocolBuilder:
         shared = self._entries(side, *self.spec.setting(side, "messages"))
         ids = dict(make_table(shared, id_type, self.problems).ids)
         tables = {}
-        for name, phase in self.spec.phases.items():
-            own = getattr(phase, side)
-            part, keys = (own, (side,)) if "messages" in own.model_fields_set else (phase, ())
-            entries = self._entries(side, part.messages, ("phases", name, *keys, "messages"))
+        for name in self.spec.phases:
+            entries = self._entries(side, *self.spec.messages_of(side, name))
             tables[name] = make_table([*shared, *entries], id_type, self.problems).ids
             ids.update(tables[name])
         return IdTable(ids), {name: IdTable(own, bool(ids)) for name, own in tables.items()}
@@ -316,12 +314,13 @@ class _ProtocolBuilder:
     def _doubt_untyped_ids(self) -> None:
         """Only a warning, since an empty reply needs no type. A misspelt name would be read as empty too."""
         for side in () if self.spec.codec else self.types:
-            messages, keys = self.spec.setting(side, "messages")
-            for name in messages if isinstance(messages, dict) and not is_from_schema(messages) else ():
-                if not any(types.has(name) for types in self.types.values()):
-                    advice = suggest(name, self.types[side].schema.type_names())
-                    message = f"{quote(name)} has no protobuf type, so its body is never read.{advice}"
-                    self.problems.warn(self.locate("protocol", *keys, name), message)
+            for phase in (None, *self.spec.phases):
+                messages, keys = self.spec.messages_of(side, phase)
+                for name in messages if isinstance(messages, dict) and not is_from_schema(messages) else ():
+                    if not any(types.has(name) for types in self.types.values()):
+                        advice = suggest(name, self.types[side].schema.type_names())
+                        message = f"{quote(name)} has no protobuf type, so its body is never read.{advice}"
+                        self.problems.warn(self.locate("protocol", *keys, name), message)
 
     def max_seq(self, sending: Direction, receiving: Direction, codec: type[Codec] | None) -> int:
         limits = [codec.max_seq] if codec else [_seq_limit(sending), _seq_limit(receiving)]

@@ -57,13 +57,15 @@ class Phase:
     It stands in for the sending `Direction`, and for the `Decoder`, of a protocol without phases.
     """
 
-    __slots__ = ("_phases", "_receive", "_send", "body", "layout", "table")
+    __slots__ = ("_is_reliable", "_phases", "_receive", "_send", "body", "layout", "table")
 
     body: Body
     layout: Layout
     table: IdTable
 
-    def __init__(self, phases: Phases) -> None:
+    def __init__(self, phases: Phases, is_reliable: bool) -> None:
+        """Unless the transport `is_reliable`, a frame that cannot be read may be a stray one."""
+        self._is_reliable = is_reliable
         self._phases = phases
         self.switch(next(iter(phases.declared)))
 
@@ -117,18 +119,22 @@ class Phase:
         readers = self._phases.readers(wanted, lazy)
 
         def deliver(data: bytes, values: Values, messages: list[Message]) -> None:
-            phase = self._receive
-            read, switches = readers[phase]
+            read, switches = readers[self._receive]
             try:
                 read(data, values, messages)
             except BodyError as error:
-                # The server has moved on, whether or not we can read its message.
-                self.follow(switches.get(error.name, ()))
-                raise BodyError(f"in phase {quote(phase)}, {error}", error.name, error.seq) from None
+                raise self.unreadable(error) from None
             if switches and messages[-1].error is None:
                 self.follow(switches.get(messages[-1].name, ()))
 
         return deliver
+
+    def unreadable(self, error: BodyError) -> BodyError:
+        """The error with its phase. The server has moved on, whether or not we can read its message."""
+        phase = self._receive
+        if self._is_reliable:
+            self.follow(self._phases.declared[phase].after_received.get(error.name, ()))
+        return BodyError(f"in phase {quote(phase)}, {error}", error.name, error.seq)
 
     def name_in(self, values: Values) -> str:
         return self._phases.decoders[self._receive].name_in(values)

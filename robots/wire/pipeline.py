@@ -148,9 +148,10 @@ class Pipeline(Reader):
 
     def _body_error(self, error: Exception, frame: Frame, values: Values) -> BodyError:
         reason = str(error if isinstance(error, ChannelError) else plugin_fault(error))
-        return BodyError(
+        fault = BodyError(
             reason, "" if self.codec else self._decoder.name_in(values), frame.header.get("seq", 0)
         )
+        return fault if self._phase is None else self._phase.unreadable(fault)
 
     def _encode_outbox(self) -> None:
         while self._outbox:

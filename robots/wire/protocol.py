@@ -178,7 +178,7 @@ class Protocol:
         is_datagram = scheme in DATAGRAM_SCHEMES
         websocket = self._open_websocket(url, headers) if scheme in ("ws", "wss") else None
         tls = self._open_tls(url) if scheme in ("tls", "wss") else None
-        phase = Phase(self._phases) if self.phases else None
+        phase = Phase(self._phases, is_reliable=scheme != "udp") if self.phases else None
         if not self.codec and not self.transforms:
             if wanted is not None and self.always_read:
                 wanted |= self.always_read

@@ -134,6 +134,15 @@ class ProtocolSpec(DirectionSpec):
             return getattr(own, key), (side, key)
         return getattr(self, key), (key,)
 
+    def messages_of(self, side: str, phase: str | None) -> tuple[Any, tuple[str, ...]]:
+        """The `messages` that one phase adds, or those that all have; and the keys that lead to them."""
+        if phase is None:
+            return self.setting(side, "messages")
+        own = getattr(self.phases[phase], side)
+        if "messages" in own.model_fields_set:
+            return own.messages, ("phases", phase, side, "messages")
+        return self.phases[phase].messages, ("phases", phase, "messages")
+
 
 class TlsSpec(Spec):
     """Settings for tls:// and wss://."""

@@ -12,7 +12,8 @@ from robots.wire.header import Layout
 from robots.wire.keys import find, steps_of
 from robots.wire.message import NO_BODY, LazyBody, Message
 from robots.wire.names import IdTable
-from robots.wire.struct_records import List, Member, Record
+from robots.wire.struct_records import List, Record
+from robots.wire.struct_steps import Member
 from robots.wire.struct_values import PACK_FAULTS, Bytes, Misfit, Size, bytes_text
 
 Encode = Callable[[str, Any, int], bytes]

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from robots.files import quote, suggest
 from robots.wire.layout_spec import FLOAT_NAMES, INTEGER_NAMES, TYPE_NAMES, Condition, LayoutField
 from robots.wire.struct_bodies import sentence
-from robots.wire.struct_records import Constant, Flag, List, Member, Padding, Record
+from robots.wire.struct_records import List, Record
+from robots.wire.struct_steps import Constant, Flag, Member, Padding
 from robots.wire.struct_values import Boolean, Bytes, Float, Integer, Kind, Misfit, Size
 
 # Far more than games use. Reading and writing recurse once for each level.

@@ -83,7 +83,7 @@ class Kind:
         """All that is wrong with a row's value, in which None stands for what is not known at load."""
         if type(value) is bool and self.declared.kind in ("integer", "float"):
             yield wrong_kind("a number", value)
-        elif is_known(value):
+        elif _is_known(value):
             try:
                 self.write(value)
             except Misfit as misfit:
@@ -100,7 +100,7 @@ class Kind:
         return missing(f"{label} is {self.declared.text}, which has no field {quote(steps[0])}.")
 
 
-def is_known(value: Any) -> bool:
+def _is_known(value: Any) -> bool:
     return value is not None and not (isinstance(value, dict) and None in value.values())
 
 

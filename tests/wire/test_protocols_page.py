@@ -13,7 +13,7 @@ from robots.scenario import load_scenario
 from robots.scenario.answer_spec import AnswerSpec
 from robots.wire import Codec, Message, ProtocolSpec, TlsSpec, Transform, WebSocketSpec
 from robots.wire.socketio import SocketIoSpec
-from robots.wire.spec import HeaderField
+from robots.wire.spec import HeaderField, PhaseSpec, SwitchSpec
 from tests.support import ROOT
 from tests.wire.helpers import channel, feed
 
@@ -38,7 +38,7 @@ def load(snippet, folder):
         "tables": ["rows.yaml"],
         "robots": {"idler": {"states": {"rest": {"path": "hello"}}}},
     }
-    (folder / "scenario.yaml").write_text(yaml.safe_dump({"name": "page", **scenario}))
+    (folder / "scenario.yaml").write_text(yaml.safe_dump({"name": "page", **scenario}, sort_keys=False))
     return load_scenario(folder / "scenario.yaml").playbook.endpoints["main"].protocol
 
 
@@ -85,6 +85,8 @@ def names_in_table(after):
     [
         ("## Keys of", ProtocolSpec),
         ("## Headers", HeaderField),
+        ("Key of a phase", PhaseSpec),
+        ("Key of a switch", SwitchSpec),
         ("Key of `tls`", TlsSpec),
         ("Key of `websocket`", WebSocketSpec),
         ("Key of `socketio`", SocketIoSpec),
