@@ -37,7 +37,7 @@ class Facts:
     subpaths: list[str] = field(default_factory=list)
     states: list[str] = field(default_factory=list)
     connections: list[str] = field(default_factory=list)
-    # (connection, name, the body with None in place of each `$value`)
+    # (connection, name, the body as `body_at_load` gives it)
     messages: list[tuple[str, str, Any]] = field(default_factory=list)
     # (connection, a call's name, its `reply` if any, a code in its `allow`)
     allowed: list[tuple[str, str, str | None, str]] = field(default_factory=list)
@@ -45,6 +45,11 @@ class Facts:
     requests: list[str] = field(default_factory=list)
     # Names of the messages that the row waits for: pushes, and replies named by `reply`.
     awaited: list[str] = field(default_factory=list)
+    # Where the body that the row stores comes from, if that is known at load: a call's connection, name and
+    # `reply`; or the pushes that it expects, with the keys of its `where`.
+    called: tuple[str, str, str | None] | None = None
+    expected: list[str] = field(default_factory=list)
+    matched: list[str] = field(default_factory=list)
     # Pushes that may be taken long after they came.
     lasting: list[str] = field(default_factory=list)
     # The requests that have a reply, and those that are timed by `expect`.

@@ -17,7 +17,7 @@ from robots.behaviour.errors import MissingValue
 from robots.client.errors import ScriptError
 from robots.files.problems import suggest
 from robots.system import secrets
-from robots.wire.message import LazyBody, plain
+from robots.wire.message import NO_BODY, LazyBody, plain
 from robots.wire.serializers import as_json_text
 
 if TYPE_CHECKING:
@@ -39,6 +39,7 @@ _BARE_INSIDE = re.compile(rf"\${_DRAW}|\$[^\W\d]\w*(?:\.\w+)+")
 _BROKEN_DRAW = re.compile(r"\$random\.\w+\s*\((?![^()]*\)).*|\$random\.\w+\s+\(.*")
 _HALF_EMOJI = re.compile(r"[\ud800-\udfff]")
 _ABSENT: Any = object()
+_A_STAMP = 1_800_000_000_000_000
 
 
 def references(value: Any) -> list[Reference]:
@@ -88,6 +89,19 @@ def without_references(value: Any) -> Any:
     if isinstance(value, list):
         return [without_references(item) for item in value]
     return value
+
+
+def body_at_load(body: Any) -> Any:
+    """A message's body for the protocol to check. A stamp is given, so that too narrow a field is found."""
+    return NO_BODY if body is None else without_references(_with_stamps(body))
+
+
+def _with_stamps(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _with_stamps(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_with_stamps(item) for item in value]
+    return _A_STAMP if value == "$run.stamp" else value
 
 
 def getter(value: Any) -> Getter:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from robots.behaviour.definitions import Facts
-from robots.behaviour.values import doubts, getter, without_references
+from robots.behaviour.values import body_at_load, doubts, getter
 from robots.client.requests import Answer, Heartbeat
 from robots.scenario.answer_spec import AnswerSpec
 from robots.scenario.filling import references_at
@@ -40,7 +40,7 @@ def _framed_answers(spec: HeartbeatSpec) -> dict[str, AnswerSpec]:
 
 def _known(body: Any) -> Any:
     try:
-        return without_references(body)
+        return body_at_load(body)
     except ValueError:
         # It is reported where its `$values` are read.
         return None

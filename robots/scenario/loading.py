@@ -13,6 +13,7 @@ from robots.scenario.cells import refuse_leading_zeros
 from robots.scenario.crosschecks import check_references, used_columns
 from robots.scenario.encodings import Encodings
 from robots.scenario.endpoints import LAUNCH_PORT, build_endpoints
+from robots.scenario.field_reads import check_field_reads
 from robots.scenario.filling import fill_settings
 from robots.scenario.finding import DEFAULT_FILE, find_scenario
 from robots.scenario.fingerprint import fingerprint
@@ -98,6 +99,7 @@ def _load(path: Path, host: str | None, settings: tuple[str, ...], problems: Pro
     playbook = _playbook(name, spec, target, links)
     named = links.unchecked_words()
     check_references(playbook, named, links)
+    check_field_reads(playbook, named, links)
     thresholds = build_thresholds(playbook, check_reach(playbook, named, links), named, links)
     check_push_measures(playbook, links)
     _check_numbers(playbook, spec.load, source)

@@ -1,6 +1,6 @@
 """Protobuf bodies: the message itself, or an envelope that holds it as bytes or as a member."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -14,12 +14,14 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 from robots.files import quote
 from robots.wire.bodies import Body, as_seq, merge, put
 from robots.wire.errors import EncodeError, WireError
+from robots.wire.field_types import DeclaredField
 from robots.wire.message import Message
 from robots.wire.names import IdTable
 from robots.wire.proto_checks import mistakes_in
 from robots.wire.proto_fields import Codes, ErrorField, find_path, getter, is_label, is_text
 from robots.wire.proto_names import MessageTypes
 from robots.wire.proto_schema import AmbiguousName
+from robots.wire.proto_types import declared_field
 from robots.wire.proto_values import BUILD_FAULTS, LazyProto, MessageType
 from robots.wire.spec import BodyFields
 
@@ -167,6 +169,9 @@ class ProtobufBody(Body):
         except LookupError as error:
             return [error.args[0]]
         return []
+
+    def field_type(self, name: str, steps: Sequence[str]) -> DeclaredField | None:
+        return None if self.check_name(name) else declared_field(self._carrier_of(name).kind, steps)
 
 
 class Envelope(ProtobufBody):

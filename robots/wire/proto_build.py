@@ -129,7 +129,7 @@ class ProtobufBuilder:
         if (
             name
             and not is_text(name[-1])
-            and not table.ids
+            and not table.is_listed
             and not self._spec.setting(self._side, "types")[0]
         ):
             enum = name[-1].descriptor.enum_type

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 from robots.behaviour.definitions import MAIN, Step
 from robots.behaviour.flow import Jump
 from robots.behaviour.inbox import check_since
-from robots.behaviour.values import Getter, references, without_references
+from robots.behaviour.matching import COMPARISONS
+from robots.behaviour.values import Getter, body_at_load, references
 from robots.client.requests import Call, Request, allowed_codes
 
 if TYPE_CHECKING:
@@ -38,6 +39,8 @@ def call(
     if reply_name:
         binder.facts.awaited.append(reply_name)
     binder.facts.allowed += [(connection, str(name), reply_name, code) for code in sorted(codes)]
+    if not references(name):
+        binder.facts.called = connection, str(name), reply_name
 
     def describe(robot: Robot) -> Call:
         return Call(read_name(robot), read_timeout(robot), reply_name, codes, waiting, store)
@@ -101,6 +104,9 @@ def expect(
     notes = [facts.awaited, facts.lasting] if since in ("call", "login") else [facts.awaited]
     read_names = [binder.name(one, *notes) for one in names]
     facts.requests.append(measure or " or ".join(map(str, names)))
+    if not references(names):
+        facts.expected = list(map(str, names))
+        facts.matched = [str(key) for key in where or () if not references(key) and key not in COMPARISONS]
     if measure and not waiting:
         facts.measures.append(measure)
     read_where, read_timeout, store = binder.where(where), binder.timeout(timeout), binder.store(save, keep)
@@ -131,5 +137,5 @@ def _message(binder: Binder, connection: str, name: Any, body: Any) -> Getter:
     read_name = binder.name(name, binder.facts.requests)
     binder.connection(connection)
     if not references(name):
-        binder.facts.messages.append((connection, read_name(_NOBODY), without_references(body)))
+        binder.facts.messages.append((connection, read_name(_NOBODY), body_at_load(body)))
     return read_name
