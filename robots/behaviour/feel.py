@@ -6,6 +6,7 @@ the robot leaves the states of `during`, or it begins to log out. The next push 
 
 from __future__ import annotations
 
+from functools import lru_cache
 from math import inf
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
@@ -20,17 +21,25 @@ from robots.metrics.signs import SignKind
 
 if TYPE_CHECKING:
     from robots.behaviour.runtime import Runtime
-    from robots.wire import Message
+    from robots.wire import Message, Protocol
 
 # A rhythm has stopped after this long, and this many of its beats. Shorter gaps are for thresholds to judge.
 STOPPED_AFTER_S, STOPPED_AFTER_BEATS = 1.0, 4
 # While it is stopped, the blocked time is brought up to date this often.
 _UPDATE_S = 1.0
+# A wider number, such as a varint, may well wrap before its type does.
+_WIDEST_WRAP_BITS = 32
 _PUSH_TAKEN = SignKind.PUSH_TAKEN.value
 
 
 def stopped_after_s(every_s: float) -> float:
     return max(STOPPED_AFTER_S, STOPPED_AFTER_BEATS * every_s)
+
+
+@lru_cache(maxsize=256)
+def _wrap_of(protocol: Protocol, push: str, field: str) -> int | None:
+    found = protocol.field_type("receive", push, field)
+    return 1 << found.bits if found and found.kind == "integer" and found.bits <= _WIDEST_WRAP_BITS else None
 
 
 class PushMeter:
@@ -57,7 +66,10 @@ class PushMeter:
         self._keys = (measure.sequence or "").split(".")
         self._source = endpoint.name
         self._uses_seq = endpoint.protocol.is_seq(measure.sequence)
-        self._sequence = Sequence(measure.step, measure.wrap, measure.every_s) if measure.sequence else None
+        self._sequence: Sequence | None = None
+        if measure.sequence:
+            wrap = measure.wrap or _wrap_of(endpoint.protocol, name, measure.sequence)
+            self._sequence = Sequence(measure.step, wrap, measure.every_s)
         self._has_complained = False
         self._alarm = Alarm(self._on_alarm)
         # When the newest push came; infinite while none is due.

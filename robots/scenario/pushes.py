@@ -7,6 +7,7 @@ from robots.behaviour.definitions import Endpoint, Playbook, PushMeasure, PushRu
 from robots.files import quote, suggest
 from robots.scenario.links import Links
 from robots.scenario.realtime_spec import PushSpec
+from robots.wire import Protocol
 
 
 def build_push_rules(specs: Mapping[str, PushSpec]) -> dict[str, PushRule]:
@@ -61,5 +62,23 @@ def check_push_measures(playbook: Playbook, links: Links) -> None:
         for name in sorted(measure.until - sent):
             if all(reasons := [protocol.check_incoming(name) for protocol in protocols]):
                 source.error(("pushes", push, "until"), f"no row sends {quote(name)}, and {reasons[0][0]}")
+        if measure.sequence and (reason := _why_no_sequence(push, measure.sequence, protocols)):
+            source.error(("pushes", push, "sequence"), reason)
         if push in measure.until:
             source.error(("pushes", push, "until"), "a push cannot end its own rhythm.")
+
+
+def _why_no_sequence(push: str, field: str, protocols: list[Protocol]) -> str:
+    """Empty if it may be one on any connection that the push can come on."""
+    reasons = []
+    for protocol in protocols:
+        if protocol.check_incoming(push):
+            continue
+        found = protocol.field_type("receive", push, field)
+        if found is None or found.kind in ("integer", "float", "text") or protocol.is_seq(field):
+            return ""
+        if found.kind == "missing" and protocol.receiving.layout.position(field) is not None:
+            reasons.append(f'only a header field that is named "seq" can number a push, not {quote(field)}.')
+        else:
+            reasons.append(found.text if found.kind == "missing" else f"{quote(field)} is not a number.")
+    return reasons[0] if reasons else ""

@@ -101,3 +101,23 @@ def test_mistakes_are_found_at_load(tmp_path, push, mistake):
             write_scenario(tmp_path, 1, "- {id: 1, op: think, param: 1}", pushes={"snapshot": push})
         )
     assert mistake in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("field", "mistake"),
+    [("tikc", 'Did you mean "tick"?'), ("units", '"units" is not a number'), ("frame", 'is named "seq"')],
+)
+def test_a_sequence_is_checked_against_the_layout(tmp_path, field, mistake):
+    protocol = {
+        "header": [{"field": name, "type": "u8"} for name in ("length", "id", "frame")],
+        "body": "struct",
+        "messages": {"snapshot": 1},
+        "layouts": {
+            "snapshot": [{"field": "tick", "type": "u8"}, {"field": "units", "count": "u8", "type": "u8"}]
+        },
+    }
+    protocol["header"][2]["default"] = 0
+    options = {"target": {"protocol": protocol}, "pushes": {"snapshot": {"sequence": field}}}
+    with pytest.raises(InputError) as raised:
+        load_scenario(write_scenario(tmp_path, 1, "- {id: 1, op: think, param: 1}", **options))
+    assert mistake in str(raised.value)
