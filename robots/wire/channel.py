@@ -14,6 +14,7 @@ from robots.wire.errors import utf8
 from robots.wire.framing import Reader, Tap
 from robots.wire.header import Layout
 from robots.wire.message import Message
+from robots.wire.phases import Phase
 from robots.wire.pipeline import Pipeline
 from robots.wire.plugins import Codec, Transform
 
@@ -29,7 +30,7 @@ class Channel(Reader):
 
     __slots__ = (
         "_encode", "_framer", "_outermost", "_pipeline", "_tap", "_tls", "_websocket", "framed_bytes",
-        "outgoing",
+        "outgoing", "phase",
     )  # fmt: skip
 
     def __init__(
@@ -43,6 +44,7 @@ class Channel(Reader):
     ) -> None:
         self.outgoing = bytearray()
         self.framed_bytes = 0
+        self.phase: Phase | None = None
         self._encode = encode
         self._framer = framer
         self._pipeline = pipeline
@@ -57,6 +59,10 @@ class Channel(Reader):
             tls.start(self._outermost)
             self._outermost = tls
         self._flush()
+
+    def with_phase(self, phase: Phase | None) -> "Channel":
+        self.phase = phase
+        return self
 
     @property
     def ready(self) -> bool:
