@@ -16,6 +16,8 @@ class Plugin:
     sparring_plugin: ClassVar[tuple[str, str]]
     # These are set as soon as `__init__` returns.
     robot: Any = None
+    # The connection's `Phase`, if the protocol has `phases`.
+    phase: Any = None
     max_frame_bytes: int = DEFAULT_MAX_FRAME_BYTES
     _outbox: list[tuple[str, Any]]
 
@@ -123,7 +125,7 @@ def transform(cls: TransformClass) -> TransformClass:
     return cls
 
 
-def mark(cls: Any, base: type) -> None:
+def mark(cls: Any, base: type[Any]) -> None:
     kind = base.__name__.lower()
     if not (isinstance(cls, type) and issubclass(cls, base)):
         raise TypeError(f"@{kind} goes on a subclass of robots.{base.__name__}")
