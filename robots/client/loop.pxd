@@ -10,7 +10,8 @@ cdef class Alarm:
     cpdef set(self, double due_at)
 
 cdef class Loop:
-    cdef list reads, writers, _ticks
+    cdef list reads, _ticks
+    cdef readonly list writers
     cdef dict _alarms
     cdef object _timer
     cdef long long _timer_tick, turn
