@@ -125,8 +125,9 @@ def transform(cls: TransformClass) -> TransformClass:
     return cls
 
 
-def mark(cls: Any, base: type[Any]) -> None:
+def mark(cls: Any, base: type) -> None:
     kind = base.__name__.lower()
     if not (isinstance(cls, type) and issubclass(cls, base)):
         raise TypeError(f"@{kind} goes on a subclass of robots.{base.__name__}")
-    cls.sparring_plugin = (kind, re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower())
+    plugin: Any = cls
+    plugin.sparring_plugin = (kind, re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower())
