@@ -31,7 +31,7 @@ cdef class Connection(Receiver):
     cdef Recorder _recorder
     cdef readonly long long inbox_serial
     cdef list _signs_due_at
-    cdef bint _close_is_expected
+    cdef bint _close_is_expected, _is_unheard
     cdef double _unreadable_at
     cdef object _context, _endpoint, _loss, _opened_at, _opening, _runtime, _waiting_call
 

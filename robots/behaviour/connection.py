@@ -31,11 +31,11 @@ from robots.client.loop import Alarm
 from robots.client.requests import Call, Request, Wait
 from robots.client.transport import Receiver, Transport
 from robots.metrics.signs import SignKind
-from robots.metrics.slice import CONNECTION, HEARTBEAT, PUSH_HANDLER
+from robots.metrics.slice import CONNECT, CONNECTION, HEARTBEAT, PUSH_HANDLER
 from robots.wire import ChannelError, Closed, Message
 from robots.wire.channel import Channel
 from robots.wire.errors import Refused
-from robots.wire.message import AckRequest, Unreadable
+from robots.wire.message import AckRequest, LikelyStray, Unreadable
 
 if TYPE_CHECKING:
     from robots.behaviour.runtime import Runtime
@@ -47,9 +47,9 @@ _HEARD, _SENT, _REQUEST = SignKind.HEARD.value, SignKind.SENT.value, Wait.REQUES
 class Connection(Receiver):
     __slots__ = (
         "_accounting", "_alarm", "_close_is_expected", "_context", "_endpoint", "_history", "_inbox",
-        "_lifecycle", "_loss", "_opened_at", "_opening", "_pacer", "_pushes", "_recorder", "_runtime",
-        "_signs_due_at", "_unreadable_at", "_waiter", "_waiting_call", "exchange", "has_sent_one_way",
-        "inbox_serial", "is_open", "is_playing", "meters", "sent_at",
+        "_is_unheard", "_lifecycle", "_loss", "_opened_at", "_opening", "_pacer", "_pushes",
+        "_recorder", "_runtime", "_signs_due_at", "_unreadable_at", "_waiter", "_waiting_call",
+        "exchange", "has_sent_one_way", "inbox_serial", "is_open", "is_playing", "meters", "sent_at",
     )  # fmt: skip
 
     def __init__(
@@ -79,6 +79,8 @@ class Connection(Receiver):
         self._waiting_call: Request | None = None
         self._loss: RowError | None = None
         self._close_is_expected = False
+        # It is ready, though nothing shows yet that a server is there.
+        self._is_unheard = False
         self._unreadable_at = -inf
         # When the robot last sent, and the inbox's serial then.
         self.sent_at = -inf
@@ -93,9 +95,9 @@ class Connection(Receiver):
 
     def await_ready(self, opening: Request) -> None:
         """Finish the handshakes of the transport, TLS and WebSocket."""
-        self._opening = opening
+        self._opening, transport = opening, self.exchange.transport
         try:
-            self.exchange.transport.open()
+            transport.open()
             self.exchange.send_handshake()
             self._set_alarm()
             while self.is_open and not self.exchange.is_ready:
@@ -104,14 +106,19 @@ class Connection(Receiver):
                     self._waiter.wait(deadline, None)
                 else:
                     within = f"within {opening.timeout_s:g} s"
-                    self._lose(ConnectFailed, f"the server accepted, but made no handshake {within}")
+                    began = "accepted, but made no" if transport.is_proven() else "did not answer the"
+                    self._lose(ConnectFailed, f"the server {began} handshake {within}")
             if not self.exchange.is_ready:
                 self._refuse()
         except BaseException:
             self.close(True)
             raise
         self._opening = None
-        self._accounting.account(opening, perf_counter(), None)
+        self._set_unheard(not transport.is_proven())
+        if self._is_unheard:
+            opening.is_done = True
+        else:
+            self._accounting.account(opening, perf_counter(), None)
 
     def start(self, call: Call, body: Any) -> Request:
         """Send a request, and leave the waiting to the caller."""
@@ -280,6 +287,9 @@ class Connection(Receiver):
         if now >= self._signs_due_at[_HEARD]:
             self._recorder.signs.note(SignKind.HEARD, now)
         self.exchange.hear(now)
+        if self._is_unheard:
+            self._recorder.first_heard()
+            self._set_unheard(False)
         if self._opening is not None:
             self._waiter.wake_soon()
 
@@ -287,13 +297,22 @@ class Connection(Receiver):
         self._receive_unusual(Unreadable("", reason=reason), now)
 
     def on_fault(self, kind: type[RowError], reason: str) -> None:
-        self._lose(kind, reason)
+        if kind is not ScriptError:
+            self._lose(kind, reason)
+            return
+        self._accounting.blame_outside_path(error := kind(reason), CONNECTION)
+        if self.is_open:
+            # The requests that this cuts off are not the server's failures.
+            self.close(True)
+            self._note_loss(error)
 
     def on_end(self, reason: str) -> None:
         is_ready = self.exchange.is_ready
         is_leaving = self._lifecycle.leaving
         is_expected = is_leaving or self._close_is_expected or self._endpoint.server_closes
-        if half_frame := self.exchange.channel.unfinished():
+        if self._is_unheard:
+            self._lose(ConnectFailed, reason, CONNECT)
+        elif half_frame := self.exchange.channel.unfinished():
             self._lose(Undecodable, f"{reason} in the middle of a frame. {half_frame}")
         elif is_ready and is_expected and not self.exchange.calls():
             self.close(False)
@@ -303,7 +322,15 @@ class Connection(Receiver):
         else:
             self._lose(Disconnected, reason)
 
+    def _set_unheard(self, is_unheard: bool) -> None:
+        self._is_unheard = is_unheard
+        if self._endpoint.name == MAIN:
+            self._lifecycle.set_unheard(is_unheard)
+
     def _receive_unusual(self, message: Message, now: float) -> None:
+        if isinstance(message, LikelyStray) and not self._pushes.is_read(message.name):
+            self._recorder.unknown(message.label)
+            return
         if isinstance(message, Unreadable):
             self._unreadable_at = now
             self._pushes.receive_unreadable(message, now)
@@ -396,6 +423,8 @@ class Connection(Receiver):
             hint = "A message of that name came, but without the request's sequence number"
         if self._unreadable_at >= request.sent_at:
             hint = "A message that could not be read came meanwhile"
+        elif self._is_unheard:
+            hint = "Nothing has come from this server"
         error = Timeout(f"{reason}. {hint}".strip(". "))
         if request is self._waiting_call and self._runtime.membership:
             # Only the robot's own greenlet can ask its party whose failure this is.
@@ -403,7 +432,9 @@ class Connection(Receiver):
         else:
             self._accounting.account(request, now, error)
         reconnects = self._endpoint.reconnect.on_timeout
-        if not uses_seq if reconnects is None else reconnects:
+        if reconnects is None:
+            reconnects = not uses_seq or self.exchange.transport.has_other_address()
+        if reconnects:
             self._lose(Timeout, "another request timed out, which closed the connection", cause=error)
 
     def _lose(
@@ -438,7 +469,7 @@ class Connection(Receiver):
         if cause is None:
             cause = Dropped() if self._context.ending else accounting.fail(kind(reason), name)
         self._note_loss(cause)
-        if was_online and not isinstance(cause, Dropped):
+        if was_online and not self._is_unheard and not isinstance(cause, Dropped):
             if self._endpoint.name == MAIN:
                 accounting.cut_off(cause, now)
             if kind is not Timeout:

@@ -7,7 +7,7 @@ cdef class Lifecycle:
     cdef object _context, _player
     cdef int _calls_without_waiting
     cdef readonly object index, interruption
-    cdef readonly bint is_recovering, leaving, online, resting, stopping
+    cdef readonly bint is_recovering, is_unheard, leaving, online, resting, stopping
     cdef readonly double longest_rest_s, rested_s
 
     cpdef begin_state(self)

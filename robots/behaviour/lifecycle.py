@@ -29,7 +29,7 @@ _LONG_REST_S, _REST_STEP_S = 2.0, 0.002
 class Lifecycle:
     __slots__ = (
         "_calls_without_waiting", "_context", "_player", "_waiter", "index", "interruption", "is_recovering",
-        "leaving", "longest_rest_s", "online", "rested_s", "resting", "stopping",
+        "is_unheard", "leaving", "longest_rest_s", "online", "rested_s", "resting", "stopping",
     )  # fmt: skip
 
     def __init__(self, index: int, context: RunContext, waiter: Waiter, player: PlayerRecord) -> None:
@@ -41,6 +41,8 @@ class Lifecycle:
         # Why the main connection was lost, until the robot connects again.
         self.interruption: RowError | None = None
         self.is_recovering = False
+        # Its server has yet to send anything over UDP. It plays, but is not counted as online.
+        self.is_unheard = False
         self.stopping = False
         # Logging out, so the server may close the connection.
         self.leaving = False
@@ -56,9 +58,17 @@ class Lifecycle:
         return self._context.is_out_of_time
 
     def went_online(self) -> None:
-        self._set(online=True, is_recovering=False)
-        self._player.admitted(now := perf_counter())
-        self._context.recorder.signs.note(SignKind.ADMITTED, now)
+        self._set(online=True, is_recovering=self.is_recovering and self.is_unheard)
+        if not self.is_unheard:
+            self._player.admitted(now := perf_counter())
+            self._context.recorder.signs.note(SignKind.ADMITTED, now)
+
+    def set_unheard(self, is_unheard: bool) -> None:
+        was_online = self.online
+        self.went_offline()
+        self.is_unheard = is_unheard
+        if was_online:
+            self.went_online()
 
     def went_offline(self) -> None:
         self._set(online=False, is_recovering=self.is_recovering)
@@ -183,5 +193,6 @@ class Lifecycle:
                 raise Abandon
 
     def _set(self, online: bool, is_recovering: bool) -> None:
-        self._context.count_robots(online - self.online, is_recovering - self.is_recovering)
+        counted = 0 if self.is_unheard else online - self.online
+        self._context.count_robots(counted, is_recovering - self.is_recovering)
         self.online, self.is_recovering = online, is_recovering

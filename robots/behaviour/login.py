@@ -40,13 +40,17 @@ class Login:
         self._began = None
 
     def reset_backoff(self) -> None:
-        self.failed_tries = 0
+        if not self._runtime.lifecycle.is_unheard:
+            self.failed_tries = 0
 
     def get_online(self) -> bool:
         """False when it has no reconnect left."""
         runtime, lifecycle = self._runtime, self._runtime.lifecycle
         policy = runtime.context.playbook.endpoints[MAIN].reconnect
         fault = lifecycle.interruption
+        if fault is not None and lifecycle.is_unheard:
+            # It had only begun to play, and was never let in.
+            self._note_outcome(fault)
         late_s = runtime.pacer.replace_lateness(0.0)
         while not lifecycle.online:
             if runtime.walker:

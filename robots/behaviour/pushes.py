@@ -66,6 +66,12 @@ class PushReader:
         finally:
             self.is_in_handler = False
 
+    def is_read(self, name: str) -> bool:
+        """Whether the scenario has any use for pushes of this name."""
+        context = self._context
+        tables = context.awaited, self._rules, self._handlers, context.playbook.push_measures
+        return context.open_ended or any(name in table for table in tables)
+
     def receive_unreadable(self, push: Unreadable, read_at: float) -> None:
         """It is counted here. A row that takes it fails with the same error, and does not also time out."""
         name, counted_as = push.name, UNREADABLE

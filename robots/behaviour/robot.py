@@ -178,6 +178,10 @@ class Robot:
         """This connection's phase, with `send`, `receive` and `switch`. None without `phases`."""
         return self.runtime.connections.get(connection).exchange.channel.phase
 
+    def transport(self, connection: str = MAIN) -> Any:
+        """This connection's own instance of its `transport` plug-in."""
+        return getattr(self.runtime.connections.get(connection).exchange.transport, "layer", None)
+
     def run_path(self, row: int | str, *, max_steps: int = DEFAULT_MAX_STEPS) -> None:
         """Run a path from the tables. It shares `saved` with the caller, and raises if it fails."""
         self._in_turn().paths.run(row_id(row), max_steps)

@@ -16,6 +16,7 @@ from robots.metrics.players import PlayerRecord
 from robots.metrics.recorder import Recorder
 from robots.metrics.signs import LONG_WAIT_S, Sign, SignKind
 from robots.metrics.slice import BLOCKING_KINDS, CONNECTION, HEARTBEAT
+from robots.system.secrets import redact
 
 # Long waits are compared with all that took half as long.
 _SLOW_S = LONG_WAIT_S / 2
@@ -30,6 +31,7 @@ class RobotStatus(Protocol):
     online: bool
     # Cut by the run itself, and not back yet.
     is_recovering: bool
+    is_unheard: bool
 
     @property
     def is_out_of_time(self) -> bool: ...
@@ -191,6 +193,8 @@ class Accounting:
         is_timed = request.wait is _REQUEST and not call.waiting and isinstance(error, GameError | Timeout)
         latency_s = now - request.sent_at + request.late_s if is_timed and error.about_server else None
         self.fail(error, call.name, latency_s, request)
+        if isinstance(error, Timeout) and self._status.is_unheard and self._signs_due_at[SignKind.HEARD] < 0:
+            self._recorder.signs.note(SignKind.UNHEARD, now, name=f"{call.name}: {redact(str(error))}")
         if latency_s is not None:
             self.note_pause_in(call.name, latency_s, now)
         if error.about_server and error.kind in BLOCKING_KINDS and awaited_at < inf:

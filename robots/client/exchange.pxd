@@ -1,6 +1,7 @@
 cimport cython
 
 from robots.client.requests cimport Request
+from robots.client.strays cimport Strays
 from robots.client.transport cimport Transport
 from robots.metrics.byte_counter cimport ByteCounter
 from robots.wire.channel cimport Channel
@@ -16,6 +17,7 @@ cdef class Exchange:
     cdef ByteCounter _received, _sent
     cdef frozenset _numbered_pushes
     cdef object _wrapper
+    cdef Strays _strays
     cdef object _outgoing
     cdef object _answers, _beat_body, _encode, _given_up, _heartbeat, _pauses, _protocol, _robot, _silence_s
     cdef long long _last_number, _number
@@ -29,9 +31,9 @@ cdef class Exchange:
     cpdef list receive(self, data, double now)
     cpdef bint is_matched_by_number(self, Request request)
     cdef _frame(self, name, body, seq)
-    cdef _take_by_name(self, message)
+    cdef _take_by_name(self, message, double now)
     @cython.locals(is_by_name=bint, request=Request)
     cdef _number_by_name(self, message)
     cdef _reply_name(self, Request request)
     cdef bint _is_servers_heartbeat(self, message)
-    cdef _unasked(self, message)
+    cdef _unasked(self, message, data, double now)

@@ -12,16 +12,17 @@ from typing import Any, NamedTuple
 
 from robots.client.errors import Dropped, ScriptError, Timeout, UnreadableBody
 from robots.client.requests import Call, Heartbeat, Request, Wait
+from robots.client.strays import LATE_REPLY, Strays
 from robots.client.transport import Stamped, Transport
 from robots.metrics.byte_counter import ByteCounter
 from robots.metrics.pauses import Pauses
 from robots.wire import ChannelError, Message, Protocol
 from robots.wire.channel import Channel
+from robots.wire.datagrams import DatagramChannel
 from robots.wire.message import AckRequest, BareText, Unreadable
 
 # A path that sends calls without ever waiting for them is a mistake, not a load.
 MAX_IN_FLIGHT = 10_000
-LATE_REPLY = "late reply"
 _MOST_NUMBERS = 2**62
 # Replies later than this many other timeouts are taken for pushes.
 _REMEMBERED_TIMEOUTS = 64
@@ -46,8 +47,8 @@ class Exchange:
     __slots__ = (
         "_answers", "_answers_heartbeats", "_beat_at", "_beat_body", "_encode", "_given_up",
         "_has_named_replies", "_heartbeat", "_last_number", "_number", "_numbered_pushes", "_outgoing",
-        "_pauses", "_protocol", "_reader", "_received", "_robot", "_sent", "_silence_s", "_timeout_s",
-        "_uses_seq", "_wrapper", "channel", "heard_at", "is_ready", "pending", "transport",
+        "_pauses", "_protocol", "_reader", "_received", "_robot", "_sent", "_silence_s", "_strays",
+        "_timeout_s", "_uses_seq", "_wrapper", "channel", "heard_at", "is_ready", "pending", "transport",
     )  # fmt: skip
 
     def __init__(
@@ -83,6 +84,7 @@ class Exchange:
         self._last_number = min(protocol.max_seq or _MOST_NUMBERS, _MOST_NUMBERS)
         self._number = 0
         self._given_up: deque[int] | None = None
+        self._strays = Strays() if isinstance(channel, DatagramChannel) else None
         self._heartbeat = heartbeat
         self._answers = heartbeat.answer if heartbeat and heartbeat.answer else None
         self._silence_s: float | None = None
@@ -101,6 +103,8 @@ class Exchange:
             number = self._free_number()
         is_numbered = self._uses_seq and not (self._has_named_replies and request.call.reply)
         data = self._frame(request.call.name, body, number if is_numbered else 0)
+        if self._strays is not None and not is_numbered:
+            self.transport.read_ahead()
         self.pending[number] = request
         try:
             self.transport.write(data, request, request.call.name)
@@ -151,13 +155,15 @@ class Exchange:
             if message.seq and self._uses_seq and message.name not in self._numbered_pushes:
                 request = self.pending.pop(message.seq, None)
             else:
-                request = self._take_by_name(message) if self.pending else None
+                request = self._take_by_name(message, now) if self.pending else None
             if request is None:
                 if message.known and message.name:
                     self._received.add_frame(message.name, message.size)
-                events.append(self._unasked(message))
+                events.append(self._unasked(message, data, now))
                 continue
             self._received.add_frame(request.call.name, message.size)
+            if self._strays is not None:
+                self._strays.answered(message, bool(message.seq and self._uses_seq), data, now)
             if type(message) is Unreadable:
                 events.append(Failure(request, UnreadableBody(message.reason)))
                 continue
@@ -183,6 +189,9 @@ class Exchange:
         if overdue:
             self._given_up = self._given_up or deque(maxlen=_REMEMBERED_TIMEOUTS)
             self._given_up.extend(overdue)
+        for request in map(self.pending.__getitem__, overdue):
+            if self._strays is not None and request.wait is Wait.REQUEST and not self._uses_seq:
+                self._strays.gave_up(self._reply_name(request), request, now)
         failures = [self._timeout_of(self.pending.pop(number)) for number in overdue]
         if now >= self._silent_at(now):
             silence = Timeout(f"the server was silent for {self._silence_s:g} s")
@@ -269,10 +278,12 @@ class Exchange:
         self.pending[number] = request
         self.transport.write(data, request, request.call.name)
 
-    def _take_by_name(self, message: Message) -> Request | None:
+    def _take_by_name(self, message: Message, now: float) -> Request | None:
         """The oldest request that this message answers though it has no sequence number."""
         number = self._number_by_name(message)
-        return None if number is None else self.pending.pop(number)
+        if number is None or (self._strays is not None and now < self.pending[number].sent_at):
+            return None
+        return self.pending.pop(number)
 
     def _number_by_name(self, message: Message) -> int | None:
         for number, request in self.pending.items():
@@ -297,11 +308,13 @@ class Exchange:
         request = self.pending.get(message.seq)
         return request is None or self._reply_name(request) != message.name
 
-    def _unasked(self, message: Message) -> Message:
+    def _unasked(self, message: Message, data: bytes, now: float) -> Message:
         if self._given_up and message.seq in self._given_up:
             self._given_up.remove(message.seq)
+            if self._strays is not None:
+                self._strays.answered(message, True, data, now)
             return Message(LATE_REPLY, known=False)
-        return message
+        return message if self._strays is None else self._strays.sort(message, data, now)
 
     def _answer(self, message: Message, now: float) -> Failure:
         assert self._answers is not None

@@ -141,6 +141,14 @@ class Recorder:
     def connected(self, latency_s: float) -> None:
         self._connects.append(latency_s)
 
+    def first_heard(self) -> None:
+        """A connection without a handshake has had its first datagram."""
+        self._slice.untimed_connects += 1
+
+    def datagrams(self, read: int, own_drops: int) -> None:
+        self._slice.traffic.datagrams += read
+        self._slice.traffic.own_drops += own_drops
+
     def unanswered(self) -> None:
         """A request that the run would wait for no longer. It is neither a success nor a failure."""
         self._slice.unanswered += 1

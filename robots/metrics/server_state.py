@@ -21,6 +21,8 @@ from robots.metrics.silences import Gaps, Hearing
 _LEAST_REFUSALS, _LEAST_REFUSING_S = 3, 1.0
 # "Every player at once": this share of those online, within this time, and at least so many.
 _EVERYONE, _AT_ONCE_S, _LEAST_CUT = 0.8, 1.0, 2
+# A closed UDP port refuses at once. One that took datagrams for this long first was open, though mute.
+_LEAST_OPEN_S = 2.0
 
 
 class ServerWatch:
@@ -35,6 +37,7 @@ class ServerWatch:
         self._cuts: deque[Sign] = deque()
         self._crash: Incident | None = None
         self._was_admitted = False
+        self._first_sent_s = self._first_refused_s = inf
         self._was_cut = self._was_cut_at_end = False
         # Since anybody was last online.
         self._refusing: Incident | None = None
@@ -93,6 +96,7 @@ class ServerWatch:
 
     def exited(self, at_s: float, how: str, log_tail: str) -> None:
         """The first report stands."""
+        self._port_closed(at_s)
         if self._history.state != "exited":
             self._history.add(Incident("exited", at_s, None, how, log_tail))
             self._history.state = "exited"
@@ -119,9 +123,13 @@ class ServerWatch:
                 self._heard(sign.at_s)
             case SignKind.SENT:
                 self._hearing.sent(sign.at_s)
+                self._first_sent_s = min(self._first_sent_s, sign.at_s)
             case SignKind.ADMITTED:
                 self._admitted(sign.at_s)
-            case SignKind.REFUSED | SignKind.UNCONNECTED:
+            case SignKind.REFUSED | SignKind.UNHEARD:
+                self._refused(sign)
+            case SignKind.UNCONNECTED:
+                self._port_closed(sign.at_s)
                 self._refused(sign)
             case SignKind.CUT | SignKind.CUT_EARLY:
                 self._cut(sign)
@@ -152,6 +160,10 @@ class ServerWatch:
                 self._history.add(refusing)
         self._refusing, self._refusals, self._was_admitted, self._was_cut = None, 0, True, False
         self._enter("up")
+
+    def _port_closed(self, at_s: float) -> None:
+        self._first_refused_s = min(self._first_refused_s, at_s)
+        self._history.was_reached |= self._first_refused_s - self._first_sent_s >= _LEAST_OPEN_S
 
     def _refused(self, sign: Sign) -> None:
         refusing = self._refusing = self._refusing or Incident("refusing", sign.at_s)

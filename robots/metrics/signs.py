@@ -36,6 +36,8 @@ class SignKind(IntEnum):
     # A long wait ended: for a request; or for a push or a heartbeat's reply.
     WAITED = auto()
     LISTENED = auto()
+    # A wait over UDP timed out, and no robot of the process has ever heard from a server.
+    UNHEARD = auto()
 
 
 class Sign(msgspec.Struct, array_like=True, gc=False):

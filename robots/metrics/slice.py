@@ -118,6 +118,7 @@ class Slice(msgspec.Struct, omit_defaults=True):
     sends: dict[str, int] = {}  # One-way messages.
     heartbeats: dict[str, Tally] = {}
     connects: Histogram = msgspec.field(default_factory=Histogram)
+    untimed_connects: int = 0  # Over UDP, which has no handshake to time.
     pushes: dict[str, int] = {}
     feel: dict[str, Feel] = {}
     traffic: Traffic = msgspec.field(default_factory=Traffic)
@@ -170,10 +171,10 @@ class Slice(msgspec.Struct, omit_defaults=True):
         if self.is_request(name):
             return own
         if name == CONNECT:
-            return Tally(own.count + self.connects.count, own.failures, latency=self.connects)
+            return Tally(own.count + self.connections(), own.failures, latency=self.connects)
         tries = own.count + self.passed.get(name, 0) + self.sends.get(name, 0)
         if name in CONNECTION_FAULTS:
-            tries = max(tries, self.connects.count)
+            tries = max(tries, self.connections())
         if name == HEARTBEAT:
             tries = max(tries, sum(tally.count for tally in self.heartbeats.values()))
         if name == UNREADABLE:
@@ -225,8 +226,11 @@ class Slice(msgspec.Struct, omit_defaults=True):
             self.pushes or self.replies() or any(each.latency.count for each in self.heartbeats.values())
         )
 
+    def connections(self) -> int:
+        return self.connects.count + self.untimed_connects
+
     def made_contact(self) -> bool:
-        return bool(self.connects.count) or self.has_heard()
+        return bool(self.connections()) or self.has_heard()
 
     def _merge_errors(self, group: ErrorGroup) -> None:
         key, first = group.placed(self.errors)

@@ -88,7 +88,7 @@ def dropped_players(totals: Slice, tolerance: Tolerance, excused: int) -> Iterat
         return
     share = tolerance.loosened_rate(CONNECTION) or DEFAULT_ERROR_RATE
     is_often = is_clearly_above(drops, max(played_s, drops), MAX_DROPS_PER_PLAYER_HOUR / 3600)
-    if is_often and is_clearly_above(drops, max(totals.connects.count, drops), share):
+    if is_often and is_clearly_above(drops, max(totals.connections(), drops), share):
         message = (
             f"Players keep being dropped: {figures.counted(drops, 'time')} among "
             f"{figures.counted(players.robots, 'player')}, "

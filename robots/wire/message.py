@@ -48,6 +48,12 @@ class AckRequest(Message, gc=False):
     is_reply: bool = False
 
 
+class LikelyStray(Message, gc=False):
+    """It looks like a reply that was copied or came late. It is a push only if the scenario reads those."""
+
+    label: str = ""
+
+
 class LazyBody(msgspec.Struct, gc=False):
     """A body that is parsed, and is turned into plain values only where a row looks."""
 

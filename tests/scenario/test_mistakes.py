@@ -45,7 +45,7 @@ MISTAKES = [
     ("  shop.buy: [", "  shop.by: [", 'scenario.yaml:16: the threshold on "shop.by"', '"shop.buy"?'),
     ("  shop.buy: [", "  timer:shop.buy: [", "scenario.yaml:16: the threshold on", '"shop.buy"?'),
     ("p95 < 50ms", "fast", 'scenario.yaml:16: "fast" is not a threshold', "."),
-    (URL, "http://127.0.0.1:7000", "scenario.yaml:3:", "ws:// or wss://."),
+    (URL, "http://127.0.0.1:7000", "scenario.yaml:3:", "kcp:// or enet://."),
     (URL, "tcp://127.0.0.1", "scenario.yaml:3:", "needs a port, as in tcp://127.0.0.1:7000."),
     (URL, "tcp://127.0.0.1:70000", "scenario.yaml:3:", "0-65535)."),
     (URL, "tcp://127.0.0.1:$port", "scenario.yaml:3:", "Write the port's number."),
