@@ -17,6 +17,11 @@ class Feel(msgspec.Struct, omit_defaults=True):
     duplicated: int = 0
     gap: Histogram = msgspec.field(default_factory=Histogram)
     delay: Histogram = msgspec.field(default_factory=Histogram)
+    # The most by which any of those delays can be wrong because two machines' clocks differ.
+    clock_error_s: float = 0.0
+    # Pushes whose delay is unknown, though they should have one: an ambiguous key, or one never seen sent.
+    untimed: int = 0
 
     def merge(self, other: "Feel") -> None:
-        add_fields(self, other)
+        add_fields(self, other, but=("clock_error_s",))
+        self.clock_error_s = max(self.clock_error_s, other.clock_error_s)
