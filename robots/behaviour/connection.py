@@ -7,6 +7,7 @@ once per request that it cuts off, or once if there is none. Methods count their
 
 from __future__ import annotations
 
+from functools import partial
 from math import inf
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
@@ -71,6 +72,8 @@ class Connection(Receiver):
             endpoint.protocol, channel, transport, endpoint.heartbeat, endpoint.timeout_s,
             self._recorder.pauses, perf_counter(), runtime.robot,
         )  # fmt: skip
+        if self._context.delays.keyed:
+            self.exchange.tell_sends(partial(self._context.delays.note_sent, runtime.robot))
         self._alarm = Alarm(self._on_alarm)
         self._opened_at = opened_at
         self._opening: Request | None = None

@@ -10,6 +10,7 @@ from random import Random
 from typing import Any
 
 from robots.behaviour.definitions import Endpoint, Playbook, Stream
+from robots.behaviour.delays import Delays
 from robots.behaviour.history import DIRECTIONS, History, Shapes
 from robots.behaviour.lifecycle import Lifecycle
 from robots.behaviour.machine import RobotMachine
@@ -51,6 +52,7 @@ class RunContext:
         self.lasting = {name for fact in facts for name in fact.lasting}
         self.clock = SharedClock()
         measures = playbook.push_measures
+        self.delays = Delays(measures, self.clock, recorder)
         self.is_real_time = bool(measures) or any(kind.all_streams for kind in playbook.types.values())
         # The messages that end a rhythm.
         self.rhythm_ends = frozenset(name for measure in measures.values() for name in measure.until)

@@ -184,6 +184,17 @@ class PushRule:
 
 
 @dataclass(frozen=True, slots=True)
+class KeyRule:
+    """Times a push from the sending of `source` with the same key."""
+
+    source: str
+    # Each field of the push, with the field or the `$value` that the sender has for it.
+    fields: tuple[tuple[str, str], ...]
+    # How long a message may be on its way.
+    within_s: float
+
+
+@dataclass(frozen=True, slots=True)
 class PushMeasure:
     """What is measured of a push: gaps against `every_s`, loss by `sequence`, and `delay`."""
 
@@ -191,7 +202,7 @@ class PushMeasure:
     sequence: str | None = None
     step: float | None = None
     wrap: int | None = None
-    delay: str | None = None
+    delay: KeyRule | str | None = None
     # The states in which it is due, if not all; and the messages after which it is not.
     during: frozenset[str] = frozenset()
     until: frozenset[str] = frozenset()

@@ -15,7 +15,7 @@ from robots.behaviour.values import dig
 from robots.client.errors import ScriptError
 from robots.client.loop import Alarm
 from robots.metrics.feel import GAP, PUSH
-from robots.metrics.sequence import NEWEST, Sequence
+from robots.metrics.sequence import COPY, NEWEST, Sequence
 from robots.metrics.signs import SignKind
 
 if TYPE_CHECKING:
@@ -37,9 +37,9 @@ class PushMeter:
     """One push on one connection."""
 
     __slots__ = (
-        "_alarm", "_context", "_every_s", "_has_complained", "_is_stopped", "_keys", "_last_at", "_limit_s",
-        "_measure", "_name", "_pauses", "_rhythms", "_runtime", "_samples", "_sequence", "_signs_due_at",
-        "_source", "_uses_seq",
+        "_alarm", "_context", "_delay", "_every_s", "_has_complained", "_is_stopped", "_keys", "_last_at",
+        "_limit_s", "_measure", "_name", "_pauses", "_rhythms", "_runtime", "_samples", "_sequence",
+        "_signs_due_at", "_source", "_uses_seq",
     )  # fmt: skip
 
     def __init__(self, runtime: Runtime, name: str, measure: PushMeasure, endpoint: Endpoint) -> None:
@@ -58,6 +58,7 @@ class PushMeter:
         self._source = endpoint.name
         self._uses_seq = endpoint.protocol.is_seq(measure.sequence)
         self._sequence = Sequence(measure.step, measure.wrap, measure.every_s) if measure.sequence else None
+        self._delay = runtime.context.delays.new_meter(name, perf_counter(), runtime.accounting)
         self._has_complained = False
         self._alarm = Alarm(self._on_alarm)
         # When the newest push came; infinite while none is due.
@@ -67,8 +68,12 @@ class PushMeter:
     def add(self, push: Message, now: float) -> int:
         """Says what the push is, as `Sequence.add` does."""
         if self._last_at == inf and not self._rhythms.may_begin(self._name, self._source, now):
+            if self._delay is not None:
+                self._delay.receive(push.body, now, not self._measure.during)
             return NEWEST
         kind = NEWEST if self._sequence is None else self._count(self._sequence, push, now)
+        if self._delay is not None and kind != COPY:
+            self._delay.receive(push.body, now, True)
         if kind == NEWEST:
             if self._every_s:
                 self._beat(now)

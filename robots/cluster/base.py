@@ -3,12 +3,20 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 
+from robots.cluster.delay_join import DelayJoin
 from robots.generator.process import ProcessReport, ProcessSettings
 from robots.locust_adapter.runner import Runner
 from robots.scenario import Scenario
 
 # A load process's name and its report.
 Reports = list[tuple[str, ProcessReport]]
+
+
+def with_delays(reports: Reports, delays: DelayJoin) -> Reports:
+    """What has been settled joins one of the reports. With none, it waits for the next."""
+    if reports:
+        reports[-1][1].measured.merge(delays.recorder.drain())
+    return reports
 
 
 class ClusterError(Exception):

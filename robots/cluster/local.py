@@ -1,18 +1,27 @@
 """The cluster of just this process."""
 
 from collections.abc import Callable
+from time import perf_counter
 from typing import Any
 
-from robots.cluster.base import Cluster, Reports
+import gevent
+
+from robots.cluster.base import Cluster, Reports, with_delays
 from robots.cluster.coordinator import Coordinator
+from robots.cluster.delay_join import DelayJoin
 from robots.generator.process import LoadProcess, ProcessSettings
 from robots.locust_adapter.user import set_current_process
+from robots.metrics.recorder import Recorder
 from robots.scenario import Scenario
+
+# Unlike 0, it makes the loop read its sockets.
+_ONE_TURN_S = 1e-6
 
 
 class LocalCluster(Cluster):
     _NAME = "local"
     _process: LoadProcess | None = None
+    _delays: DelayJoin
 
     @property
     def size(self) -> int:
@@ -30,6 +39,9 @@ class LocalCluster(Cluster):
             self._idle[self._NAME] = finished
 
         self._idle = {}
+        self._delays = DelayJoin(
+            playbook.push_measures, Recorder(settings.judged_names), lambda: gevent.sleep(_ONE_TURN_S)
+        )
         process = LoadProcess(
             self.runner.environment,
             playbook,
@@ -44,7 +56,10 @@ class LocalCluster(Cluster):
         if self._process is None:
             return []
         self._process.set_clock(run_s)
-        return [(self._NAME, self._process.report())]
+        report = self._process.report()
+        self._delays.add(self._NAME, self._process.delays.take(perf_counter()))
+        self._delays.settle([self._NAME])
+        return with_delays([(self._NAME, report)], self._delays)
 
     def storm(self, number: int, share: float) -> int:
         if self._process:
@@ -57,7 +72,10 @@ class LocalCluster(Cluster):
         if process is None:
             return []
         process.set_clock(run_s)
-        return [(self._NAME, process.finish(is_hurried))]
+        report = process.finish(is_hurried)
+        self._delays.add(self._NAME, process.delays.take(perf_counter()))
+        self._delays.finish()
+        return with_delays([(self._NAME, report)], self._delays)
 
     def _set_spawn_rate(self, robots_per_s: float) -> None:
         if self._process:

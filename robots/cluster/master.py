@@ -1,6 +1,8 @@
 """A cluster of Locust workers, seen from their master."""
 
 import math
+import platform
+import secrets
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,13 +11,16 @@ from typing import Any
 
 import gevent
 
+from robots.client.clock import SharedClock
 from robots.cluster import messages
-from robots.cluster.base import Cluster, ClusterError, Reports
+from robots.cluster.base import Cluster, ClusterError, Reports, with_delays
 from robots.cluster.bundle import pack
 from robots.cluster.coordinator import Coordinator
+from robots.cluster.delay_join import DelayJoin
 from robots.generator.pool import MAX_END_WAIT_S
 from robots.generator.process import ProcessSettings
 from robots.locust_adapter.runner import Runner
+from robots.metrics.recorder import Recorder
 from robots.scenario import Scenario
 
 # Loading a scenario may mean compiling protobuf files and reading workbooks on a busy machine.
@@ -40,6 +45,8 @@ class _Member:
 
 class Master(Cluster):
     _coordinator: Coordinator
+    _clock: SharedClock
+    _delays: DelayJoin
 
     def __init__(self, runner: Runner) -> None:
         super().__init__(runner)
@@ -57,8 +64,12 @@ class Master(Cluster):
         return len(self._present())
 
     def begin(self, scenario: Scenario, settings: ProcessSettings, give_up: Callable[[], bool]) -> None:
-        begin = messages.Begin(pack(scenario), settings)
+        bundle = pack(scenario)
         self._wait_for_workers(give_up)
+        self._clock = SharedClock()
+        self._delays = DelayJoin(scenario.playbook.push_measures, Recorder(settings.judged_names))
+        offset_s = self._clock.offset_s(time.perf_counter())
+        begin = messages.Begin(bundle, settings, platform.node(), offset_s, secrets.token_bytes(16))
         self._begin, self._spawn_rate = begin, None
         self._coordinator = Coordinator(scenario.playbook.type_shares, accounts=scenario.playbook.accounts)
         self._members, self._idle, self._reports, self._lost = {}, {}, [], []
@@ -83,8 +94,8 @@ class Master(Cluster):
             member.reports_owed += 1
             self._channel.send(worker, messages.Collect(run_s))
         wait_until(lambda: not any(member.reports_owed for member in asked.values()), _COLLECT_TIMEOUT_S)
-        reports, self._reports = self._reports, []
-        return reports
+        self._delays.settle(self._playing())
+        return self._take_reports()
 
     def storm(self, number: int, share: float) -> int:
         for worker in self._playing():
@@ -111,8 +122,8 @@ class Master(Cluster):
         wait_until(have_all_finished, grace_s + _FINISH_TIMEOUT_S)
         self._lost += [(member.name, "it sent no last report.") for member in self._playing().values()]
         self._members = {}
-        reports, self._reports = self._reports, []
-        return reports
+        self._delays.finish()
+        return self._take_reports()
 
     def take_lost(self) -> list[tuple[str, str]]:
         self._drop_lost_workers()
@@ -127,6 +138,10 @@ class Master(Cluster):
         for worker in self._members:
             self._channel.send(worker, messages.SpawnRate(self._spawn_rate))
         self._channel.flush()  # Ahead of Locust's order to spawn.
+
+    def _take_reports(self) -> Reports:
+        reports, self._reports = self._reports, []
+        return with_delays(reports, self._delays)
 
     def _present(self) -> set[str]:
         return set(self.runner.workers())
@@ -159,11 +174,16 @@ class Master(Cluster):
         match message:
             case messages.Coordination(request):
                 self._relay(self._coordinator.handle(worker, request))
+            case messages.AskTime(asked_at):
+                self._channel.send(
+                    worker, messages.TellTime(asked_at, self._clock.time_s(time.perf_counter()))
+                )
             case messages.Ready(problem):
                 member.is_ready, member.problem = problem is None, problem
             case messages.Idle(finished):
                 self._idle[worker] = finished
-            case messages.Reported(report, is_last):
+            case messages.Reported(report, timings, is_last):
+                self._delays.add(worker, timings)
                 self._reports.append((member.name, report))
                 member.reports_owed = max(member.reports_owed - 1, 0)
                 member.has_finished = is_last

@@ -11,6 +11,7 @@ from gevent.event import Event
 from robots.cluster.bundle import Bundle
 from robots.generator.process import ProcessReport, ProcessSettings
 from robots.locust_adapter.runner import Runner
+from robots.metrics.timings import Timings
 
 # Locust's names for our messages. The version is plain text, so that any two versions can exchange it.
 VERSION = "sparring.version"
@@ -27,6 +28,19 @@ class _Message(msgspec.Struct, frozen=True, tag=True, array_like=True):
 class Begin(_Message, frozen=True):
     bundle: Bundle
     settings: ProcessSettings
+    # The master's machine, and the offset of its shared clock, which is right for all processes there.
+    host: str
+    clock_offset_s: float
+    key_salt: bytes
+
+
+class AskTime(_Message, frozen=True):
+    asked_at: float
+
+
+class TellTime(_Message, frozen=True):
+    asked_at: float
+    time_s: float
 
 
 class SpawnRate(_Message, frozen=True):
@@ -68,12 +82,14 @@ class Idle(_Message, frozen=True):
 
 class Reported(_Message, frozen=True):
     report: ProcessReport
+    timings: Timings | None
     is_last: bool = False
 
 
 ClusterMessage = (
-    Begin | SpawnRate | Collect | StartStorm | Finish | Hurry | Coordination | Ready | Idle | Reported
-)
+    Begin | AskTime | TellTime | SpawnRate | Collect | StartStorm | Finish | Hurry | Coordination | Ready
+    | Idle | Reported
+)  # fmt: skip
 
 
 class MessageChannel:

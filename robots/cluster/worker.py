@@ -1,21 +1,29 @@
 """A Locust worker's side of a run: it plays whatever scenario its master sends."""
 
+import platform
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from time import perf_counter
 
 import gevent
 
 from robots.cluster import messages
+from robots.cluster.alignment import Alignment
 from robots.cluster.bundle import Bundle, unpack
 from robots.files import InputError
-from robots.generator.process import LoadProcess
+from robots.generator.process import LoadProcess, ProcessReport
 from robots.locust_adapter.runner import Runner
 from robots.locust_adapter.user import set_current_process
 from robots.scenario import Scenario
 
+# Round trips that align the clock: before the robots start, and after each report.
+_FIRST_TRIPS, _LATER_TRIPS = 12, 4
+
 
 class Worker:
+    _alignment: Alignment
+
     def __init__(self, runner: Runner) -> None:
         self._environment = runner.environment
         self._channel = messages.MessageChannel(runner, self._receive)
@@ -23,6 +31,8 @@ class Worker:
         self._loaded: tuple[Bundle, Scenario] | None = None
         self._process: LoadProcess | None = None
         self._is_hurried = False
+        self._is_ready = False
+        self._trips_left = 0
         # Locust stops a worker unasked when it is interrupted or its master has gone.
         runner.on_stopping(self._finish_unasked)
         runner.send(messages.VERSION, version("sparring"))
@@ -37,11 +47,15 @@ class Worker:
         match message:
             case messages.Coordination(notice):
                 self._process.hear(notice)
+            case messages.TellTime(asked_at, time_s):
+                self._alignment.add_round_trip(asked_at, time_s, perf_counter())
+                self._on_round_trip(self._process)
             case messages.SpawnRate(robots_per_s):
                 self._process.set_spawn_rate(robots_per_s)
             case messages.Collect(run_s):
                 self._process.set_clock(run_s)
-                self._send(messages.Reported(self._process.report()))
+                self._report(self._process, self._process.report(), is_last=False)
+                self._ask_time(_LATER_TRIPS)
             case messages.StartStorm(number, share):
                 self._process.storm(number, share)
             case messages.Finish(run_s):
@@ -63,8 +77,34 @@ class Worker:
             tell_coordinator=lambda request: self._send(messages.Coordination(request)),
             tell_idle=lambda finished: self._send(messages.Idle(finished)),
         )
-        set_current_process(self._process)
-        self._send(messages.Ready())
+        self._process.delays.share(message.key_salt)
+        is_masters_machine = message.host == platform.node()
+        self._alignment = Alignment(
+            self._process.clock, message.clock_offset_s if is_masters_machine else None
+        )
+        self._is_ready, self._trips_left = False, 0
+        self._ask_time(_FIRST_TRIPS)
+
+    def _ask_time(self, trips: int) -> None:
+        """One at a time, so that none waits behind another."""
+        if not self._trips_left:
+            self._send(messages.AskTime(perf_counter()))
+        self._trips_left = trips
+
+    def _on_round_trip(self, process: LoadProcess) -> None:
+        self._trips_left = max(self._trips_left - 1, 0)
+        if self._trips_left:
+            self._send(messages.AskTime(perf_counter()))
+        elif not self._is_ready:
+            self._is_ready = True
+            self._alignment.start()
+            set_current_process(process)
+            self._send(messages.Ready())
+
+    def _report(self, process: LoadProcess, report: ProcessReport, is_last: bool) -> None:
+        now = perf_counter()
+        timings = process.delays.take(now, self._alignment.take_error_s(now)) if self._is_ready else None
+        self._send(messages.Reported(report, timings, is_last))
 
     def _finish_unasked(self) -> None:
         self._is_hurried = True
@@ -74,7 +114,7 @@ class Worker:
         process, self._process = self._process, None
         if process is not None:
             set_current_process(None)
-            self._send(messages.Reported(process.finish(lambda: self._is_hurried), is_last=True))
+            self._report(process, process.finish(lambda: self._is_hurried), is_last=True)
             self._channel.flush()
 
     def _send(self, message: messages.ClusterMessage) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from robots.behaviour.definitions import PushMeasure, PushRule
+from robots.scenario.delays import build_delay
 from robots.scenario.realtime_spec import PushSpec
 
 
@@ -21,7 +22,7 @@ def build_push_measures(specs: Mapping[str, PushSpec]) -> dict[str, PushMeasure]
             sequence=spec.sequence.field if spec.sequence else None,
             step=spec.sequence.step if spec.sequence else None,
             wrap=spec.sequence.wrap if spec.sequence else None,
-            delay=spec.delay,
+            delay=build_delay(spec.delay),
             during=frozenset(spec.during),
             until=frozenset(spec.until),
         )

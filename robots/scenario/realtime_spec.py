@@ -41,13 +41,22 @@ class SequenceSpec(Spec):
     """How many numbers there are before they begin again. By default those of its type."""
 
 
+class KeyDelaySpec(Spec):
+    source: Name = Field(alias="from")
+    """The message whose sending begins the delay."""
+    key: Annotated[Names, Field(min_length=1)] | Annotated[dict[Name, Name], Field(min_length=1)]
+    """The fields that both have; or each field of the push, with the sender's field or `$value` for it."""
+    within: Period = 5.0
+    """How long a message may be on its way. A key that is sent again sooner is not timed."""
+
+
 class PushSpec(Spec):
     every: Period | None = None
     """The rhythm at which it comes. Its gaps are measured, and a robot is blocked while it stops."""
     sequence: Annotated[SequenceSpec, Shorthand((str, int), lambda field: {"field": field})] | None = None
     """The field that numbers it, from which loss and reordering are counted."""
-    delay: Name | None = None
-    """The field that carries a `$run.stamp`."""
+    delay: Name | KeyDelaySpec | None = None
+    """The field that carries a `$run.stamp`; or a message and a key to time it by."""
     during: Names = ()
     """The states in which it is measured. By default all the time."""
     until: Names = ()
@@ -67,8 +76,10 @@ class PushSpec(Spec):
             raise ValueError('give either "keep" or "merge"')
         if not (self.keep or self.merge or self.every or self.sequence or self.delay):
             raise ValueError('give "keep" or "merge", or what to measure: "every", "sequence" or "delay"')
-        if (self.during or self.until) and not (self.every or self.sequence):
-            raise ValueError(f'"{"during" if self.during else "until"}" goes with "every" or "sequence"')
+        if self.until and not (self.every or self.sequence):
+            raise ValueError('"until" goes with "every" or "sequence"')
+        if self.during and not (self.every or self.sequence or self.delay):
+            raise ValueError('"during" goes with "every", "sequence" or "delay"')
         if self.source and not (self.keep or self.merge):
             raise ValueError('"from" goes with "keep" or "merge"')
         if self.key and not self.merge:
