@@ -70,7 +70,8 @@ class Connection(Receiver):
         self._signs_due_at = self._recorder.signs.due_at
         self.exchange = Exchange(
             endpoint.protocol, channel, transport, endpoint.heartbeat, endpoint.timeout_s,
-            self._recorder.pauses, perf_counter(), runtime.robot,
+            self._recorder.pauses, perf_counter(), self._recorder.sent_bytes, self._recorder.received_bytes,
+            runtime.robot,
         )  # fmt: skip
         if self._context.delays.keyed:
             self.exchange.tell_sends(partial(self._context.delays.note_sent, runtime.robot))
@@ -91,6 +92,7 @@ class Connection(Receiver):
         self.is_playing = False
         self.meters = self._pushes.new_meters(endpoint)
         transport.start(self)
+        runtime.data_usage.opened(transport)
 
     def await_ready(self, opening: Request) -> None:
         """Finish the handshakes of the transport, TLS and WebSocket."""
@@ -265,13 +267,13 @@ class Connection(Receiver):
                 if call.store is not None and request.error is None:
                     call.store(self._runtime.robot, request.reply)
             elif type(event) is Message:
-                self._pushes.receive(event, now, len(data) // len(events), self.meters)
+                self._pushes.receive(event, now, self.meters)
             elif isinstance(event, ChannelError):
                 self._end_stream(event)
             elif isinstance(event, Failure):
                 self._handle([event], now)
             elif isinstance(event, Message):
-                self._receive_unusual(event, now, len(data) // len(events))
+                self._receive_unusual(event, now)
         self._waiter.notify()
 
     def on_heard(self, now: float) -> None:
@@ -282,7 +284,7 @@ class Connection(Receiver):
             self._waiter.wake_soon()
 
     def on_unreadable(self, reason: str, now: float) -> None:
-        self._receive_unusual(Unreadable("", reason=reason), now, 0)
+        self._receive_unusual(Unreadable("", reason=reason), now)
 
     def on_fault(self, kind: type[RowError], reason: str) -> None:
         self._lose(kind, reason)
@@ -301,13 +303,13 @@ class Connection(Receiver):
         else:
             self._lose(Disconnected, reason)
 
-    def _receive_unusual(self, message: Message, now: float, size: int) -> None:
+    def _receive_unusual(self, message: Message, now: float) -> None:
         if isinstance(message, Unreadable):
             self._unreadable_at = now
             self._pushes.receive_unreadable(message, now)
             return
         if not (isinstance(message, AckRequest) and message.is_reply):
-            self._pushes.receive(message, now, size, self.meters)
+            self._pushes.receive(message, now, self.meters)
         if isinstance(message, AckRequest) and self.is_open:
             try:
                 if answer := self._endpoint.protocol.acknowledgement(message, self._runtime.robot):
@@ -455,4 +457,6 @@ class Connection(Receiver):
             self._lifecycle.went_offline()
         self._alarm.close()
         self._waiter.wake_soon()
-        return self.exchange.close(abrupt)
+        requests = self.exchange.close(abrupt)
+        self._runtime.data_usage.closed(self.exchange.transport)
+        return requests
