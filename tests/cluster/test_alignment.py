@@ -2,6 +2,7 @@
 
 import random
 import time
+from itertools import pairwise
 
 import pytest
 
@@ -89,7 +90,7 @@ def test_after_a_jump_the_clock_owns_up_and_recovers_without_a_step():
         if step % 100 == 0:
             machine.ask(now - 0.001, trips=1)
         times.append(machine.clock.time_s(machine.local(now)))
-    assert all(0.0094 < later - earlier < 0.0106 for earlier, later in zip(times, times[1:], strict=False))
+    assert all(0.0094 < later - earlier < 0.0106 for earlier, later in pairwise(times))
     assert machine.wrong_by_s(17) < 0.001
 
 
