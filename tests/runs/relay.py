@@ -6,17 +6,16 @@ import json
 import select
 import socket
 import struct
-import sys
 import time
 
 HOLD_S = 0.030
 
 
-def serve(port):
+def serve():
     server = socket.socket(type=socket.SOCK_DGRAM)
-    server.bind(("127.0.0.1", port))
+    server.bind(("127.0.0.1", 0))
     players, due, serials = {}, [], itertools.count()
-    print("ready", flush=True)
+    print(server.getsockname()[1], flush=True)
 
     def show_all(**message):
         heapq.heappush(due, (time.monotonic() + HOLD_S, next(serials), json.dumps(message).encode()))
@@ -41,4 +40,4 @@ def serve(port):
 
 
 if __name__ == "__main__":
-    serve(int(sys.argv[1]))
+    serve()

@@ -28,7 +28,13 @@ PUSHES = {
 }
 
 
-def write_project(folder, pushes=PUSHES):
+@pytest.fixture
+def url(start):
+    relay = start(sys.executable, Path(__file__).with_name("relay.py"))
+    return f"udp://127.0.0.1:{int(relay.stdout.readline())}"
+
+
+def write_project(folder, url, pushes=PUSHES):
     rows = [
         {"id": "join", "op": "call", "param": {"name": "join", "keep": "me"}},
         {"id": "play", "op": "think", "param": ["300ms"], "next": "send"},
@@ -38,11 +44,7 @@ def write_project(folder, pushes=PUSHES):
     play = {"path": "play", "streams": [{"send": "move", "every": "70ms", "body": MOVE}]}
     scenario = {
         "target": {
-            "url": "udp://127.0.0.1:$port",
-            "launch": {
-                "command": ["$python", str(Path(__file__).with_name("relay.py")), "$port"],
-                "ready_log": "ready",
-            },
+            "url": url,
             "protocol": {"body": "json", "fields": {"name": "op", "seq": "seq"}},
         },
         "tables": ["rows.yaml"],
@@ -67,16 +69,16 @@ def check_delays(done):
 
 
 @pytest.mark.parametrize("processes", [pytest.param(1, marks=pytest.mark.slow), 2])
-def test_processes_of_one_machine_share_an_exact_clock(tmp_path, out, processes):
+def test_processes_of_one_machine_share_an_exact_clock(tmp_path, url, out, processes):
     flags = ("-u", 4, "-r", 100, "-t", 2, "--processes", processes)
-    assert check_delays(sparring("run", write_project(tmp_path), *flags, out=out)) == 0
+    assert check_delays(sparring("run", write_project(tmp_path, url), *flags, out=out)) == 0
 
 
 @pytest.mark.slow
-def test_a_worker_whose_clocks_are_seconds_off_is_aligned_under_plain_locust(tmp_path, out, start):
+def test_a_worker_whose_clocks_are_seconds_off_is_aligned_under_plain_locust(tmp_path, url, out, start):
     locust, port = ("locust", "-f", ROOT / "locustfile.py"), free_port()
     flags = ("--master", "--headless", "--expect-workers", 2, "--master-bind-port", port, "--out", out)
-    load = ("--scenario", write_project(tmp_path), "-u", 4, "-r", 100, "-t", 2)
+    load = ("--scenario", write_project(tmp_path, url), "-u", 4, "-r", 100, "-t", 2)
     master = start(sys.executable, "-m", *locust, *flags, *load)
     start(*SPARRING, "run", "--worker", "--master-port", port)
     start(sys.executable, "-c", ELSEWHERE, *locust, "--worker", "--master-port", port)
@@ -84,6 +86,6 @@ def test_a_worker_whose_clocks_are_seconds_off_is_aligned_under_plain_locust(tmp
 
 
 @pytest.mark.slow
-def test_a_trace_names_a_field_that_never_comes(tmp_path):
-    done = sparring("trace", write_project(tmp_path, {"tick": {"delay": "nwo"}}), "--rounds", 1)
+def test_a_trace_names_a_field_that_never_comes(tmp_path, url):
+    done = sparring("trace", write_project(tmp_path, url, {"tick": {"delay": "nwo"}}), "--rounds", 1)
     assert 'it never had the field "nwo". Did you mean "now"?' in done.output
