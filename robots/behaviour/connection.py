@@ -90,7 +90,7 @@ class Connection(Receiver):
         self.is_open = True
         # Its handshake and login are done, and it is still open.
         self.is_playing = False
-        self.meters = self._pushes.new_meters(endpoint)
+        self.meters = self._pushes.new_meters(endpoint, opened_at)
         transport.start(self)
         runtime.data_usage.opened(transport)
 

@@ -36,7 +36,7 @@ class Delays:
                 push = self._pushes[name] = KeyedPush(name, measure.delay, clock)
                 self.keyed.setdefault(measure.delay.source, []).append(push)
             elif measure.delay:
-                self._pushes[name] = StampedPush(name, measure.delay, clock, recorder)
+                self._pushes[name] = StampedPush(name, measure.delay, bool(measure.every_s), clock, recorder)
 
     def share(self, salt: bytes) -> None:
         """The run has other load processes, which hash their keys with the same salt."""

@@ -42,7 +42,9 @@ class PushMeter:
         "_signs_due_at", "_source", "_uses_seq",
     )  # fmt: skip
 
-    def __init__(self, runtime: Runtime, name: str, measure: PushMeasure, endpoint: Endpoint) -> None:
+    def __init__(
+        self, runtime: Runtime, name: str, measure: PushMeasure, endpoint: Endpoint, opened_at: float
+    ) -> None:
         self._runtime = runtime
         assert runtime.real_time is not None
         self._rhythms = runtime.real_time.rhythms
@@ -58,7 +60,7 @@ class PushMeter:
         self._source = endpoint.name
         self._uses_seq = endpoint.protocol.is_seq(measure.sequence)
         self._sequence = Sequence(measure.step, measure.wrap, measure.every_s) if measure.sequence else None
-        self._delay = runtime.context.delays.new_meter(name, perf_counter(), runtime.accounting)
+        self._delay = runtime.context.delays.new_meter(name, opened_at, runtime.accounting)
         self._has_complained = False
         self._alarm = Alarm(self._on_alarm)
         # When the newest push came; infinite while none is due.

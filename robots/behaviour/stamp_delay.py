@@ -30,9 +30,12 @@ _NOTHING: frozenset[Any] = frozenset()
 class StampedPush:
     """One push, for all the connections of a process."""
 
-    def __init__(self, name: str, field: str, clock: SharedClock, recorder: Recorder) -> None:
+    def __init__(
+        self, name: str, field: str, has_rhythm: bool, clock: SharedClock, recorder: Recorder
+    ) -> None:
         self.name = name
         self.field = Field(field)
+        self.has_rhythm = has_rhythm
         self.clock = clock
         self.pauses = recorder.pauses
         self.samples = recorder.feel(name)
@@ -60,8 +63,9 @@ class StampMeter:
     """One push on one connection."""
 
     __slots__ = (
-        "_accounting", "_clock", "_field", "_forget_at", "_forgotten", "_has_complained", "_last", "_listed",
-        "_listed_count", "_newest", "_opened", "_pauses", "_push", "_seen", "_seen_earlier", "_suspects",
+        "_accounting", "_clock", "_field", "_forget_at", "_forgotten", "_has_complained", "_is_new",
+        "_last", "_listed", "_listed_count", "_newest", "_opened", "_pauses", "_push", "_seen",
+        "_seen_earlier", "_suspects",
     )  # fmt: skip
 
     def __init__(self, push: StampedPush, opened_at: float, accounting: Accounting) -> None:
@@ -71,6 +75,8 @@ class StampMeter:
         self._field = push.field.name
         self._accounting = accounting
         self._has_complained = False
+        # The first push of a rhythm shows the game as it is, like a list that comes into view.
+        self._is_new = push.has_rhythm
         self._last: Any = ABSENT
         self._opened = self._newest = int(push.clock.time_s(opened_at) * 1e6) - 1
         self._seen: set[int] = set()
@@ -96,7 +102,10 @@ class StampMeter:
                 self._receive_list(values, read_at, is_measured)
                 return
             value = values[0]
-        if value != self._last:
+        if self._is_new:
+            self._receive_list([value], read_at, is_measured)
+            self._is_new = bool(self._suspects)
+        elif value != self._last:
             self._last = value
             stamp = self._first_sight(value, read_at)
             if stamp and is_measured:

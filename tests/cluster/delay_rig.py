@@ -44,8 +44,8 @@ class Process:
 
 
 class Run:
-    def __init__(self, delay, processes=1, error_s=0.0):
-        measures = {"seen": PushMeasure(delay=delay)}
+    def __init__(self, delay, processes=1, error_s=0.0, every_s=None):
+        measures = {"seen": PushMeasure(every_s, delay=delay)}
         self.processes = [Process(measures, error_s) for _ in range(processes)]
         self.connect, self.send = self.processes[0].connect, self.processes[0].send
         self.join = DelayJoin(measures, Recorder())

@@ -40,6 +40,15 @@ def test_stamps_from_before_a_connection_or_from_outside_its_states_are_no_delay
     assert (run.finish().delays_ms, run.untimed) == ([30], 0)
 
 
+@pytest.mark.parametrize(("made_at", "delays_ms"), [((1, 1, 2.1), [30]), ((2, 2.05, 2.1), [30, 30, 30])])
+def test_the_first_stamp_of_a_rhythm_is_a_delay_unless_it_was_standing(made_at, delays_ms):
+    run = Run("t", every_s=0.05)
+    read = run.connect()
+    for at, each in zip((2.03, 2.08, 2.13), made_at, strict=True):
+        read(at, t=stamp(each))
+    assert run.finish().delays_ms == delays_ms
+
+
 @pytest.mark.parametrize("form", [str, float, lambda n: f"{n:.14g}", lambda n: str(n).encode()])
 def test_a_stamp_may_come_back_as_text_or_a_double(form):
     run = Run("head.t")

@@ -60,12 +60,12 @@ def check_delays(done):
     """Gives the clock's error. A busy machine adds to delays, so the bounds only rule out a wrong clock."""
     pushes = done.summary["pushes"]
     for name in PUSHES:
-        assert 29 - pushes[name]["clock_error_ms"] <= pushes[name]["delay"]["p50_ms"] < 500, done.output
-        assert pushes[name]["delay"]["max_ms"] < 2500
-        assert pushes[name]["untimed"] == 0
+        delay, moves = pushes[name]["delay"], pushes["moved"]["count"]
+        assert 29 - delay["clock_error_ms"] <= delay["p50_ms"] < 500, done.output
+        assert delay["max_ms"] < 2500 and delay["untimed"] == 0
         # A robot that has just joined is shown a few moves from before.
-        assert 0.8 * pushes["moved"]["count"] < pushes[name]["delay"]["count"] <= pushes["moved"]["count"]
-    return pushes["moved"]["clock_error_ms"]
+        assert 0.8 * moves < delay["count"] <= moves
+    return delay["clock_error_ms"]
 
 
 @pytest.mark.parametrize("processes", [pytest.param(1, marks=pytest.mark.slow), 2])
