@@ -11,6 +11,7 @@ from robots.behaviour.coordination import TypeShare
 if TYPE_CHECKING:
     from robots.behaviour.flow import Jump
     from robots.behaviour.robot import Robot
+    from robots.behaviour.walking import Walk, Walking
     from robots.client.requests import Heartbeat, Request
     from robots.files import Location
     from robots.wire import Protocol
@@ -37,7 +38,7 @@ class Facts:
     subpaths: list[str] = field(default_factory=list)
     states: list[str] = field(default_factory=list)
     connections: list[str] = field(default_factory=list)
-    # (connection, name, the body with None in place of each `$value`)
+    # (connection, name, the body as `body_at_load` gives it)
     messages: list[tuple[str, str, Any]] = field(default_factory=list)
     # (connection, a call's name, its `reply` if any, a code in its `allow`)
     allowed: list[tuple[str, str, str | None, str]] = field(default_factory=list)
@@ -45,6 +46,11 @@ class Facts:
     requests: list[str] = field(default_factory=list)
     # Names of the messages that the row waits for: pushes, and replies named by `reply`.
     awaited: list[str] = field(default_factory=list)
+    # Where the body that the row stores comes from, if that is known at load: a call's connection, name and
+    # `reply`; or the pushes that it expects, with the keys of its `where`.
+    called: tuple[str, str, str | None] | None = None
+    expected: list[str] = field(default_factory=list)
+    matched: list[str] = field(default_factory=list)
     # Pushes that may be taken long after they came.
     lasting: list[str] = field(default_factory=list)
     # The requests that have a reply, and those that are timed by `expect`.
@@ -56,6 +62,10 @@ class Facts:
     # Each `$a.b` as ("a", "b"), and each name that is saved or kept.
     reads: list[tuple[str, ...]] = field(default_factory=list)
     writes: list[str] = field(default_factory=list)
+    # Those of `writes` that last only until the path ends.
+    saves: list[str] = field(default_factory=list)
+    # As written, with its `$values`.
+    walks: list[Walk] = field(default_factory=list)
     # Files beside the scenario that the row needs.
     files: list[str] = field(default_factory=list)
     # What is probably a slip of the hand, though it could be meant.
@@ -223,6 +233,8 @@ class Playbook:
     name: str = ""
     # The files of the user's own Python.
     plugin_files: frozenset[str] = frozenset()
+    # None where robots do not walk, and `position` is a name like any other.
+    walking: Walking | None = None
 
     @property
     def type_shares(self) -> list[TypeShare]:

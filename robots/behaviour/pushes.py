@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, MutableMapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from robots.behaviour.definitions import Condition, Endpoint, PushRule
@@ -66,6 +66,12 @@ class PushReader:
         finally:
             self.is_in_handler = False
 
+    def is_read(self, name: str) -> bool:
+        """Whether the scenario has any use for pushes of this name."""
+        context = self._context
+        tables = context.awaited, self._rules, self._handlers, context.playbook.push_measures
+        return context.open_ended or any(name in table for table in tables)
+
     def receive_unreadable(self, push: Unreadable, read_at: float) -> None:
         """It is counted here. A row that takes it fails with the same error, and does not also time out."""
         name, counted_as = push.name, UNREADABLE
@@ -107,7 +113,7 @@ class PushReader:
             self._inbox.add(name, body, read_at, push.size, push.error)
 
 
-def _apply_rule(rule: PushRule, body: Any, kept: dict[str, Any]) -> None:
+def _apply_rule(rule: PushRule, body: Any, kept: MutableMapping[str, Any]) -> None:
     value = body if rule.source is None else dig(body, rule.source.split("."))
     if value is None:
         # Servers leave out what did not change.

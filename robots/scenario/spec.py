@@ -13,8 +13,11 @@ from robots.scenario.answer_spec import Answer
 from robots.scenario.load_spec import MAX_USERS, LaunchSpec, LoadSpec, MetricsSpec
 from robots.scenario.names import Name, Names, RowId
 from robots.scenario.realtime_spec import PushSpec, StreamSpec
+from robots.scenario.walking_spec import WalkingSpec
 from robots.verdict.soak_spec import SoakSpec
 from robots.wire import ProtocolSpec, TlsSpec, WebSocketSpec
+from robots.wire.enet_spec import EnetSpec
+from robots.wire.kcp_spec import KcpSpec
 from robots.wire.socketio import SocketIoSpec
 
 FORMAT = 1
@@ -71,13 +74,17 @@ def _reconnect_limit(value: int) -> dict[str, int]:
 
 class ConnectionSpec(Spec):
     url: str
-    """tcp://, tls://, ws://, wss:// or udp://. May hold `$port`, `$vars`, `$env` and what `locate` keeps."""
+    """tcp://, tls://, ws://, wss://, udp://, kcp:// or enet://. May hold `$port` and other `$values`."""
     timeout: Period = 5.0
     """The longest wait for a connection, a reply or a push, unless a row sets its own."""
     protocol: ProtocolSpec = ProtocolSpec.model_validate({})
     """How messages become bytes."""
     transport: Name | None = None
     """A `@transport` plug-in: the game's own layer between frames and the datagrams of udp://."""
+    kcp: KcpSpec = KcpSpec()
+    """The conversation id, windows and timers for kcp://."""
+    enet: EnetSpec = EnetSpec()
+    """Channels, and how each message is delivered, for enet://."""
     tls: TlsSpec = TlsSpec()
     """Certificates for tls://, wss:// and the `http` op."""
     websocket: WebSocketSpec = WebSocketSpec()
@@ -222,6 +229,8 @@ class ScenarioSpec(Spec):
     """For CSV files that are not UTF-8: one encoding for all, such as gbk, or a mapping by file."""
     pushes: dict[Name, PushSpec] = Field(default_factory=dict)
     """What robots remember and measure of each push, by its name."""
+    walking: WalkingSpec | None = None
+    """The ground that robots walk on, where they start and how fast they go."""
     robots: Annotated[dict[Name, RobotSpec], Field(min_length=1)]
     """The robot types, by name."""
     load: LoadSpec = LoadSpec()

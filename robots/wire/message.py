@@ -6,6 +6,8 @@ import msgspec
 
 # The name of an incoming message when the wire carries none.
 UNNAMED = "message"
+# In checks at load, the body of a row that has none. There, None is a `$value`.
+NO_BODY = object()
 
 
 class Message(msgspec.Struct, gc=False, eq=False):
@@ -44,6 +46,12 @@ class AckRequest(Message, gc=False):
 
     # A call has taken it, so it is no push.
     is_reply: bool = False
+
+
+class LikelyStray(Message, gc=False):
+    """It looks like a reply that was copied or came late. It is a push only if the scenario reads those."""
+
+    label: str = ""
 
 
 class LazyBody(msgspec.Struct, gc=False):

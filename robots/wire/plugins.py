@@ -16,6 +16,8 @@ class Plugin:
     sparring_plugin: ClassVar[tuple[str, str]]
     # These are set as soon as `__init__` returns.
     robot: Any = None
+    # The connection's `Phase`, if the protocol has `phases`.
+    phase: Any = None
     max_frame_bytes: int = DEFAULT_MAX_FRAME_BYTES
     _outbox: list[tuple[str, Any]]
 
@@ -127,4 +129,5 @@ def mark(cls: Any, base: type) -> None:
     kind = base.__name__.lower()
     if not (isinstance(cls, type) and issubclass(cls, base)):
         raise TypeError(f"@{kind} goes on a subclass of robots.{base.__name__}")
-    cls.sparring_plugin = (kind, re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower())
+    plugin: Any = cls
+    plugin.sparring_plugin = (kind, re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower())
