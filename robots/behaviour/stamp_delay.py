@@ -16,6 +16,7 @@ from robots.metrics.feel import PUSH
 from robots.metrics.pauses import BEAT_S
 from robots.metrics.recorder import Recorder
 from robots.metrics.timings import PushTimings
+from robots.wire.message import LazyBody
 
 # A connection remembers a stamp for at least this long, or until it has seen this many more.
 REMEMBERED_S = 10.0
@@ -91,7 +92,12 @@ class StampMeter:
 
     def receive(self, body: Any, read_at: float, is_measured: bool) -> None:
         """The stamps of a push that is not measured are only remembered."""
-        value = body.get(self._field) if type(body) is dict else None
+        if type(body) is dict:
+            value = body.get(self._field)
+        elif isinstance(body, LazyBody) and "." not in self._field:
+            value = body.narrowed(self._field).get(self._field)
+        else:
+            value = None
         if type(value) is not int:
             values, is_list = self._push.field.read(body)
             if not is_list and isinstance(values[0], list | tuple):

@@ -1,17 +1,21 @@
-"""A push's `delay` by a key, and its checks against what the scenario sends."""
+"""A push's `delay`, and its checks against the protocol and what the scenario sends."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from robots.behaviour.definitions import Facts, KeyRule, Playbook
-from robots.behaviour.fields import ABSENT, Field
+from robots.behaviour.fields import ABSENT, EACH, Field
 from robots.files import quote, suggest
 from robots.scenario.filling import references_at
 from robots.scenario.links import Links
 from robots.scenario.realtime_spec import KeyDelaySpec
+from robots.wire import Protocol
+from robots.wire.field_types import DeclaredField, is_position
 
 # Each reading of these gives another value than the one that was sent.
 _CHANGING = (("random",), ("run", "stamp"), ("run", "time"), ("run", "time_ms"))
+# Unix time in microseconds, until 2041.
+_STAMP_BITS = 51
 
 
 def build_delay(spec: KeyDelaySpec | str | None) -> KeyRule | str | None:
@@ -25,9 +29,11 @@ def check_delays(playbook: Playbook, named: frozenset[str], links: Links) -> Non
     """It adds to `links.uses`, which are checked afterwards."""
     all_facts = [*(row.facts for row in playbook.rows.values()), *(facts for _, facts in links.uses)]
     for name, measure in playbook.push_measures.items():
-        if not isinstance(rule := measure.delay, KeyRule):
+        keys, rule = ("pushes", name, "delay"), measure.delay
+        for mistake in _declared_mistakes(name, rule, playbook) if rule else ():
+            links.source.error(keys, mistake)
+        if not isinstance(rule, KeyRule):
             continue
-        keys = ("pushes", name, "delay")
         location = links.source.locate(*keys, "key")
         if value := next((seen for seen, _ in rule.fields if seen.startswith("$")), None):
             advice = f"Give the push's field for it, as in `key: {{id: {value}}}`."
@@ -55,6 +61,37 @@ def check_delays(playbook: Playbook, named: frozenset[str], links: Links) -> Non
             sent = {message for facts in all_facts for _, message, _ in facts.messages}
             report = links.source.warn if playbook.open_ended else links.source.error
             report((*keys, "from"), f"nothing sends {quote(rule.source)}.{suggest(rule.source, sent)}")
+
+
+def _declared_mistakes(push: str, rule: KeyRule | str, playbook: Playbook) -> Iterator[str]:
+    """Those that hold on every connection that the push can come on."""
+    protocols = [end.protocol for end in playbook.endpoints.values() if not end.protocol.check_incoming(push)]
+    for field in [rule] if isinstance(rule, str) else [seen for seen, _ in rule.fields if "$" not in seen]:
+        found = [_declared(protocol, push, field) for protocol in protocols]
+        reasons = [each and _why_unfit(field, each, is_stamp=isinstance(rule, str)) for each in found]
+        if reasons and all(reasons):
+            yield str(reasons[0])
+
+
+def _declared(protocol: Protocol, push: str, field: str) -> DeclaredField | None:
+    """The first item of each list stands for all."""
+    steps: list[str] = []
+    for step in field.split("."):
+        parent = protocol.field_type("receive", push, ".".join(steps)) if steps else None
+        is_list = parent is not None and parent.kind == "list"
+        if step == EACH and not is_list:
+            return None
+        steps += ["0"] * (is_list and not is_position(step)) + [step] * (step != EACH)
+    return protocol.field_type("receive", push, ".".join(steps))
+
+
+def _why_unfit(field: str, found: DeclaredField, is_stamp: bool) -> str:
+    if found.kind == "missing":
+        return found.text
+    is_narrow = found.kind in ("integer", "float") and found.bits < _STAMP_BITS
+    if is_stamp and (is_narrow or found.kind in ("bool", "record")):
+        return f"{quote(field)} is {found.text}, but a stamp needs 64 bits. Time the push by a key instead."
+    return ""
 
 
 def _lacking_fields(rule: KeyRule, bodies: list[Any]) -> Iterator[str]:

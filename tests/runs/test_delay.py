@@ -68,7 +68,8 @@ def check_delays(done):
     return delay["clock_error_ms"]
 
 
-@pytest.mark.parametrize("processes", [pytest.param(1, marks=pytest.mark.slow), 2])
+@pytest.mark.slow
+@pytest.mark.parametrize("processes", [1, 2])
 def test_processes_of_one_machine_share_an_exact_clock(tmp_path, url, out, processes):
     flags = ("-u", 4, "-r", 100, "-t", 2, "--processes", processes)
     assert check_delays(sparring("run", write_project(tmp_path, url), *flags, out=out)) == 0

@@ -1,5 +1,7 @@
 """Mistakes in a push's `delay`."""
 
+from contextlib import nullcontext
+
 import pytest
 
 from robots.behaviour.definitions import KeyRule
@@ -56,3 +58,31 @@ def test_mistakes_are_found_at_load(tmp_path, delay, message):
 def test_a_plug_in_may_be_the_sender(tmp_path):
     python = '@on_push("seen")\ndef wave(robot, body):\n    robot.send("wave", {"n": 1})\n'
     assert not load(tmp_path, {"from": "wave", "key": "n"}, python=python).warnings
+
+
+@pytest.mark.parametrize(
+    ("delay", "message"),
+    [
+        ("units.at", None),
+        ("units.*.at", None),
+        ("units.att", 'no field "att". Did you mean "at"'),
+        ("tick", '"tick" is u32le, but a stamp needs 64 bits'),
+        ("units.x", '"units.x" is f32le, but'),
+        ({"from": "move", "key": {"units.x": "x"}}, None),
+        ({"from": "move", "key": "x"}, 'has no field "x"'),
+    ],
+)
+def test_a_field_is_checked_against_its_layout(tmp_path, delay, message):
+    unit = [{"field": "at", "type": "u64le"}, x := {"field": "x", "type": "f32le"}]
+    seen = [{"field": "tick", "type": "u32le"}, {"field": "units", "count": "u8", "of": unit}]
+    protocol = {"header": [{"field": "id", "type": "u8"}], "body": "struct"}
+    protocol |= {"messages": {"move": 1, "seen": 2}, "layouts": {"move": [x], "seen": seen}}
+    path = write_scenario(
+        tmp_path,
+        1,
+        "[{id: 1, op: send, param: [move, {x: 1}]}]",
+        target={"url": "udp://127.0.0.1:1", "protocol": protocol},
+        pushes={"seen": {"delay": delay}},
+    )
+    with pytest.raises(InputError, match=message) if message else nullcontext():
+        load_scenario(path)
