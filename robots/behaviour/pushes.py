@@ -44,10 +44,10 @@ class PushReader:
     def set_awaited(self, awaited: tuple[Sequence[str], str] | None) -> None:
         self._awaited = awaited
 
-    def new_meters(self, endpoint: Endpoint) -> dict[str, PushMeter]:
+    def new_meters(self, endpoint: Endpoint, opened_at: float) -> dict[str, PushMeter]:
         """For a new connection."""
         return {
-            name: PushMeter(self._runtime, name, measure, endpoint)
+            name: PushMeter(self._runtime, name, measure, endpoint, opened_at)
             for name, measure in self._context.playbook.push_measures.items()
         } or _NO_METERS
 

@@ -97,6 +97,16 @@ class Exchange:
         # Whether the transport's and the channel's handshakes are done.
         self.is_ready = False
 
+    def tell_sends(self, listener: Callable[[str, Any], None]) -> None:
+        """Give it the name and body of each message, before a codec can change the body."""
+        encode = self._encode
+
+        def tell_and_encode(name: str, body: Any, seq: int) -> bytes:
+            listener(name, body)
+            return encode(name, body, seq)
+
+        self._encode = tell_and_encode
+
     def request(self, request: Request, body: Any) -> None:
         number = self._number = self._number % self._last_number + 1
         if self.pending:

@@ -96,6 +96,7 @@ class LoadProcess:
         secrets.start_learning()
         self._recorder = Recorder(settings.judged_names)
         context = RunContext(playbook, self._recorder, settings.seed, settings.url, settings.ports)
+        self.clock, self.delays = context.clock, context.delays
         self._pool = RobotPool(context, tell_coordinator)
         self.hear = self._pool.hear
         self._descriptor_limit = raise_descriptor_limit()

@@ -64,6 +64,13 @@ class Pauses:
     def within_s(self, began_at: float, now: float) -> float:
         return self.total_s(now) - self.total_s(began_at)
 
+    def spans(self, since: float, now: float) -> list[tuple[float, float]]:
+        """When each pause between the two moments began and ended."""
+        first = bisect_left(self._ends, since)
+        spans = [(self._earlier[index][0], self._ends[index]) for index in range(first, len(self._ends))]
+        spans += [(self._due_at, now)] if self._current_s(now) else []
+        return [(max(began_at, since), ended_at) for began_at, ended_at in spans]
+
     def awake_s(self, began_at: float, now: float) -> float:
         return now - began_at - self.within_s(began_at, now)
 

@@ -19,6 +19,7 @@ from robots.behaviour.robot import Robot
 from robots.behaviour.walking import describe_walk
 from robots.cluster.assignment import Assigner
 from robots.cluster.coordinator import Coordinator
+from robots.cluster.delay_join import DelayJoin
 from robots.generator.pool import RobotPool
 from robots.metrics.recorder import Recorder
 from robots.metrics.slice import Slice
@@ -77,6 +78,9 @@ class Tracer(Recorder):
         try:
             pool.stop(_GRACE_S, is_hurried=lambda: True)
             playing.get()
+            join = DelayJoin(playbook.push_measures, self)
+            join.add("", context.delays.take(perf_counter()))
+            join.finish()
         finally:
             self._flush()
         return self.drain()

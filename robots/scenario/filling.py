@@ -31,6 +31,7 @@ _FILLED_LATER = (
     ("target", "launch"),
     ("target", "metrics", "url"),
     ("accounts", "pattern"),
+    ("pushes", "*", "delay", "key", "*"),
     ("robots", "*", "states", "*", "when"),
     *(
         (*owner, "streams", "*", key)

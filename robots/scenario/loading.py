@@ -11,6 +11,7 @@ from robots.metrics.plan import Threshold
 from robots.scenario.accounts import read_accounts
 from robots.scenario.cells import refuse_leading_zeros
 from robots.scenario.crosschecks import check_references, used_columns
+from robots.scenario.delays import check_delays
 from robots.scenario.encodings import Encodings
 from robots.scenario.endpoints import LAUNCH_PORT, build_endpoints
 from robots.scenario.field_reads import check_field_reads
@@ -99,6 +100,7 @@ def _load(path: Path, host: str | None, settings: tuple[str, ...], problems: Pro
     links = Links(source, read_path_tables(spec.tables, imported, source), imported)
     playbook = _playbook(name, spec, target, links)
     named = links.unchecked_words()
+    check_delays(playbook, named, links)
     check_references(playbook, named, links)
     check_walking(playbook, links)
     check_field_reads(playbook, named, links)
