@@ -73,6 +73,25 @@ def snapshots_only_during_a_state(case):
     matches(case, lambda: case.random.uniform(0, 0.5), during="fight")
 
 
+def answers(case: Case, is_sent: Callable[[], object] = lambda: True) -> None:
+    """A snapshot answers each move, and robots move only while their state's path runs."""
+    server, every_s = case.server, snapshots(case, lambda client: False)
+    case.state["streams"], case.robot["interval"] = case.robot.pop("streams"), "0s..3s"
+    case.top["thresholds"] = {"push:snapshot": ["loss < 5%", f"gap.max < {4 * every_s}s"]}
+
+    def handle(client: Client, message: dict) -> None:
+        server.answer(client, message)
+        if message["op"] == "move" and is_sent():
+            server.later(0.03, client.send, {"op": "snapshot", "tick": int(server.time_s / every_s)})
+
+    server.handle = handle
+
+
+@family(PASS)
+def snapshots_that_only_answer_inputs(case):
+    answers(case)
+
+
 @family(PASS)
 def snapshots_across_a_pause_of_the_generator(case):
     snapshots(case)
@@ -113,6 +132,17 @@ def snapshots_do_not_come_back_after_a_storm(case):
 def snapshots_stop_in_short_states(case):
     snapshots(case, lambda client: case.server.time_s < 6, during="play")
     only(case, CALL, ("think", ["800ms"]))
+
+
+@family(FAIL, told="push:snapshot")
+def snapshots_stop_answering_inputs(case):
+    answers(case, lambda: case.server.time_s < 10)
+
+
+@family(FAIL, told="push:snapshot")
+def snapshots_stop_while_robots_send_no_inputs(case):
+    snapshots(case, lambda client: case.server.time_s < 10)
+    case.state["streams"], case.robot["interval"] = case.robot.pop("streams"), "1m"
 
 
 @family(FAIL, told="the server")

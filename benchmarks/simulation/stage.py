@@ -50,6 +50,8 @@ class Case:
     duration_s: float
     # By state: its weight, and its path as (op, param) pairs.
     states: dict[str, tuple[float, list[tuple[str, object]]]]
+    # More keys for every state, for the robot type, and so on.
+    state: dict = field(default_factory=dict)
     robot: dict = field(default_factory=dict)
     target: dict = field(default_factory=dict)
     load: dict = field(default_factory=dict)
@@ -68,7 +70,10 @@ class Case:
                 {"id": ids[at], "op": op, "param": param, "next": ids[at + 1]}
                 for at, (op, param) in enumerate(path)
             ]
-        states = {name: {"weight": weight, "path": f"{name}.0"} for name, (weight, _) in self.states.items()}
+        states = {
+            name: {"weight": weight, "path": f"{name}.0", **self.state}
+            for name, (weight, _) in self.states.items()
+        }
         has_ops = any(row["op"] in ("fight", "compute") for row in rows)
         scenario = {
             "name": "simulated",

@@ -48,9 +48,9 @@ _HEARD, _SENT, _REQUEST = SignKind.HEARD.value, SignKind.SENT.value, Wait.REQUES
 class Connection(Receiver):
     __slots__ = (
         "_accounting", "_alarm", "_close_is_expected", "_context", "_endpoint", "_history", "_inbox",
-        "_is_unheard", "_lifecycle", "_loss", "_opened_at", "_opening", "_pacer", "_pushes",
-        "_recorder", "_runtime", "_signs_due_at", "_unreadable_at", "_waiter", "_waiting_call",
-        "exchange", "has_sent_one_way", "inbox_serial", "is_open", "is_playing", "meters", "sent_at",
+        "_is_unheard", "_lifecycle", "_loss", "_opened_at", "_opening", "_pacer", "_pushes", "_recorder",
+        "_runtime", "_signs_due_at", "_unreadable_at", "_waiter", "_waiting_call", "exchange",
+        "has_sent_one_way", "inbox_serial", "is_open", "is_playing", "meters", "sent_at",
     )  # fmt: skip
 
     def __init__(

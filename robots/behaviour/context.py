@@ -63,6 +63,8 @@ class RunContext:
         self.longest_first_push_s: dict[tuple[str, str], float] = {}
         # The connection on which each measured push comes.
         self.push_sources: dict[str, str] = {}
+        # Those that have been seen to keep coming while a robot sent no inputs.
+        self.unprompted_pushes: set[str] = set()
         # Other pushes need not be decoded.
         self.wanted = None if self.open_ended else frozenset(self.awaited | _names_read(playbook))
         self._headers = {

@@ -7,33 +7,21 @@ the robot leaves the states of `during`, or it begins to log out. The next push 
 from __future__ import annotations
 
 from functools import lru_cache
-from math import inf
-from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
 from robots.behaviour.definitions import Endpoint, PushMeasure
+from robots.behaviour.gaps import GapMeter
 from robots.behaviour.values import dig
 from robots.client.errors import ScriptError
-from robots.client.loop import Alarm
-from robots.metrics.feel import GAP, PUSH
+from robots.metrics.feel import PUSH
 from robots.metrics.sequence import COPY, NEWEST, Sequence
-from robots.metrics.signs import SignKind
 
 if TYPE_CHECKING:
     from robots.behaviour.runtime import Runtime
     from robots.wire import Message, Protocol
 
-# A rhythm has stopped after this long, and this many of its beats. Shorter gaps are for thresholds to judge.
-STOPPED_AFTER_S, STOPPED_AFTER_BEATS = 1.0, 4
-# While it is stopped, the blocked time is brought up to date this often.
-_UPDATE_S = 1.0
 # A wider number, such as a varint, may well wrap before its type does.
 _WIDEST_WRAP_BITS = 32
-_PUSH_TAKEN = SignKind.PUSH_TAKEN.value
-
-
-def stopped_after_s(every_s: float) -> float:
-    return max(STOPPED_AFTER_S, STOPPED_AFTER_BEATS * every_s)
 
 
 @lru_cache(maxsize=256)
@@ -46,9 +34,8 @@ class PushMeter:
     """One push on one connection."""
 
     __slots__ = (
-        "_alarm", "_context", "_delay", "_every_s", "_has_complained", "_is_stopped", "_keys", "_last_at",
-        "_limit_s", "_measure", "_name", "_pauses", "_rhythms", "_runtime", "_samples", "_sequence",
-        "_signs_due_at", "_source", "_uses_seq",
+        "_delay", "_gaps", "_has_complained", "_is_due", "_keys", "_measure", "_name", "_rhythms", "_runtime",
+        "_samples", "_sequence", "_source", "_uses_seq",
     )  # fmt: skip
 
     def __init__(
@@ -57,14 +44,9 @@ class PushMeter:
         self._runtime = runtime
         assert runtime.real_time is not None
         self._rhythms = runtime.real_time.rhythms
-        self._context = runtime.context
-        self._pauses = runtime.recorder.pauses
-        self._signs_due_at = runtime.recorder.signs.due_at
         self._samples = runtime.recorder.feel(name)
         self._name = name
         self._measure = measure
-        self._every_s = measure.every_s or 0.0
-        self._limit_s = stopped_after_s(self._every_s)
         self._keys = (measure.sequence or "").split(".")
         self._source = endpoint.name
         self._uses_seq = endpoint.protocol.is_seq(measure.sequence)
@@ -74,42 +56,51 @@ class PushMeter:
             wrap = measure.wrap or _wrap_of(endpoint.protocol, name, measure.sequence)
             self._sequence = Sequence(measure.step, wrap, measure.every_s)
         self._has_complained = False
-        self._alarm = Alarm(self._on_alarm)
-        # When the newest push came; infinite while none is due.
-        self._last_at = inf
-        self._is_stopped = False
+        self._gaps = GapMeter(runtime, name, measure, measure.every_s) if measure.every_s else None
+        self._is_due = False
 
     def add(self, push: Message, now: float) -> int:
         """Says what the push is, as `Sequence.add` does."""
-        if self._last_at == inf and not self._rhythms.may_begin(self._name, self._source, now):
-            if self._delay is not None:
-                self._delay.receive(push.body, now, not self._measure.during)
-            return NEWEST
+        if not self._is_due:
+            self._is_due = self._rhythms.may_begin(self._name, self._source, now)
+            if not self._is_due:
+                if self._delay is not None:
+                    self._delay.receive(push.body, now, not self._measure.during)
+                return NEWEST
+        self._forget_numbers_if_excused(now)
         kind = NEWEST if self._sequence is None else self._count(self._sequence, push, now)
         if self._delay is not None and kind != COPY:
             self._delay.receive(push.body, now, True)
-        if kind == NEWEST:
-            if self._every_s:
-                self._beat(now)
-            self._last_at = now
+        if self._gaps is not None and kind == NEWEST:
+            self._gaps.add(now)
         return kind
+
+    def set_excused(self, is_excused: bool, now: float) -> None:
+        """While a robot sends no inputs, a server that only answers them owes it nothing."""
+        if self._gaps is not None and is_excused:
+            self._gaps.excuse(now)
+        elif self._gaps is not None:
+            self._forget_numbers_if_excused(now)
+            self._gaps.resume(now)
 
     def rest(self, now: float) -> None:
         """No more of them are due."""
-        if self._every_s and self._last_at < (now := min(now, self._context.ended_at)):
-            # A gap that is still open counts once it is surely a gap.
-            if now - self._last_at > 2 * self._every_s:
-                self._note_gap(now)
-            self._note_stop(now, is_over=True)
-        self._last_at = inf
+        self._is_due = False
+        if self._gaps is not None:
+            self._gaps.rest(now)
         if self._sequence is not None:
             self._sequence.forget()
 
     def close(self, now: float) -> None:
-        if self._last_at < inf:
+        if self._is_due:
             self._rhythms.expect_again(self._name)
         self.rest(now)
-        self._alarm.close()
+        if self._gaps is not None:
+            self._gaps.close(now)
+
+    def _forget_numbers_if_excused(self, now: float) -> None:
+        if self._sequence is not None and self._gaps is not None and self._gaps.is_excused_gap(now):
+            self._sequence.forget()
 
     def _count(self, sequence: Sequence, push: Message, now: float) -> int:
         body, keys = push.body, self._keys
@@ -140,41 +131,3 @@ class PushMeter:
             error = ScriptError(f'its `sequence`, "{self._measure.sequence}", {what}.')
             self._runtime.accounting.blame_outside_path(error, PUSH + self._name)
         return None
-
-    def _beat(self, now: float) -> None:
-        if now >= self._signs_due_at[_PUSH_TAKEN]:
-            self._runtime.recorder.signs.note(SignKind.PUSH_TAKEN, now, 1)
-        if self._last_at == inf:
-            self._alarm.set(now + self._limit_s)
-        elif self._context.ending:
-            self.rest(now)
-        else:
-            self._note_gap(now)
-            if now - self._last_at >= self._limit_s:
-                self._note_stop(now, is_over=True)
-
-    def _note_gap(self, now: float) -> None:
-        self._samples.gaps.append(now - self._last_at)
-        if now > self._pauses.calm_until or self._last_at < self._pauses.calm_from:
-            self._runtime.accounting.note_pause_in(GAP + self._name, now - self._last_at, now)
-
-    def _note_stop(self, now: float, is_over: bool) -> None:
-        if self._pauses.awake_s(self._last_at, now) < self._limit_s:
-            return
-        accounting, name = self._runtime.accounting, PUSH + self._name
-        if not self._is_stopped:
-            advice = " If it stops by design, give it `until` or `during`."
-            is_bounded = self._measure.until or self._measure.during
-            reason = f"it stopped for over {self._limit_s:g} s.{'' if is_bounded else advice}"
-            accounting.note_missing_push(name, reason, self._last_at, now)
-        self._is_stopped = not is_over
-        accounting.starved(name, self._last_at + self._every_s, now, is_over)
-
-    def _on_alarm(self) -> None:
-        now = perf_counter()
-        if self._context.ending:
-            self.rest(now)
-        elif self._last_at < inf:
-            self._note_stop(now, is_over=False)
-            due_at = self._pauses.deadline(self._last_at, self._limit_s, now)
-            self._alarm.set(now + _UPDATE_S if self._is_stopped else due_at)

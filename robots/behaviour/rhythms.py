@@ -6,11 +6,13 @@ comes, though the robot streamed or was in a state of `during`, and others of it
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from math import inf
 from typing import TYPE_CHECKING
 
 from robots.behaviour.definitions import MAIN, PushMeasure, Stream
-from robots.behaviour.feel import PushMeter, stopped_after_s
+from robots.behaviour.feel import PushMeter
+from robots.behaviour.gaps import stopped_after_s
 from robots.metrics.feel import PUSH
 
 if TYPE_CHECKING:
@@ -47,6 +49,9 @@ class Rhythms:
                 self._rest(name, now)
                 self._came.discard(name)
             self._wait_if_due(name, now)
+            is_excused = self._is_excused(name)
+            for meter in self._meters(name):
+                meter.set_excused(is_excused, now)
 
     def may_begin(self, name: str, source: str, now: float) -> bool:
         """A push has come on a connection, and none was due there."""
@@ -77,17 +82,31 @@ class Rhythms:
             self._judge_wait(name, measure, now)
         self._came.clear()
 
+    def _meters(self, name: str) -> list[PushMeter]:
+        return [connection.meters[name] for connection in self._runtime.connections.by_name.values()]
+
     def _rest(self, name: str, now: float) -> None:
-        for connection in self._runtime.connections.by_name.values():
-            meter: PushMeter | None = connection.meters.get(name)
-            if meter is not None:
-                meter.rest(now)
+        for meter in self._meters(name):
+            meter.rest(now)
+
+    def _has_inputs(self, name: str, streams: Iterable[Stream]) -> bool:
+        """Whether any of these go to where the push comes from."""
+        source = self._runtime.context.push_sources.get(name)
+        return any(source in (None, stream.connection) for stream in streams)
+
+    def _is_excused(self, name: str) -> bool:
+        """The robot has paused its inputs, and the push has not been seen to come without them."""
+        return (
+            not self._measures[name].during
+            and name not in self._runtime.context.unprompted_pushes
+            and not self._has_inputs(name, self._streams)
+            and self._has_inputs(name, self._runtime.kind.all_streams)
+        )
 
     def _wait_if_due(self, name: str, now: float) -> None:
         self._stop_waiting(name, now)
-        measure, source = self._measures[name], self._runtime.context.push_sources.get(name)
-        is_streaming = any(source in (None, stream.connection) for stream in self._streams)
-        is_due = self._state in measure.during if measure.during else is_streaming
+        measure = self._measures[name]
+        is_due = self._state in measure.during if measure.during else self._has_inputs(name, self._streams)
         if is_due and measure.every_s and name not in self._came:
             self._waiting_from[name] = now
 

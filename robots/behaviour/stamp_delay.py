@@ -64,9 +64,9 @@ class StampMeter:
     """One push on one connection."""
 
     __slots__ = (
-        "_accounting", "_clock", "_field", "_forget_at", "_forgotten", "_has_complained", "_is_new",
-        "_last", "_listed", "_listed_count", "_newest", "_opened", "_pauses", "_push", "_seen",
-        "_seen_earlier", "_suspects",
+        "_accounting", "_clock", "_field", "_forget_at", "_forgotten", "_has_complained", "_is_new", "_last",
+        "_listed", "_listed_count", "_newest", "_opened", "_pauses", "_push", "_seen", "_seen_earlier",
+        "_suspects",
     )  # fmt: skip
 
     def __init__(self, push: StampedPush, opened_at: float, accounting: Accounting) -> None:

@@ -15,6 +15,7 @@ NEWEST, PART, STALE, COPY = range(4)
 
 # A push that is later than this many others stays lost.
 WINDOW = 1024
+_IN_WINDOW = 2**WINDOW - 1
 _BODIES_KEPT = 8
 # This many old numbers in a row, each above the last, are a new beginning.
 _RESTART_AFTER = 3
@@ -60,8 +61,10 @@ class Sequence:
         if self._highest is None:
             return self._begin(number, body, now, feel)
         jump = number - self._highest
-        if jump == self._step and not self._missing:
+        if jump == self._step:
             self._jumps = None
+            if self._missing:
+                self._missing = self._missing << 1 & _IN_WINDOW
             return self._advance(1, number, body, now, feel)
         if (number, body) in self._bodies:
             feel.duplicated += 1
@@ -78,7 +81,7 @@ class Sequence:
         self._check_step(jump, now)
         feel.lost += steps - 1
         shift = min(steps, WINDOW)
-        self._missing = (self._missing << shift | (1 << shift) - 2) & (1 << WINDOW) - 1
+        self._missing = (self._missing << shift | (1 << shift) - 2) & _IN_WINDOW
         return self._advance(steps, number, body, now, feel)
 
     def _begin(self, number: int, body: Any, now: float, feel: Feel) -> int:

@@ -1,0 +1,13 @@
+from robots.behaviour.gaps cimport GapMeter
+from robots.metrics.sequence cimport Sequence
+
+cdef class PushMeter:
+    cdef GapMeter _gaps
+    cdef Sequence _sequence
+    cdef list _keys
+    cdef object _delay, _measure, _name, _rhythms, _runtime, _samples, _source
+    cdef bint _has_complained, _is_due, _uses_seq
+
+    cpdef add(self, push, now)
+    cdef _forget_numbers_if_excused(self, now)
+    cdef _count(self, Sequence sequence, push, now)

@@ -1,0 +1,16 @@
+cimport cython
+
+from robots.behaviour.connection cimport Connection
+from robots.behaviour.lifecycle cimport Lifecycle
+from robots.client.loop cimport Alarm
+
+cdef class Sender:
+    cdef Alarm _alarm
+    cdef Lifecycle _lifecycle
+    cdef dict _connections
+    cdef object _connection, _held_by, _name, _read_body, _runtime, _stream, _when
+    cdef double _due_at, _every_s
+    cdef bint _has_failed, _has_sent, _is_running
+
+    @cython.locals(connection=Connection)
+    cdef _send(self, double now)
