@@ -137,6 +137,8 @@ def snapshots_stop_in_short_states(case):
 @family(FAIL, told="push:snapshot")
 def snapshots_stop_answering_inputs(case):
     answers(case, lambda: case.server.time_s < 10)
+    only(case, CALL, ("think", [case.random.choice(("600ms", "3s"))]))
+    del case.top["thresholds"]
 
 
 @family(FAIL, told="push:snapshot")

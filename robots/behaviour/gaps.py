@@ -77,8 +77,10 @@ class GapMeter:
 
     def resume(self, now: float) -> None:
         if self.is_excused_gap(now):
-            self._last_at, self._is_resumed = now, True
-            self._alarm.set(now + self._limit_s)
+            # A gap that was open already goes on, or short states would hide any stop.
+            open_s = self._excused_at - self._last_at
+            self._last_at, self._is_resumed = now - open_s * (open_s > 2 * self._every_s), True
+            self._alarm.set(self._last_at + self._limit_s)
         self._excused_at = inf
 
     def is_excused_gap(self, now: float) -> bool:
