@@ -50,6 +50,18 @@ def megabytes(size_bytes: float) -> str:
     return f"{number(size_bytes / MEGABYTE)} MB"
 
 
+def size(size_bytes: float | None) -> str:
+    if size_bytes is None:
+        return NOTHING
+    units = ("B", "KB", "MB", "GB")
+    power = sum(size_bytes >= 1024**power for power in range(1, len(units)))
+    return f"{number(size_bytes / 1024**power)} {units[power]}"
+
+
+def byte_rate(bytes_per_s: float | None) -> str:
+    return NOTHING if bytes_per_s is None else f"{size(bytes_per_s)}/s"
+
+
 def clock(seconds: float) -> str:
     """A time into the run, or a length of it: 45s, 2m30s, 1h05m."""
     if seconds < 10:

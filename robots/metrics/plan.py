@@ -6,7 +6,7 @@ import msgspec
 
 from robots.metrics.outline import Outline
 
-Scope = Literal["all", "each", "request", "timer", "counter", "rate"]
+Scope = Literal["all", "each", "request", "timer", "counter", "rate", "push", "traffic"]
 Check = Literal[
     "memory_leak",
     "descriptor_leak",
@@ -24,8 +24,16 @@ class Threshold(msgspec.Struct, frozen=True):
     name: str
     metric: str
     operator: str
-    limit: float  # In seconds, as a share of 1, or as a plain number.
+    limit: float  # In seconds, in bytes, as a share of 1, or as a plain number.
     text: str
+
+
+class PushPlan(msgspec.Struct, frozen=True):
+    """What is measured of a push."""
+
+    every_s: float | None = None
+    has_sequence: bool = False
+    has_delay: bool = False
 
 
 class Growth(msgspec.Struct, frozen=True):
@@ -61,6 +69,7 @@ class RunPlan(msgspec.Struct, frozen=True, kw_only=True):
     kind: Literal["run", "soak", "capacity"] = "run"
     processes: int = 1
     thresholds: tuple[Threshold, ...] = ()
+    pushes: dict[str, PushPlan] = {}
     fingerprint: str = ""
     load: dict[str, Any] = {}
     outline: Outline = Outline()

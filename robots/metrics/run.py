@@ -9,7 +9,7 @@ import msgspec
 
 from robots.metrics.health import GeneratorHealth
 from robots.metrics.incidents import ServerHistory
-from robots.metrics.plan import RunPlan
+from robots.metrics.plan import PushPlan, RunPlan
 from robots.metrics.slice import Slice
 from robots.metrics.timeline import Timeline
 
@@ -49,7 +49,8 @@ class Sessions(msgspec.Struct, frozen=True):
 class ThresholdResult(msgspec.Struct, frozen=True):
     target: str
     text: str
-    status: Literal["pass", "fail", "no_samples"]
+    # It is `unclear` if the limit lies within what the generator cannot tell.
+    status: Literal["pass", "fail", "no_samples", "unclear"]
     value: float | None
     shown: str
 
@@ -151,6 +152,20 @@ class Run(msgspec.Struct, kw_only=True):
         """Its length without the generator's pauses."""
         paused_s = max((health.paused_s for health in self.generators.values()), default=0.0)
         return max(self.duration_s - paused_s, self.duration_s / 100)
+
+    @property
+    def measured_pushes(self) -> dict[str, PushPlan]:
+        """In order of their names, with those that never came."""
+        shown = {
+            name: PushPlan(None, bool(feel.numbered), bool(feel.delay.count or feel.untimed))
+            for name, feel in self.totals.feel.items()
+        }
+        return dict(sorted((shown | self.plan.pushes).items()))
+
+    @property
+    def has_traffic(self) -> bool:
+        """Earlier releases counted no bytes."""
+        return bool(self.totals.traffic.sent.total or self.totals.traffic.received.total)
 
     def per_second(self, count: float) -> float:
         return count / self.duration_s if self.duration_s else 0.0

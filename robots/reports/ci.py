@@ -24,7 +24,8 @@ def _cases(result: Result) -> Iterator[tuple[str, str, str, list[str]]]:
     judgement = result.judgement
     yield "run", "verdict", judgement.verdict, judgement.reasons
     for threshold in judgement.thresholds:
-        yield "thresholds", threshold.label, threshold.status, [threshold.shown]
+        status: str = "invalid" if threshold.status == "unclear" else threshold.status
+        yield "thresholds", threshold.label, status, [threshold.shown]
     for name, check in judgement.checks.items():
         details = [finding.detail for finding in judgement.findings if finding.kind == name]
         yield "checks", name, check.status, [check.note, *"\n".join(details).splitlines()]

@@ -5,13 +5,17 @@ from typing import Any
 
 import msgspec
 
-from robots.metrics import timeline
+from robots.metrics import push_figures, timeline
+from robots.metrics.feel import Feel
 from robots.metrics.figures import to_ms
 from robots.metrics.histogram import Histogram
+from robots.metrics.plan import PushPlan
 from robots.metrics.players import PlayerTime
 from robots.metrics.run import Result, Run
 from robots.metrics.slice import ErrorGroup, Slice, Tally
+from robots.metrics.traffic import Flow
 from robots.reports.coverage import never_reached
+from robots.verdict.readings import player_rate
 
 
 def summary(result: Result) -> dict[str, Any]:
@@ -39,7 +43,8 @@ def summary(result: Result) -> dict[str, Any]:
             for name, count in sorted(totals.sends.items())
         },
         "players": _players(totals.players),
-        "pushes": _counts(totals.pushes),
+        "pushes": _pushes(run),
+        "traffic": _traffic(run),
         "errors": _errors(totals),
         "states": totals.states,
         "findings": judgement.findings,
@@ -94,6 +99,57 @@ def _tally(tally: Tally, run: Run) -> dict[str, object]:
     counts = {"count": tally.count, "failures": tally.failures}
     more = {"rps": round(run.per_second(tally.count), 3), "sent": tally.sent, "allowed": tally.allowed}
     return {**counts, **_times(tally.latency), **counts, **more}
+
+
+def _pushes(run: Run) -> dict[str, dict[str, object]]:
+    totals, measured = run.totals, run.measured_pushes
+    return {
+        name: {"count": totals.pushes.get(name, 0)}
+        | (_feel(measured[name], totals.feel.get(name, Feel())) if name in measured else {})
+        for name in sorted({*totals.pushes, *measured})
+    }
+
+
+def _feel(plan: PushPlan, feel: Feel) -> dict[str, object]:
+    counts = {"lost": max(feel.lost, 0), "reordered": feel.reordered, "duplicated": feel.duplicated}
+    doubts = {
+        "untimed": feel.untimed,
+        "clock_error_ms": to_ms(feel.clock_error_s) if feel.delay.count else None,
+    }
+    return {
+        "every_ms": to_ms(plan.every_s),
+        **(counts if feel.numbered else dict.fromkeys(counts)),
+        "loss": push_figures.loss(feel),
+        "gap": _times(feel.gap) if plan.every_s or feel.gap.count else None,
+        "delay": _times(feel.delay) | doubts if plan.has_delay else None,
+    }
+
+
+def _traffic(run: Run) -> dict[str, object]:
+    traffic = run.totals.traffic
+    sent, received = traffic.sent.by_name, traffic.received.by_name
+    figures = {
+        "sent_bytes": traffic.sent.total,
+        "received_bytes": traffic.received.total,
+        "sent_bytes_per_s": round(run.per_second(traffic.sent.total), 3),
+        "received_bytes_per_s": round(run.per_second(traffic.received.total), 3),
+        "messages": {
+            name: {"sent_bytes": sent.get(name, 0), "received_bytes": received.get(name, 0)}
+            for name in sorted({*sent, *received})
+        },
+        "player": {
+            "sent_bytes_per_s": _player_rates(traffic.sent),
+            "received_bytes_per_s": _player_rates(traffic.received),
+        },
+        "datagrams": traffic.datagrams,
+        "own_drops": traffic.own_drops,
+    }
+    return figures if run.has_traffic else dict.fromkeys(figures)
+
+
+def _player_rates(flow: Flow) -> dict[str, float | None]:
+    rates = {statistic: player_rate(flow, statistic) for statistic in ("p50", "p95", "p99", "max", "mean")}
+    return {statistic: rate and round(rate, 3) for statistic, rate in rates.items()}
 
 
 def _players(players: PlayerTime) -> dict[str, object]:

@@ -10,7 +10,7 @@ from robots.metrics.slice import Tally
 from robots.verdict.compare import ALL_REQUESTS, THE_SERVER, describe_gaps
 
 _TIME_HEADERS = ("p50 ms", "p95 ms", "p99 ms", "max ms")
-_THRESHOLD_WORDS = {"pass": "held", "fail": "missed", "no_samples": "no samples"}
+_THRESHOLD_WORDS = {"pass": "held", "fail": "missed", "no_samples": "no samples", "unclear": "unclear"}
 # The verdict that each word in a status column leans to, which gives it its colour.
 TONES = {
     **dict.fromkeys(("pass", "held", "ok", "better"), "pass"),

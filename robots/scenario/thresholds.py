@@ -7,7 +7,14 @@ from robots.files import quote, suggest
 from robots.metrics.plan import Threshold
 from robots.metrics.slice import CONNECTION_FAULTS, UNREADABLE
 from robots.scenario.links import Links
-from robots.verdict.thresholds import parse_threshold
+from robots.verdict.thresholds import ALL_TRAFFIC, AS_SHARE, parse_threshold, split_metric
+
+# For each figure of a push: the key under `pushes` that measures it, and an example of its value.
+_MEASURED_BY = {
+    "gap": ("every", "50ms"),
+    "delay": ("delay", "FIELD"),
+    **dict.fromkeys(("loss", "lost", "reordered", "duplicated"), ("sequence", "FIELD")),
+}
 
 
 def build_thresholds(
@@ -29,6 +36,14 @@ def build_thresholds(
         for threshold in _parsed(keys, links):
             thresholds.append(threshold)
             scope, name = threshold.scope, threshold.name
+            if mistake := _why_unmeasured(threshold, playbook, links):
+                source.error(keys, f"{quote(threshold.text)} cannot be judged: {mistake}")
+            elif (
+                links.is_all_read
+                and name not in named
+                and (mistake := _why_unseen(threshold, playbook, links))
+            ):
+                report(keys, f"the threshold on {quote(target)} cannot be judged: {mistake}")
             if links.is_all_read and scope in possible and name not in possible[scope] and name not in named:
                 targets = [
                     each if kind == "request" else f"{kind}:{each}"
@@ -42,6 +57,45 @@ def build_thresholds(
                     f"the threshold on {quote(target)} cannot be judged: no row makes that {scope}.{advice}",
                 )
     return thresholds
+
+
+def _why_unmeasured(threshold: Threshold, playbook: Playbook, links: Links) -> str | None:
+    figure = split_metric(threshold.metric)[0] or threshold.metric.removesuffix(AS_SHARE)
+    if threshold.scope != "push" or figure not in _MEASURED_BY or not links.source.is_sound("pushes"):
+        return None
+    name, (key, example) = threshold.name, _MEASURED_BY[figure]
+    if (measure := playbook.push_measures.get(name)) is None:
+        advice = (
+            suggest(name, playbook.push_measures) or f" Add `{name}: {{{key}: {example}}}` under `pushes`."
+        )
+        return f"nothing is measured of the push {quote(name)}.{advice}"
+    if {"every": measure.every_s, "delay": measure.delay, "sequence": measure.sequence}[key]:
+        return None
+    return f"the push {quote(name)} has no `{key}`. Add `{key}: {example}` to it under `pushes`."
+
+
+def _why_unseen(threshold: Threshold, playbook: Playbook, links: Links) -> str | None:
+    """Why the push, or the message whose bytes are meant, is unknown, if it is."""
+    name, scope = threshold.name, threshold.scope
+    if scope not in ("push", "traffic") or (scope, name) == ("traffic", ALL_TRAFFIC):
+        return None
+    if not links.source.is_sound("pushes"):
+        return None
+    known = {*playbook.push_rules, *playbook.push_measures, *playbook.push_handlers}
+    protocols = {connection: endpoint.protocol for connection, endpoint in playbook.endpoints.items()}
+    for facts in (*(row.facts for row in playbook.rows.values()), *(facts for _, facts in links.uses)):
+        known.update(facts.awaited)
+        for connection, sent, _ in facts.messages if scope == "traffic" else ():
+            known.update((sent, protocols[connection].reply_name(sent) if connection in protocols else sent))
+        known.update(facts.requests if scope == "traffic" else ())
+    # A protocol that lists its messages refuses an empty name, and so vouches for any that it accepts.
+    if name in known or any(
+        each.check_incoming("") and not each.check_incoming(name) for each in protocols.values()
+    ):
+        return None
+    what = "push" if scope == "push" else "message"
+    advice = suggest(name, known) or " If the server pushes it, name it under `pushes`."
+    return f"the scenario knows no {what} {quote(name)}.{advice}"
 
 
 def _parsed(keys: tuple[str, object], links: Links) -> list[Threshold]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from robots.metrics import figures
 from robots.metrics.health import STARVED_SHARE
 from robots.metrics.run import Run, ThresholdResult
-from robots.verdict.thresholds import Allowance
+from robots.verdict.allowance import Allowance
 
 # A pause this long shows in the slowest latencies, so a reader should know whose it was.
 NOTABLE_LAG_S = 0.25

@@ -24,9 +24,9 @@ from robots.metrics.run import (
 from robots.metrics.slice import Slice
 from robots.verdict import generator, players
 from robots.verdict.compare import TOLERANCE, compare, describe_regressions
+from robots.verdict.evaluation import evaluate
 from robots.verdict.findings import check_soak
 from robots.verdict.server import ServerFindings
-from robots.verdict.thresholds import evaluate
 from robots.verdict.tolerance import DEFAULT_AVAILABILITY, Tolerance
 
 SCENARIO_FAULTS = ("script", "step_limit")
@@ -58,6 +58,11 @@ def judge(run: Run, baseline: Run | None = None, tolerance: float = TOLERANCE) -
         generator.paused_miss(run, sentence)
         for miss, sentence in measured.misses.items()
         if miss not in certain
+    ]
+    doubts += [
+        f"{result.label} cannot be judged: {result.shown}."
+        for result in measured.thresholds
+        if result.status == "unclear"
     ]
 
     warnings = [*run.warnings, *server.warnings, *generator.warnings(run, measured.thresholds)]

@@ -1,7 +1,8 @@
 import pytest
 
 from robots.metrics.recorder import Recorder
-from robots.verdict.thresholds import evaluate, parse_threshold
+from robots.verdict.evaluation import evaluate
+from robots.verdict.thresholds import parse_threshold
 
 
 @pytest.fixture(scope="module")
