@@ -7,7 +7,7 @@ from operator import attrgetter
 from pathlib import Path
 
 from robots.files import InputError, Location
-from robots.metrics import figures, timeline
+from robots.metrics import figures, push_figures, timeline
 from robots.metrics.folder import save_run
 from robots.metrics.health import GeneratorHealth, HealthSample
 from robots.metrics.histogram import SMALLEST_S
@@ -49,6 +49,8 @@ class Journal:
         self._recent = Slice()  # Since the last tick.
         self._window = Window()
         self._followed: tuple[set[str], set[str]] = set(), set()  # Messages, and timers.
+        self._followed_pushes: set[str] = set()
+        self._longest_pause_s = 0.0
         self._gauges: set[str] = set()
         self._saved_at_s = 0.0
         self._players = 0
@@ -69,6 +71,7 @@ class Journal:
         self.run.generators.setdefault(clip(worker, MAX_NAME_CHARS), GeneratorHealth()).add(health)
         self._window.read(timeline.GENERATOR_CPU, health.cpu_share)
         self._window.read(timeline.GENERATOR_LAG, health.lag_mean_s)
+        self._longest_pause_s = max(self._longest_pause_s, health.lag_max_s)
         if health.lag_max_s >= LONG_WAIT_S:
             self.watch.paused(self._window.start_s + health.period_s)
 
@@ -90,11 +93,15 @@ class Journal:
         pooled = recent.pooled()
         window.end_s, window.ticks = at_s, 1
         window.requests, window.failures, window.latency = pooled.count, pooled.failures, pooled.latency
+        window.sends, traffic = sum(recent.sends.values()), recent.traffic
+        window.sent_bytes, window.received_bytes = traffic.sent.total, traffic.received.total
+        window.datagrams, window.own_drops = traffic.datagrams, traffic.own_drops
         window.played_s = recent.players.played_ns / 1e9
         window.read(timeline.PLAYERS, players)
         window.read(timeline.ONLINE, online)
         window.read(timeline.GENERATOR_RSS, sum(each.rss_bytes for each in run.generators.values()) or None)
         self._follow_medians()
+        self._follow_pushes()
         self._players, self._requests_per_s = players, pooled.count / window.length_s
         run.duration_s = at_s
         run.timeline.append(window)
@@ -148,6 +155,10 @@ class Journal:
         )
         if (availability := self.run.totals.players.availability) is not None and availability < 1:
             line += f"  availability {figures.percent_short_of_all(availability)}"
+        for figure, shown in push_figures.worst(self.run.totals).items():
+            line += f"  {figure} {shown}"
+        if own_drops := self.run.totals.traffic.own_drops:
+            line += f"  {figures.counted(own_drops, 'own drop')}"
         return f"{line}  warning: {self.write_error}" if self.write_error else line
 
     def _follow_medians(self) -> None:
@@ -160,6 +171,15 @@ class Journal:
                 followed.add(name)
             if median_s is not None and name in followed:
                 self._window.read(timeline.LOG_MEDIAN + name, math.log(max(median_s, SMALLEST_S)))
+
+    def _follow_pushes(self) -> None:
+        for name, feel in self._recent.feel.items():
+            if len(self._followed_pushes) < timeline.MAX_FOLLOWED_PUSHES:
+                self._followed_pushes.add(name)
+            if name in self._followed_pushes:
+                push_figures.follow(self._window, name, feel)
+        self._window.read(timeline.GENERATOR_PAUSE, self._longest_pause_s if self._recent.feel else None)
+        self._longest_pause_s = 0.0
 
     def _save(self) -> None:
         if self.folder is None:

@@ -12,6 +12,10 @@ Check = Literal[
     "descriptor_leak",
     "gauge_growth",
     "latency_drift",
+    "gap_drift",
+    "loss_drift",
+    "delay_drift",
+    "traffic_drift",
     "stall",
     "stuck_robots",
     "session_leak",
@@ -55,6 +59,10 @@ class SoakLimits(msgspec.Struct, frozen=True):
     descriptors: Growth
     gauge: Growth
     latency: Growth
+    gap: Growth = Growth(0.005, 0.3)
+    delay: Growth = Growth(0.005, 0.3)
+    loss: Growth = Growth(0.005, 0.3)
+    traffic: Growth = Growth(256, 0.3)
     warmup_s: float | None = None  # None: a share of however long the run turns out to be.
     gauges: tuple[str, ...] = ()
     require: tuple[Check, ...] = ()

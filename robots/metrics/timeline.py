@@ -16,6 +16,7 @@ MIN_WINDOW_S = 0.5
 # Each level costs memory in every window.
 MAX_FOLLOWED_MESSAGES = 64
 MAX_GAUGES = 64
+MAX_FOLLOWED_PUSHES = 16
 
 # The names of levels.
 PLAYERS = "players"
@@ -34,6 +35,8 @@ SERVER_CPU = "server.cpu_share"
 GENERATOR_RSS = "generator.rss_bytes"
 GENERATOR_CPU = "generator.cpu_share"
 GENERATOR_LAG = "generator.lag_s"
+# The longest each second, in any process.
+GENERATOR_PAUSE = "generator.pause_s"
 GAUGE = "gauge:"
 # Followed by the name of a message or a timer.
 # Its median each second, as a logarithm so that one outlier weighs little.
@@ -58,6 +61,11 @@ class Window(msgspec.Struct, omit_defaults=True):
     ticks: int = 0
     requests: int = 0
     failures: int = 0
+    sends: int = 0
+    sent_bytes: int = 0
+    received_bytes: int = 0
+    datagrams: int = 0
+    own_drops: int = 0
     played_s: float = 0.0
     blocked_s: float = 0.0
     latency: Histogram = msgspec.field(default_factory=Histogram)

@@ -1,17 +1,18 @@
 """The charts of a run over time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from markupsafe import Markup
 
 from robots.files.disk import MEGABYTE
-from robots.metrics import figures, timeline
+from robots.metrics import figures, push_figures, timeline
 from robots.metrics.run import Result, Run
 from robots.render.chart import Line, line_chart
 
 MAX_TICKS = 8
 # Each chart takes time to draw and a screenful to show.
 MAX_GAUGE_CHARTS = 12
+MAX_PUSHES_CHARTED = 6
 _TICK_STEPS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200)
 _DAY_S = 86_400
 
@@ -57,8 +58,61 @@ def load_charts(run: Run) -> list[Chart]:
             ("Requests per second", [Line("", [(w.middle_s, w.requests / w.length_s) for w in windows])]),
             ("Latency, ms", latencies),
             ("Failures per second", [Line("", [(w.middle_s, w.failures / w.length_s) for w in windows])]),
+            *(_traffic(run) if run.has_traffic else ()),
         ],
     )
+
+
+def _traffic(run: Run) -> Iterator[tuple[str, list[Line]]]:
+    windows = run.timeline.windows
+    sizes = {"received": [w.received_bytes for w in windows], "sent": [w.sent_bytes for w in windows]}
+    for whose, spans_s in (
+        ("all players", [w.length_s for w in windows]),
+        ("a player", [w.played_s for w in windows]),
+    ):
+        lines = [
+            Line(
+                direction,
+                [
+                    (w.middle_s, size / 1024 / s if s else None)
+                    for w, size, s in zip(windows, each, spans_s, strict=True)
+                ],
+            )
+            for direction, each in sizes.items()
+        ]
+        yield f"Traffic of {whose}, KB/s", lines
+
+
+def push_charts(run: Run) -> list[Chart]:
+    windows, wanted = run.timeline.windows, []
+    for name, plan in list(run.measured_pushes.items())[:MAX_PUSHES_CHARTED]:
+        gaps = _push_times(run, name, "gap")
+        if plan.every_s and any(y is not None for _, y in gaps[0].points):
+            ends = [(at_s, plan.every_s * 1000) for at_s in (0, windows[-1].end_s)]
+            gaps.append(Line("declared rhythm", ends, dashed=True))
+        counts = [(w.middle_s, *push_figures.lost_of(w, name)) for w in windows]
+        loss = [
+            (at_s, 100 * max(lost, 0) / expected if expected > 0 else None) for at_s, lost, expected in counts
+        ]
+        wanted += [
+            (f"Gaps of {name}, ms", gaps),
+            (f"Loss of {name}, %", [Line("", loss)]),
+            (f"Delay of {name}, ms", _push_times(run, name, "delay")),
+        ]
+    return _charts(run, wanted)
+
+
+def _push_times(run: Run, name: str, series: str) -> list[Line]:
+    windows, longest = run.timeline.windows, push_figures.level(f"{series}.max", name)
+    points = {
+        f"p{percent}": push_figures.percentiles(windows, name, series, percent)
+        for percent in push_figures.PERCENTILES
+    }
+    points["max"] = [(w.middle_s, w.levels[longest].high if longest in w.levels else None) for w in windows]
+    return [
+        Line(label, [(at_s, figures.to_ms(seconds)) for at_s, seconds in each])
+        for label, each in points.items()
+    ]
 
 
 def _with_fit(result: Result, name: str, scale: float = 1) -> list[Line]:
@@ -95,6 +149,10 @@ def server_charts(result: Result) -> list[Chart]:
 
 
 def generator_charts(run: Run) -> list[Chart]:
+    drops = [
+        (w.middle_s, w.own_drops / w.length_s) for w in run.timeline.windows if run.totals.traffic.own_drops
+    ]
+
     def worst(name: str, scale: float) -> list[Line]:
         return [Line("highest", [(at_s, level.high * scale) for at_s, level in run.timeline.levels(name)])]
 
@@ -104,5 +162,6 @@ def generator_charts(run: Run) -> list[Chart]:
             ("CPU, % of a core", worst(timeline.GENERATOR_CPU, 100)),
             ("Loop lag, ms", worst(timeline.GENERATOR_LAG, 1000)),
             ("Memory, MB", [_level(run, timeline.GENERATOR_RSS, "all processes", 1 / MEGABYTE)]),
+            ("Datagrams that its own socket buffers dropped, per second", [Line("", drops)]),
         ],
     )

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from robots.files import InputError, write_atomic
 from robots.files.disk import MEGABYTE
-from robots.metrics import figures
+from robots.metrics import figures, push_figures
 from robots.metrics.folder import HISTORY_PAGE, HISTORY_SHEET, REPORT_FILE, load_run
 from robots.metrics.formats import counted_as_now
 from robots.metrics.run import Run
@@ -19,6 +19,7 @@ from robots.reports.charts import MAX_TICKS, Chart
 from robots.reports.report import TEMPLATES
 from robots.verdict.compare import compare, describe_differences, describe_regressions, final_memory
 from robots.verdict.judge import result_of
+from robots.verdict.readings import player_rate
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,13 @@ class Entry:
     p99_ms: float | None
     server_mb: float | None
     remark: str
+    # The highest of any push.
+    gap_p99_ms: float | None
+    loss: float | None
+    delay_p95_ms: float | None
+    player_sent_bytes_per_s: float | None
+    player_received_bytes_per_s: float | None
+    own_drops: int | None
 
 
 def read_history(folders: Sequence[Path]) -> tuple[list[Entry], list[str]]:
@@ -65,6 +73,9 @@ def _entry(name: str, run: Run, previous: Run | None) -> Entry:
     if previous and not remarks:
         remarks = describe_differences(previous, run) or describe_regressions(compare(previous, run))
     p50_ms, p95_ms, p99_ms = (figures.to_ms(pooled.latency.percentile(percent)) for percent in (50, 95, 99))
+    gap_s, loss, delay_s = push_figures.highest(run.totals)
+    traffic = run.totals.traffic
+    sent, received = (player_rate(flow, "mean") for flow in (traffic.sent, traffic.received))
     return Entry(
         run=name,
         started_at=run.started_at,
@@ -79,6 +90,12 @@ def _entry(name: str, run: Run, previous: Run | None) -> Entry:
         p99_ms=p99_ms,
         server_mb=round(memory[1] / MEGABYTE, 1) if memory else None,
         remark=remarks[0] if remarks else "",
+        gap_p99_ms=figures.to_ms(gap_s),
+        loss=loss,
+        delay_p95_ms=figures.to_ms(delay_s),
+        player_sent_bytes_per_s=sent and round(sent, 1),
+        player_received_bytes_per_s=received and round(received, 1),
+        own_drops=traffic.own_drops if run.has_traffic else None,
     )
 
 
@@ -89,6 +106,14 @@ def _when(entry: Entry) -> str:
 def history_table(entries: Sequence[Entry]) -> tables.Table:
     """Of one scenario's runs."""
     headers = ("verdict", "run", "started (UTC)", "players", "per s", "failed", "p50 ms", "p95 ms", "p99 ms")
+    more: dict[str, list[str]] = {
+        "gap p99 ms": [figures.number(entry.gap_p99_ms) for entry in entries],
+        "loss": [figures.percent(entry.loss) for entry in entries],
+        "delay p95 ms": [figures.number(entry.delay_p95_ms) for entry in entries],
+        "a player gets": [figures.byte_rate(entry.player_received_bytes_per_s) for entry in entries],
+        "own drops": [figures.number(entry.own_drops or None) for entry in entries],
+    }
+    more = {header: cells for header, cells in more.items() if set(cells) != {figures.NOTHING}}
     rows = [
         (
             entry.verdict,
@@ -98,10 +123,13 @@ def history_table(entries: Sequence[Entry]) -> tables.Table:
             figures.number(entry.rps),
             figures.percent(entry.error_rate),
             *map(figures.number, (entry.p50_ms, entry.p95_ms, entry.p99_ms, entry.server_mb)),
+            *(cells[index] for cells in more.values()),
         )
-        for entry in entries
+        for index, entry in enumerate(entries)
     ]
-    return tables.Table(entries[0].scenario, (*headers, "server MB"), rows, text_columns=3, status_column=0)
+    return tables.Table(
+        entries[0].scenario, (*headers, "server MB", *more), rows, text_columns=3, status_column=0
+    )
 
 
 def by_scenario(entries: Sequence[Entry]) -> dict[str, list[Entry]]:
@@ -127,6 +155,16 @@ def _charts(entries: Sequence[Entry]) -> list[Chart]:
         "Failed requests, %": [line("", "error_rate", 100)],
         "Server memory late in the run, MB": [line("", "server_mb")],
     }
+    where_measured = {
+        "Pushes, ms": [line("gap p99", "gap_p99_ms"), line("delay p95", "delay_p95_ms")],
+        "Lost pushes, %": [line("", "loss", 100)],
+        "Traffic of a player, KB/s": [
+            line(way, f"player_{way}_bytes_per_s", 1 / 1024) for way in ("received", "sent")
+        ],
+    }
+    for title, lines in where_measured.items():
+        if drawn := [each for each in lines if any(y is not None for _, y in each.points)]:
+            wanted[title] = drawn
     ticks = range(0, len(entries), 1 + len(entries) // MAX_TICKS)
     x_range = (-0.5, len(entries) - 0.5)
     return [

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from robots.metrics import figures
+from robots.metrics import figures, push_figures
 from robots.metrics.outline import END
 from robots.metrics.run import Result, Run
 from robots.render.page import render_page
@@ -25,6 +25,7 @@ def _tiles(run: Run) -> list[tuple[str, str]]:
         (figures.number(run.per_second(pooled.count)), "per second"),
         (figures.percent(pooled.failures / pooled.count) if pooled.count else figures.NOTHING, "failed"),
         *((figures.latency(pooled.latency.percentile(percent)), f"p{percent}") for percent in (50, 95, 99)),
+        *((shown, figure) for figure, shown in push_figures.worst(run.totals).items()),
     ]
 
 
@@ -46,6 +47,7 @@ def report_html(result: Result) -> str:
         figures=figures,
         tiles=_tiles(run),
         load_charts=charts.load_charts(run),
+        push_charts=charts.push_charts(run),
         server_charts=charts.server_charts(result),
         generator_charts=charts.generator_charts(run),
         errors=totals.commonest_errors()[:MAX_ERRORS_SHOWN],

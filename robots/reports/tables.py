@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from robots.metrics import figures
+from robots.metrics import figures, push_figures
+from robots.metrics.feel import PUSH, Feel
 from robots.metrics.histogram import Histogram
 from robots.metrics.run import Comparison, Result, Run
 from robots.metrics.slice import Tally
-from robots.verdict.compare import ALL_REQUESTS, THE_SERVER, describe_gaps
+from robots.verdict.compare import ALL_REQUESTS, EACH_PLAYER, THE_SERVER, describe_gaps
+from robots.verdict.readings import player_rate
 
 _TIME_HEADERS = ("p50 ms", "p95 ms", "p99 ms", "max ms")
+_MAIN_PUSH_FIGURES = ("gap.p99", "loss", "delay.p95")
 _THRESHOLD_WORDS = {"pass": "held", "fail": "missed", "no_samples": "no samples", "unclear": "unclear"}
 # The verdict that each word in a status column leans to, which gives it its colour.
 TONES = {
@@ -42,7 +45,7 @@ def outcome(result: Result) -> str:
     )
     if run.totals.sends:
         line += f", {figures.counted(sum(run.totals.sends.values()), 'send')}"
-    if run.totals.pushes and not any(map(run.totals.is_request, run.totals.requests)):
+    if run.totals.pushes and (run.totals.feel or not any(map(run.totals.is_request, run.totals.requests))):
         line += f", {sum(run.totals.pushes.values()):,} pushes"
     if run.totals.players.blocked_robots and (availability := run.totals.players.availability) is not None:
         line += f", availability {figures.percent_short_of_all(availability)}"
@@ -114,6 +117,68 @@ def pushes(run: Run) -> Table:
     return Table("Pushes", ("push", "count", "per s"), rows)
 
 
+def push_times(run: Run) -> Table:
+    rows = []
+    for name, plan in run.measured_pushes.items():
+        feel = run.totals.feel.get(name, Feel())
+        if plan.every_s or feel.gap.count:
+            rhythm = f"every {figures.latency(plan.every_s)}" if plan.every_s else ""
+            rows.append((name, "gap", rhythm, f"{feel.gap.count:,}", *_times(feel.gap)))
+        if plan.has_delay:
+            notes = [f"± {figures.latency(feel.clock_error_s)} between clocks"] * bool(feel.clock_error_s)
+            notes += [f"{feel.untimed:,} not timed"] * bool(feel.untimed)
+            rows.append((name, "delay", ", ".join(notes), f"{feel.delay.count:,}", *_times(feel.delay)))
+    return Table("Gaps and delay", ("push", "time", "", "count", *_TIME_HEADERS), rows, text_columns=3)
+
+
+def push_losses(run: Run) -> Table:
+    rows = []
+    for name, plan in run.measured_pushes.items():
+        feel = run.totals.feel.get(name, Feel())
+        counts = (max(feel.lost, 0), feel.reordered, feel.duplicated)
+        shown = (f"{count:,}" if feel.numbered else figures.NOTHING for count in counts)
+        if plan.has_sequence:
+            count = run.totals.pushes.get(name, 0)
+            rows.append((name, f"{count:,}", figures.percent(push_figures.loss(feel)), *shown))
+    return Table("Loss", ("push", "count", "loss", "lost", "reordered", "duplicated"), rows)
+
+
+def traffic(run: Run) -> Table:
+    counted = run.totals.traffic
+    rows = [
+        (
+            direction,
+            figures.size(flow.total),
+            figures.byte_rate(run.per_second(flow.total)),
+            *(figures.byte_rate(player_rate(flow, statistic)) for statistic in ("mean", "p95", "max")),
+        )
+        for direction, flow in (("sent", counted.sent), ("received", counted.received))
+        if run.has_traffic
+    ]
+    return Table("Traffic", ("bytes", "in all", "all players", "a player: mean", "p95", "max"), rows)
+
+
+def traffic_by_message(run: Run) -> Table:
+    counted, played_s, rows = run.totals.traffic, run.totals.players.played_ns / 1e9, []
+    for direction, flow in (("sent", counted.sent), ("received", counted.received)):
+        sizes = sorted(flow.by_name.items(), key=lambda item: (-item[1], item[0]))
+        if sizes and (rest := flow.total - sum(flow.by_name.values())) > 0:
+            sizes.append(("(in no message)", rest))
+        rows += [
+            (
+                name,
+                direction,
+                figures.size(size),
+                figures.percent(size / max(flow.total, size, 1)),
+                figures.byte_rate(size / played_s if played_s else None),
+            )
+            for name, size in sizes
+        ]
+    return Table(
+        "Traffic by message", ("message", "direction", "bytes", "share", "a player"), rows, text_columns=2
+    )
+
+
 def sends(run: Run) -> Table:
     rows = [(name, f"{n:,}", f"{run.per_second(n):,.1f}") for name, n in sorted(run.totals.sends.items())]
     return Table("One-way sends", ("send", "count", "per s"), rows)
@@ -171,7 +236,9 @@ def changes(comparison: Comparison | None) -> Table:
     rows = [
         (c.status, c.subject, c.metric, c.before, c.after, "" if c.ratio is None else f"{c.ratio - 1:+z.0%}")
         for c in (comparison.changes if comparison else ())
-        if c.status in ("worse", "better") or c.subject in (ALL_REQUESTS, THE_SERVER)
+        if c.status in ("worse", "better")
+        or c.subject in (ALL_REQUESTS, EACH_PLAYER, THE_SERVER)
+        or (c.subject.startswith(PUSH) and c.metric in _MAIN_PUSH_FIGURES)
     ]
     headers = ("result", "subject", "figure", "baseline", "now", "change")
     return Table("Against the baseline", headers, rows, text_columns=3, status_column=0)
@@ -180,7 +247,8 @@ def changes(comparison: Comparison | None) -> Table:
 def essentials(result: Result) -> list[Table]:
     """The tables for a short summary, without the empty ones."""
     run = result.run
-    chosen = [messages(run), sends(run), errors(run), thresholds(result), checks(result)]
+    chosen = [messages(run), sends(run), push_times(run), push_losses(run), traffic(run)]
+    chosen += [errors(run), thresholds(result), checks(result)]
     chosen += [changes(result.judgement.comparison), storms(run), tallies(run)]
     if run.totals.timers or run.totals.waits:
         chosen.append(timings(run))

@@ -11,7 +11,7 @@ from typing import Literal
 
 from robots.files import InputError, Location
 from robots.locust_adapter.shape import AT_ONCE_PER_S
-from robots.metrics import figures
+from robots.metrics import figures, push_figures
 from robots.metrics.folder import claim_folder
 from robots.metrics.journal import Journal
 from robots.metrics.plan import Threshold
@@ -26,6 +26,7 @@ from robots.runs.schedule import Schedule, steady
 from robots.runs.search import Search
 from robots.scenario import Scenario
 from robots.system.chance import choose_seed
+from robots.verdict.thresholds import PLAYER
 
 Limit = Literal["server", "generator", "max_users", "unknown"]
 
@@ -78,7 +79,10 @@ def find_capacity(options: RunOptions, max_users: int | None) -> int:
 
 def _holds_at_any_size(threshold: Threshold) -> bool:
     """A floor on throughput fails for too few robots, which the search would take for too many."""
-    return not (threshold.metric in ("rps", "count") and threshold.operator in (">", ">=", "=="))
+    is_total = threshold.metric in ("rps", "count") or (
+        threshold.scope == "traffic" and not threshold.metric.startswith(PLAYER)
+    )
+    return not (is_total and threshold.operator in (">", ">=", "=="))
 
 
 def _step_schedule(scenario: Scenario, options: RunOptions, users: int) -> Schedule:
@@ -114,9 +118,10 @@ def _conclude(steps: list[_Step], folder: Path) -> int:
     for reason in missed.result.reasons if missed else ():
         console.print(f"  - {printable(reason)}")
     console.print()
-    rows = map(_row, sorted(steps, key=lambda step: step.users))
+    rows = [_row(step) for step in sorted(steps, key=lambda step: step.users)]
+    headers = list(dict.fromkeys(header for row in rows for header in row))
     console.print(
-        terminal.table(("Verdict", "Players", "Availability", "Requests/s", "p95", "p99", "Failures"), rows)
+        terminal.table(headers, ([row.get(each, figures.NOTHING) for each in headers] for row in rows))
     )
     console.print(f"\nResults: {printable(str(folder))}")
     return result.exit_code
@@ -145,14 +150,18 @@ def _described(step: _Step) -> dict[str, object]:
     }
 
 
-def _row(step: _Step) -> tuple[str, ...]:
+def _row(step: _Step) -> dict[str, str]:
+    """Its cells by their headings."""
     run, pooled = step.result.run, step.result.run.totals.pooled()
-    return (
-        step.result.verdict,
-        f"{step.users:,}",
-        figures.percent_short_of_all(run.totals.players.availability),
-        f"{run.per_second(pooled.count):,.0f}",
-        figures.latency(pooled.latency.percentile(95)),
-        figures.latency(pooled.latency.percentile(99)),
-        f"{pooled.failures:,}",
-    )
+    own_drops = run.totals.traffic.own_drops
+    return {
+        "Verdict": step.result.verdict,
+        "Players": f"{step.users:,}",
+        "Availability": figures.percent_short_of_all(run.totals.players.availability),
+        "Requests/s": f"{run.per_second(pooled.count):,.0f}",
+        "p95": figures.latency(pooled.latency.percentile(95)),
+        "p99": figures.latency(pooled.latency.percentile(99)),
+        "Failures": f"{pooled.failures:,}",
+        **{figure.capitalize(): shown for figure, shown in push_figures.worst(run.totals).items()},
+        **({"Own drops": f"{own_drops:,}"} if own_drops else {}),
+    }

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from robots.behaviour.definitions import Playbook, Row
+from robots.behaviour.definitions import Playbook, PushMeasure, Row
 from robots.files import quote, suggest
 from robots.metrics.plan import Threshold
 from robots.metrics.slice import CONNECTION_FAULTS, UNREADABLE
@@ -56,7 +56,29 @@ def build_thresholds(
                     keys,
                     f"the threshold on {quote(target)} cannot be judged: no row makes that {scope}.{advice}",
                 )
+    _check_required_drifts(playbook, links)
     return thresholds
+
+
+def _check_required_drifts(playbook: Playbook, links: Links) -> None:
+    required = links.source.document.get("soak", "require")
+    for index, check in enumerate(
+        required if isinstance(required, list) and links.source.is_sound("pushes") else ()
+    ):
+        key, example = _MEASURED_BY.get(str(check).removesuffix("_drift"), ("", ""))
+        if (
+            key
+            and str(check).endswith("_drift")
+            and not any(_has(each, key) for each in playbook.push_measures.values())
+        ):
+            advice = f"Add `{key}: {example}` to one under `pushes`."
+            links.source.error(
+                ("soak", "require", index), f"{check} is required, but no push has `{key}`. {advice}"
+            )
+
+
+def _has(measure: PushMeasure, key: str) -> bool:
+    return bool({"every": measure.every_s, "delay": measure.delay, "sequence": measure.sequence}[key])
 
 
 def _why_unmeasured(threshold: Threshold, playbook: Playbook, links: Links) -> str | None:
@@ -69,7 +91,7 @@ def _why_unmeasured(threshold: Threshold, playbook: Playbook, links: Links) -> s
             suggest(name, playbook.push_measures) or f" Add `{name}: {{{key}: {example}}}` under `pushes`."
         )
         return f"nothing is measured of the push {quote(name)}.{advice}"
-    if {"every": measure.every_s, "delay": measure.delay, "sequence": measure.sequence}[key]:
+    if _has(measure, key):
         return None
     return f"the push {quote(name)} has no `{key}`. Add `{key}: {example}` to it under `pushes`."
 

@@ -12,22 +12,21 @@ import msgspec
 from msgspec.structs import replace
 
 from robots.files.disk import MEGABYTE
-from robots.metrics import figures, timeline
+from robots.metrics import figures, push_figures, timeline
+from robots.metrics.feel import PUSH, Feel
 from robots.metrics.formats import counted_as_now
-from robots.metrics.histogram import Histogram
 from robots.metrics.run import Change, Comparison, Run, Status
 from robots.metrics.slice import TIMER, Tally
-from robots.verdict.intervals import rate_interval
+from robots.verdict import estimates, own_drops
+from robots.verdict.estimates import MIN_SAMPLES, Estimate
 from robots.verdict.vanished import vanished
 
 TOLERANCE = 0.2
-Z = 2.58  # 99% intervals, since a run has many figures to compare.
 LEAST_LATENCY_CHANGE_S = 0.002
 LEAST_ERROR_RATE_CHANGE = 0.001
+LEAST_LOSS_CHANGE = 0.001
+LEAST_TRAFFIC_CHANGE_BYTES_PER_S = 256
 LEAST_MEMORY_CHANGE_BYTES = 20 * MEGABYTE
-# Requests close in time meet the same hiccup, so a second holds only so many independent samples.
-INDEPENDENT_SAMPLES_PER_S = 5
-MIN_SAMPLES = 8
 # Of a run's many figures, some always move a little; an unclear one is worth a warning from this ratio.
 SUSPECT_RATIO = 2
 PERCENTILES = (50, 95, 99)
@@ -36,16 +35,17 @@ SAME_LENGTH_SHARE = 0.1
 MAX_NAMES_LISTED = 5
 ALL_REQUESTS = "all requests"
 THE_SERVER = "the server"
-
-Estimate = tuple[float, float, float]  # The low end, the figure and the high end.
+EACH_PLAYER = "each player"
 
 
 def compare(before: Run, after: Run, tolerance: float = TOLERANCE) -> Comparison:
     before, after = (replace(run, totals=counted_as_now(run)) for run in (before, after))
     same_load = not any(_load_differences(before, after))
     changes = list(_changes(before, after, tolerance, same_load))
-    if after.totals.paused:
-        at_best = _changes(before, replace(after, totals=after.totals.without_pauses()), tolerance, same_load)
+    if after.totals.paused or after.totals.traffic.own_drops:
+        pace = 1 / (1 - own_drops.held_up_share(after.totals))
+        best = replace(after, totals=own_drops.at_best(after.totals))
+        at_best = _changes(before, best, tolerance, same_load, pace)
         certain = {(change.subject, change.metric) for change in at_best if change.status == "worse"}
         changes = [
             replace(change, status="unclear")
@@ -59,11 +59,15 @@ def compare(before: Run, after: Run, tolerance: float = TOLERANCE) -> Comparison
         *describe_differences(before, after),
         *_own_failure("The baseline", before),
         *_own_failure("The new run", after),
+        *own_drops.warnings(before, "In the baseline, the load generator's"),
+        *own_drops.warnings(after),
         *_suspicions(changes),
     ]
     if not same_load:
         has_memory = final_memory(before) and final_memory(after)
         left_out[:0] = ["throughput", "server memory"] if has_memory else ["throughput"]
+        left_out += ["bytes"] * (before.has_traffic and after.has_traffic)
+    left_out += _unmeasured(before, after)
     doubts = [*_doubts("the baseline", before), *_doubts("the new run", after)]
     if not doubts and min(map(_messages, (before, after))) < MIN_SAMPLES:
         doubts.append("one of the runs has too few requests.")
@@ -155,21 +159,23 @@ def _load_differences(before: Run, after: Run) -> Iterator[str]:
         yield f"other settings of {', '.join(keys)}"
 
 
-def _changes(before: Run, after: Run, tolerance: float, same_load: bool) -> Iterator[Change]:
+def _changes(before: Run, after: Run, tolerance: float, same_load: bool, pace: float = 1) -> Iterator[Change]:
+    """`pace` is how many times as fast the later run's robots could have played."""
+
     def is_beyond(high: float, low: float, least: float) -> bool:
         return high > low * (1 + tolerance) and high - low >= least
 
     def change(
         subject: str,
         metric: str,
-        estimates: tuple[Estimate, Estimate],
+        pair: tuple[Estimate, Estimate],
         least: float,
         show: Callable[[float], str],
         more_is_worse: bool = True,
     ) -> Change:
-        old, new = estimates
+        old, new = pair
         rose = new[1] > old[1]
-        lower, higher = estimates if rose else (new, old)
+        lower, higher = pair if rose else (new, old)
         status: Status = "same"
         if is_beyond(higher[0], lower[2], least):
             status = "worse" if rose == more_is_worse else "better"
@@ -190,20 +196,40 @@ def _changes(before: Run, after: Run, tolerance: float, same_load: bool) -> Iter
     ]
     for name, first, second in tallies:
         for percent in _reached(min(first.latency.count, second.latency.count)):
-            pair = _percentile(first.latency, percent, before), _percentile(second.latency, percent, after)
+            pair = (
+                estimates.percentile(first.latency, percent, before),
+                estimates.percentile(second.latency, percent, after),
+            )
             yield change(name, f"p{percent}", pair, LEAST_LATENCY_CHANGE_S, figures.latency)
         if not (first.count and second.count):
             continue
         if first.failures or second.failures or name == ALL_REQUESTS:
             pair = (
-                _share(first.failures / first.count, first.count),
-                _share(second.failures / second.count, second.count),
+                estimates.share(first.failures / first.count, first.count),
+                estimates.share(second.failures / second.count, second.count),
             )
             yield change(name, "error rate", pair, LEAST_ERROR_RATE_CHANGE, figures.percent)
         if name == ALL_REQUESTS and same_load:
-            pair = _throughput(first, before), _throughput(second, after)
+            low, figure, high = (rate * pace for rate in estimates.throughput(second, after))
+            pair = estimates.throughput(first, before), (low, figure, high)
             yield change(
                 name, "throughput", pair, 0, lambda rate: f"{figures.number(rate)}/s", more_is_worse=False
+            )
+    for name in sorted(old.feel.keys() & new.feel):
+        for metric, pair in _push_times(name, before, after):
+            yield change(PUSH + name, metric, pair, LEAST_LATENCY_CHANGE_S, figures.latency)
+        if old.feel[name].numbered and new.feel[name].numbered:
+            pair = estimates.loss(before, name), estimates.loss(after, name)
+            yield change(PUSH + name, "loss", pair, LEAST_LOSS_CHANGE, figures.percent)
+    # A snapshot grows with the number of players in it.
+    if same_load and all(run.has_traffic and run.totals.players.played_ns for run in (before, after)):
+        # Robots that play faster, as on a better server, rightly move more bytes.
+        busier = max(_activity(after) / _activity(before), 1) if _activity(before) else 1
+        for direction in ("received", "sent"):
+            low, figure, high = estimates.player_bytes(after, direction)
+            pair = estimates.player_bytes(before, direction), (low / busier, figure, high)
+            yield change(
+                EACH_PLAYER, f"bytes {direction}", pair, LEAST_TRAFFIC_CHANGE_BYTES_PER_S, figures.byte_rate
             )
     old_memory, new_memory = final_memory(before), final_memory(after)
     if same_load and old_memory and new_memory:
@@ -220,26 +246,45 @@ def _changes(before: Run, after: Run, tolerance: float, same_load: bool) -> Iter
                 )
 
 
+def _push_times(name: str, before: Run, after: Run) -> Iterator[tuple[str, tuple[Estimate, Estimate]]]:
+    old, new = before.totals.feel[name], after.totals.feel[name]
+    for percent in _reached(min(old.gap.count, new.gap.count)):
+        yield (
+            f"gap.p{percent}",
+            (estimates.percentile(old.gap, percent, before), estimates.percentile(new.gap, percent, after)),
+        )
+    for percent in (
+        _reached(min(old.delay.count, new.delay.count)) if _is_timed(old) and _is_timed(new) else ()
+    ):
+        first = estimates.percentile(old.delay, percent, before, old.clock_error_s)
+        yield f"delay.p{percent}", (first, estimates.percentile(new.delay, percent, after, new.clock_error_s))
+
+
+def _is_timed(feel: Feel) -> bool:
+    return bool(feel.delay.count) and not push_figures.is_mostly_untimed(feel)
+
+
+def _unmeasured(before: Run, after: Run) -> Iterator[str]:
+    """The figures of pushes that one of the runs has and the other lacks."""
+    for name in sorted({*before.totals.feel, *after.totals.feel}):
+        old, new = (run.totals.feel.get(name, Feel()) for run in (before, after))
+        lacking = {
+            "gap": bool(old.gap.count) != bool(new.gap.count),
+            "loss": bool(old.numbered) != bool(new.numbered),
+            "delay": bool(old.delay.count or new.delay.count) and not (_is_timed(old) and _is_timed(new)),
+        }
+        yield from (f"{figure} of {PUSH}{name}" for figure, lacks in lacking.items() if lacks)
+
+
+def _activity(run: Run) -> float:
+    """The messages that a player sent each second."""
+    totals = run.totals
+    return (totals.pooled().count + sum(totals.sends.values())) / (totals.players.played_ns / 1e9)
+
+
 def _reached(samples: int) -> list[int]:
     """A percentile with no sample above it is only the slowest request."""
     return [percent for percent in PERCENTILES if samples * (100 - percent) >= 100]
-
-
-def _share(share: float, samples: float) -> Estimate:
-    low, high = rate_interval(share * samples, samples, Z)
-    return low, share, high
-
-
-def _percentile(latency: Histogram, percent: float, run: Run) -> Estimate:
-    samples = min(latency.count, max(MIN_SAMPLES, INDEPENDENT_SAMPLES_PER_S * run.duration_s))
-    low, figure, high = (latency.percentile(100 * rank) or 0.0 for rank in _share(percent / 100, samples))
-    return (low, figure, high) if latency.count >= MIN_SAMPLES else (0.0, figure, math.inf)
-
-
-def _throughput(tally: Tally, run: Run) -> Estimate:
-    reach = Z * math.sqrt(tally.count)
-    awake_s = run.awake_s or math.inf
-    return (tally.count - reach) / awake_s, tally.count / awake_s, (tally.count + reach) / awake_s
 
 
 def final_memory(run: Run) -> Estimate | None:

@@ -8,6 +8,7 @@ import msgspec
 from robots.metrics import figures
 from robots.metrics.plan import Check, SoakLimits
 from robots.metrics.run import CheckResult, Finding, Run
+from robots.verdict.drift import DriftChecks
 from robots.verdict.growth import GrowthChecks, Outcome
 from robots.verdict.server import ServerFindings
 
@@ -21,6 +22,7 @@ def check_soak(
         "descriptor_leak": growth.descriptors,
         "gauge_growth": growth.gauges,
         "latency_drift": growth.latency,
+        **DriftChecks(run, limits, growth).makers(),
         "stall": lambda: _stall(run, server),
         "stuck_robots": lambda: _stuck_robots(run, limits),
         "session_leak": lambda: _session_leak(run),

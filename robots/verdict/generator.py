@@ -14,6 +14,7 @@ _UNSEEN_RATIO = 2
 
 
 def allowance(run: Run) -> Allowance:
+    """For its pauses."""
     if not run.duration_s:
         return Allowance()
     late_s = max((health.late_s for health in run.generators.values()), default=0.0)

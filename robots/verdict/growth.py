@@ -1,8 +1,8 @@
 """The soak checks that look for lasting growth: in memory, descriptors, gauges and latency."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from statistics import median
 from typing import TYPE_CHECKING
 
@@ -33,12 +33,14 @@ Outcome = CheckResult | list[Finding]
 
 
 @dataclass(frozen=True)
-class _Kind:
+class Kind:
     check: Check
     heading: str
     unit: str = ""
     unit_size: float = 1.0
     use: str = ""  # The level that says how much of its limit is used.
+    # One step in memory may be a cache or a pool. In what players feel, it stays with them for good.
+    is_felt: bool = False
 
     def figure(self, value: float) -> str:
         return figures.number(round(value / self.unit_size, 3))
@@ -50,18 +52,31 @@ class _Kind:
         )
 
 
-_MEMORY = _Kind("memory_leak", "Memory leak", " MB", MEGABYTE, timeline.SERVER_MEMORY_USE)
-_DESCRIPTORS = _Kind("descriptor_leak", "Descriptor leak", use=timeline.SERVER_DESCRIPTOR_USE)
-_GAUGE = _Kind("gauge_growth", "Growing gauge")
-_LATENCY = _Kind("latency_drift", "Latency drift", " ms", 0.001)
+_MEMORY = Kind("memory_leak", "Memory leak", " MB", MEGABYTE, timeline.SERVER_MEMORY_USE)
+_DESCRIPTORS = Kind("descriptor_leak", "Descriptor leak", use=timeline.SERVER_DESCRIPTOR_USE)
+_GAUGE = Kind("gauge_growth", "Growing gauge")
+_LATENCY = Kind("latency_drift", "Latency drift", " ms", 0.001, is_felt=True)
 _FELT = "the time-weighted mean of all requests"
 
 
 @dataclass(frozen=True)
-class _Series:
+class Series:
     label: str
     points: Sequence[tuple[float, float]]
     level: str = ""  # Its name in the timeline, if it is there as it stands.
+    # What else rose, as a clause after "but", and how much of the series' rise that can account for.
+    doubts: Mapping[str, float] = field(default_factory=dict)
+    evidence: Mapping[str, object] = field(default_factory=dict)
+
+    def doubt(self, trend: "Trend") -> str | None:
+        rise = trend.last - trend.first
+        return next((why for why, explained in self.doubts.items() if 0 < explained >= rise / 2), None)
+
+
+def rise_of(points: Sequence[tuple[float, float]]) -> float:
+    """From the first ninth to the last."""
+    values, part = [value for _, value in points], len(points) // 9 + 1
+    return median(values[-part:]) - median(values[:part]) if values else 0.0
 
 
 def _steady_windows(run: Run, warmup_s: float) -> list[Window]:
@@ -85,7 +100,7 @@ class GrowthChecks:
         warmup_s = (
             min(WARMUP_SHARE * run.duration_s, MAX_WARMUP_S) if limits.warmup_s is None else limits.warmup_s
         )
-        self._windows = _steady_windows(run, warmup_s)
+        self.windows = _steady_windows(run, warmup_s)
 
     def memory(self) -> Outcome:
         if self._run.timeline.peak(timeline.SERVER_LIVE) is None:
@@ -118,54 +133,57 @@ class GrowthChecks:
         if not self._limits.gauges:
             return CheckResult("skipped", "The scenario names no gauges.")
         series = [self._level(name, timeline.GAUGE + name) for name in self._limits.gauges]
-        outcome = self._check(_GAUGE, series, self._limits.gauge)
+        outcome = self.check(_GAUGE, series, self._limits.gauge)
         missing = [each.label for each in series if self._run.timeline.peak(each.level) is None]
         if missing and not isinstance(outcome, list):
             return CheckResult("skipped", f"The server never reported {', '.join(missing)}.")
         return outcome
 
     def latency(self) -> Outcome:
-        series = []
+        series, lag = [], {"so did the load generator's lag": rise_of(self.means(timeline.GENERATOR_LAG))}
         for percent in (50, 95):
-            points = ((window.middle_s, window.latency.percentile(percent)) for window in self._windows)
+            points = ((window.middle_s, window.latency.percentile(percent)) for window in self.windows)
             measured = [(at_s, value) for at_s, value in points if value is not None]
-            series.append(_Series(f"p{percent} of all requests", measured))
+            series.append(Series(f"p{percent} of all requests", measured, "", lag, {"percentile": percent}))
         for name in self._run.timeline.names(timeline.LOG_MEDIAN):
-            logarithms = self._level(name, timeline.LOG_MEDIAN + name).points
+            logarithms = self.means(timeline.LOG_MEDIAN + name)
             # Early in a run only a timer's short times have ended, which would look like growth.
             timer = self._run.totals.timers.get(name.removeprefix(TIMER)) if name.startswith(TIMER) else None
             from_s = min(timer.max_s, self._run.duration_s / 2) if timer else 0.0
             medians = [(at_s, math.exp(value)) for at_s, value in logarithms if at_s >= from_s]
-            series.append(_Series(f"p50 of {name}", medians))
+            series.append(Series(f"p50 of {name}", medians, "", lag, {"percentile": 50}))
         # Slow players send few requests, so they hardly move a percentile. They do most of the waiting.
-        felt = [(each.middle_s, felt_s) for each in self._windows if (felt_s := each.latency.weighted_mean_s)]
-        series.append(_Series(_FELT, felt))
-        outcome = self._check(_LATENCY, series, self._limits.latency)
+        felt = [(each.middle_s, felt_s) for each in self.windows if (felt_s := each.latency.weighted_mean_s)]
+        series.append(Series(_FELT, felt, "", lag, {"percentile": 99}))
+        outcome = self.check(_LATENCY, series, self._limits.latency)
         if not isinstance(outcome, list):
             return outcome
         # That mean is the hardest figure to act on, so it is told only when no other shows the drift.
         return ([each for each in outcome if each.evidence["series"] != _FELT] or outcome)[:MAX_DRIFTS_NAMED]
 
-    def _level(self, label: str, name: str) -> _Series:
-        points = [(each.middle_s, each.levels[name].mean) for each in self._windows if name in each.levels]
-        return _Series(label, points, name)
+    def means(self, name: str) -> list[tuple[float, float]]:
+        """A level over the judged part of the run."""
+        return [(each.middle_s, each.levels[name].mean) for each in self.windows if name in each.levels]
 
-    def _check_processes(self, kind: _Kind, label: str, name: str, least: Growth) -> Outcome:
+    def _level(self, label: str, name: str) -> Series:
+        return Series(label, self.means(name), name)
+
+    def _check_processes(self, kind: Kind, label: str, name: str, least: Growth) -> Outcome:
         """A sum over processes. One that joins is no leak, and one that leaves must hide none."""
-        total, shifts = self._level(label, name), dict(self._level("", timeline.TURNOVER + name).points)
-        of_total = self._check(kind, [total], least)
+        total, shifts = self._level(label, name), dict(self.means(timeline.TURNOVER + name))
+        of_total = self.check(kind, [total], least)
         if not shifts:
             return of_total
         points = [(at_s, value - shifts.get(at_s, 0.0)) for at_s, value in total.points]
-        own = self._check(
-            kind, [_Series(f"{label}, apart from processes joining or leaving,", points, name)], least
+        own = self.check(
+            kind, [Series(f"{label}, apart from processes joining or leaving,", points, name)], least
         )
         if isinstance(of_total, list) and not isinstance(own, list):
             return CheckResult("unclear", f"Processes kept joining, and {label} grew only with their number.")
         return own
 
-    def _check(self, kind: _Kind, series: Sequence[_Series], least: Growth) -> Outcome:
-        if not self._windows:
+    def check(self, kind: Kind, series: Sequence[Series], least: Growth) -> Outcome:
+        if not self.windows:
             return CheckResult("skipped", "There was no long stretch with steady players after warm-up.")
         if not any(each.points for each in series):
             return CheckResult("skipped", "There were no samples of it after warm-up.")
@@ -174,10 +192,10 @@ class GrowthChecks:
 
         fitted = [(each, trend) for each in series if (trend := fit_trend(each.points, least))]
         if found := self._at_limit(kind, series[0], least) or [
-            _finding(kind, each, trend) for each, trend in fitted if self._is_lasting(kind, trend)
+            _finding(kind, each, trend) for each, trend in fitted if _is_lasting(kind, each, trend)
         ]:
             return found
-        if kind is not _LATENCY and (cut := next(filter(self._stops_early, series), None)):
+        if not kind.is_felt and (cut := next(filter(self._stops_early, series), None)):
             return CheckResult(
                 "skipped", f"The samples of {cut.label} stop at {figures.clock(cut.points[-1][0])}."
             )
@@ -187,11 +205,7 @@ class GrowthChecks:
             if trend.shape not in ("flat", "swinging") and (
                 each is fitted[0][0] or trend.low > 0 or trend.shape != "risen"
             ):
-                why = (
-                    "so did the load generator's lag"
-                    if self._is_our_lag(kind, trend)
-                    else "it is slowing or uneven"
-                )
+                why = each.doubt(trend) or "it is slowing or uneven"
                 return CheckResult(
                     "unclear",
                     f"A longer run would settle it: {each.label} went {kind.course(trend)}, but {why}.",
@@ -204,19 +218,7 @@ class GrowthChecks:
         limit = f"{kind.figure(least.least(trend.first))}{kind.unit}"
         return CheckResult("ok", f"Within the limit of {limit}: {first.label} went {kind.course(trend)}.")
 
-    def _is_lasting(self, kind: _Kind, trend: "Trend") -> bool:
-        """One step in memory may be a cache or a pool. In latency, players feel it for good."""
-        shapes = ("steady", "late", "step") if kind is _LATENCY else ("steady", "late")
-        return trend.shape in shapes and not self._is_our_lag(kind, trend)
-
-    def _is_our_lag(self, kind: _Kind, trend: "Trend") -> bool:
-        lags_s = [lag_s for _, lag_s in self._level("", timeline.GENERATOR_LAG).points]
-        if kind is not _LATENCY or not lags_s:
-            return False
-        part = len(lags_s) // 9 + 1
-        return median(lags_s[-part:]) - median(lags_s[:part]) >= (trend.last - trend.first) / 2
-
-    def _at_limit(self, kind: _Kind, series: _Series, least: Growth) -> list[Finding]:
+    def _at_limit(self, kind: Kind, series: Series, least: Growth) -> list[Finding]:
         """Growth that ran into a limit is flat from then on, and may have got there during the warm-up."""
         from robots.verdict.trends import fit_line
 
@@ -235,13 +237,18 @@ class GrowthChecks:
         )
         return [Finding(kind.check, message, _evidence(series, trend) | {"shape": "limit"})]
 
-    def _stops_early(self, series: _Series) -> bool:
-        start_s, end_s = self._windows[0].start_s, self._windows[-1].end_s
+    def _stops_early(self, series: Series) -> bool:
+        start_s, end_s = self.windows[0].start_s, self.windows[-1].end_s
         allowed_s = max(MAX_UNSAMPLED_SHARE * (end_s - start_s), 3 * self._limits.sample_every_s)
         return bool(series.points) and end_s - series.points[-1][0] > allowed_s
 
 
-def _finding(kind: _Kind, series: _Series, trend: "Trend") -> Finding:
+def _is_lasting(kind: Kind, series: Series, trend: "Trend") -> bool:
+    shapes = ("steady", "late", "step") if kind.is_felt else ("steady", "late")
+    return trend.shape in shapes and not series.doubt(trend)
+
+
+def _finding(kind: Kind, series: Series, trend: "Trend") -> Finding:
     if trend.shape == "step":
         message = (
             f"{kind.heading}: {series.label} stepped up from {kind.figure(trend.first)} to "
@@ -250,11 +257,11 @@ def _finding(kind: _Kind, series: _Series, trend: "Trend") -> Finding:
     else:
         message = (
             f"{kind.heading}: {series.label} {'ends growing' if trend.shape == 'late' else 'grows'} "
-            f"{kind.figure(trend.slope)}{kind.unit}/h, "
+            f"{kind.figure(trend.slope)}{kind.unit}{' an hour' if '/' in kind.unit else '/h'}, "
             f"95% interval {kind.figure(trend.low)} to {kind.figure(trend.high)} ({kind.course(trend)})."
         )
     return Finding(kind.check, message, _evidence(series, trend))
 
 
-def _evidence(series: _Series, trend: "Trend") -> dict[str, object]:
-    return {"series": series.label, "level": series.level, **asdict(trend)}
+def _evidence(series: Series, trend: "Trend") -> dict[str, object]:
+    return {"series": series.label, "level": series.level, **series.evidence, **asdict(trend)}

@@ -3,14 +3,17 @@
 A server that exits or vanishes after first contact is `fail`. Otherwise anything that makes the run prove
 nothing is `invalid`, whatever thresholds it missed. A run is `pass` only if nothing speaks against it.
 
-Figures are held to their limits twice: as measured, and with the generator's pauses taken out. Only a
-limit that is missed both times is the server's failure.
+Figures are held to their limits twice: as measured, and with the generator's pauses and its own
+drops taken out. Only a limit that is missed both times is the server's failure.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
-from robots.metrics import figures
+from msgspec import structs
+
+from robots.metrics import figures, push_figures
 from robots.metrics.run import (
     CheckResult,
     Finding,
@@ -22,7 +25,7 @@ from robots.metrics.run import (
     Verdict,
 )
 from robots.metrics.slice import Slice
-from robots.verdict import generator, players
+from robots.verdict import generator, own_drops, players
 from robots.verdict.compare import TOLERANCE, compare, describe_regressions
 from robots.verdict.evaluation import evaluate
 from robots.verdict.findings import check_soak
@@ -48,14 +51,21 @@ class _Figures:
 
 def judge(run: Run, baseline: Run | None = None, tolerance: float = TOLERANCE) -> Judgement:
     server = ServerFindings(run)
-    measured = _hold_to_limits(run, server, without_pauses=False)
-    certain = _hold_to_limits(run, server, without_pauses=True).misses if measured.misses else {}
+    measured = _hold_to_limits(run, server, "nothing")
+    unpaused = _hold_to_limits(run, server, "pauses").misses if measured.misses else {}
+    has_drops = unpaused and run.totals.traffic.own_drops
+    certain = _hold_to_limits(run, server, "pauses and drops").misses if has_drops else unpaused
     checks, findings = _check(run, server)
+    doubted = [finding for finding in findings if own_drops.may_explain(finding, run)]
+    findings = [finding for finding in findings if finding not in doubted]
+    for kind in {finding.kind for finding in doubted} - {finding.kind for finding in findings}:
+        checks[kind] = CheckResult("unclear", own_drops.doubt(run, checks[kind].note))
     failed = [finding.message for finding in findings]
     failed += [sentence for miss, sentence in measured.misses.items() if miss in certain]
     findings += [finding for finding in measured.findings if _key(finding) in certain]
-    doubts = [
-        generator.paused_miss(run, sentence)
+    doubts = [own_drops.doubt(run, finding.message) for finding in doubted]
+    doubts += [
+        own_drops.doubt(run, sentence) if miss in unpaused else generator.paused_miss(run, sentence)
         for miss, sentence in measured.misses.items()
         if miss not in certain
     ]
@@ -64,12 +74,19 @@ def judge(run: Run, baseline: Run | None = None, tolerance: float = TOLERANCE) -
         for result in measured.thresholds
         if result.status == "unclear"
     ]
+    thresholds = [
+        structs.replace(each, status="unclear", shown=f"{each.shown}, with the generator's own drops")
+        if each.status == "fail" and each.label in unpaused and each.label not in certain
+        else each
+        for each in measured.thresholds
+    ]
 
     warnings = [*run.warnings, *server.warnings, *generator.warnings(run, measured.thresholds)]
-    warnings += _warnings(run, measured, server)
+    warnings += [*own_drops.warnings(run), *_warnings(run, measured, server), *_push_warnings(run)]
     comparison = compare(baseline, run, tolerance) if baseline else None
     if comparison:
-        warnings += comparison.warnings + [f"Not compared: {doubt}" for doubt in comparison.doubts]
+        warnings += [warning for warning in comparison.warnings if warning not in warnings]
+        warnings += [f"Not compared: {doubt}" for doubt in comparison.doubts]
     if comparison and not comparison.doubts:
         failed += describe_regressions(comparison)
         findings += [Finding("regression", sentence) for sentence in describe_regressions(comparison)]
@@ -87,7 +104,7 @@ def judge(run: Run, baseline: Run | None = None, tolerance: float = TOLERANCE) -
     return Judgement(
         verdict=verdict,
         reasons=failed + invalid if verdict == "fail" else invalid + failed,
-        thresholds=measured.thresholds,
+        thresholds=thresholds,
         findings=findings,
         checks=checks,
         warnings=warnings,
@@ -112,14 +129,25 @@ def _check(run: Run, server: ServerFindings) -> tuple[dict[str, CheckResult], li
     return checks, server.outages + findings
 
 
-def _hold_to_limits(run: Run, server: ServerFindings, without_pauses: bool) -> _Figures:
-    plan, totals = run.plan, run.totals.without_pauses() if without_pauses else run.totals
-    allowance = generator.allowance(run) if without_pauses else None
+def _hold_to_limits(
+    run: Run, server: ServerFindings, without: Literal["nothing", "pauses", "pauses and drops"]
+) -> _Figures:
+    plan, totals, allowance = run.plan, run.totals, None
+    if without == "pauses":
+        totals, allowance = totals.without_pauses(), generator.allowance(run)
+    elif without == "pauses and drops":
+        dropped, held_up = own_drops.messages(totals), own_drops.held_up_share(totals)
+        allowance = replace(generator.allowance(run), dropped=dropped, held_up=held_up)
+        totals = own_drops.at_best(totals)
     thresholds = evaluate(plan.thresholds, totals, run.duration_s, plan.restarts, allowance)
     thresholds += [
-        _recovery_result(storm, storm.limit_s, storm.paused_s * without_pauses)
+        _recovery_result(storm, storm.limit_s, storm.paused_s if allowance else 0)
         for storm in run.recoveries
         if storm.limit_s is not None
+        # One drop can keep the last player out.
+        and not (
+            without == "pauses and drops" and own_drops.between(run, storm.at_s, storm.at_s + storm.limit_s)
+        )
     ]
     missed = [result for result in thresholds if result.status == "fail"]
     blocked = [result for result in missed if result.is_availability and totals.players.blocked_robots]
@@ -220,6 +248,15 @@ def _scenario_faults(totals: Slice) -> Iterator[str]:
             "step_limit, which is the scenario's fault."
             + (f" Most often {worst.where or worst.name}: {worst.message}" if worst else "")
         )
+
+
+def _push_warnings(run: Run) -> Iterator[str]:
+    for name in run.measured_pushes if run.totals.has_heard() else ():
+        if name not in run.totals.pushes:
+            yield f"The push {name} never came, so nothing was measured of it."
+        elif (feel := run.totals.feel.get(name)) and push_figures.is_mostly_untimed(feel):
+            timed = figures.percent_short_of_all(push_figures.timed_share(feel))
+            yield f"Only {timed} of the pushes {name} could be timed, so their delay may not be typical."
 
 
 def _warnings(run: Run, measured: _Figures, server: ServerFindings) -> Iterator[str]:

@@ -125,5 +125,8 @@ def _stall(silences: list[Incident], duration_s: float) -> Finding:
         message += (
             f" Robots waited on {', '.join(names[:_MAX_NAMED])}{' and more' * (len(names) > _MAX_NAMED)}."
         )
-    longest = [{"at_s": each.at_s, "length_s": each.length_s} for each in stalls[:_MAX_STALLS_LISTED]]
+    longest = [
+        {"at_s": each.at_s, "length_s": each.length_s, "robots": len(each.waits)}
+        for each in stalls[:_MAX_STALLS_LISTED]
+    ]
     return Finding("stall", message, {"at_s": at_s, "count": len(stalls), "longest": longest})

@@ -9,6 +9,7 @@ from pydantic import Field, PlainValidator, WithJsonSchema, model_validator
 from robots.files import Duration, Spec, quote
 from robots.files.disk import MEGABYTE
 from robots.metrics.plan import Check, Growth, SoakLimits
+from robots.verdict.byte_units import parse_bytes
 
 # Enough points to see a trend at any length, without pestering the server's metrics endpoint.
 SAMPLES_PER_RUN = 1000
@@ -32,10 +33,29 @@ def _growth(units: Mapping[str, float], example: str) -> PlainValidator:
     return PlainValidator(parse)
 
 
+def _points(value: object) -> Growth:
+    match = _AMOUNT.fullmatch(str(value).strip())
+    if not match or match[2] != "%" or float(match[1]) > 100:
+        raise ValueError(f"{quote(value)} is not a growth of loss. Write it in percentage points, like 1%.")
+    return Growth(amount=float(match[1]) / 100)
+
+
+def _byte_rate(value: object) -> Growth:
+    text = str(value).strip()
+    if (match := _AMOUNT.fullmatch(text)) and match[2] == "%":
+        return Growth(share=float(match[1]) / 100)
+    amount, is_per_second = parse_bytes(text)
+    if not is_per_second:
+        raise ValueError(f"this is bytes a second. Write {text}/s.")
+    return Growth(amount=amount)
+
+
 _SCHEMA = WithJsonSchema({"anyOf": [{"type": "string"}, {"type": "number"}]})
 _Size = Annotated[Any, _growth(_BYTES, "20MB"), _SCHEMA]
 _Count = Annotated[Any, _growth({"": 1}, "50"), _SCHEMA]
 _Time = Annotated[Any, _growth({"ms": 0.001, "s": 1}, "5ms"), _SCHEMA]
+_Points = Annotated[Any, PlainValidator(_points), _SCHEMA]
+_ByteRate = Annotated[Any, PlainValidator(_byte_rate), _SCHEMA]
 
 
 def _within(value: float, bounds: tuple[float, float]) -> float:
@@ -59,6 +79,14 @@ class SoakSpec(Spec):
     """The least growth of a gauge that is a finding. Default: 10 and 10%."""
     latency_growth: _Time = Field(default_factory=lambda: Growth(0.005, 0.3))
     """The least growth of latency that is drift. Default: 5ms and 30%."""
+    gap_growth: _Time = Field(default_factory=lambda: Growth(0.005, 0.3))
+    """The least growth of the gaps between pushes that is drift. Default: 5ms and 30%."""
+    delay_growth: _Time = Field(default_factory=lambda: Growth(0.005, 0.3))
+    """The least growth of the delay of pushes that is drift. Default: 5ms and 30%."""
+    loss_growth: _Points = Field(default_factory=lambda: Growth(0.005, 0.3))
+    """The least growth of loss that is drift, in percentage points. Default: 0.5%, and 30% of the loss."""
+    traffic_growth: _ByteRate = Field(default_factory=lambda: Growth(256, 0.3))
+    """The least growth of a player's bytes a second that is drift. Default: 256B/s and 30%."""
     stall: Annotated[Duration, Field(ge=1)] = 2.0
     """How long the server may leave every request unanswered, in any kind of run."""
     stuck_after: Annotated[Duration, Field(gt=0)] | None = None
@@ -83,6 +111,10 @@ class SoakSpec(Spec):
             descriptors=self.descriptor_growth,
             gauge=self.gauge_growth,
             latency=self.latency_growth,
+            gap=self.gap_growth,
+            delay=self.delay_growth,
+            loss=self.loss_growth,
+            traffic=self.traffic_growth,
             warmup_s=self.warmup,
             gauges=tuple(gauges),
             require=self.require,

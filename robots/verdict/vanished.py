@@ -1,5 +1,6 @@
 """The messages of a baseline that a later run lacks."""
 
+from robots.metrics.feel import PUSH
 from robots.metrics.outline import RowOutline
 from robots.metrics.run import Run
 
@@ -9,7 +10,6 @@ _LEAST_EXPECTED = 8
 _LEAST_PUSHES_PER_PLAYER = 3
 # So may a state that it should have played less often than this, however many messages that state sends.
 _LEAST_VISITS = 5
-_PUSH = "push:"
 _OPS_THAT_NAME_THEIR_MESSAGE = ("call", "send", "expect", "http")
 
 
@@ -25,7 +25,7 @@ def vanished(before: Run, after: Run) -> tuple[dict[str, int], list[str]]:
     }
     least_pushes = max(_LEAST_EXPECTED, _LEAST_PUSHES_PER_PLAYER * after.players)
     gone |= {
-        _PUSH + name: n
+        PUSH + name: n
         for name, n in old.pushes.items()
         if n * scale >= least_pushes and name not in new.pushes
     }
@@ -52,7 +52,7 @@ def _undrawn_rows(before: Run, after: Run, scale: float) -> list[RowOutline | No
 
 
 def _may_bring(row: RowOutline | None, name: str, before: Run) -> bool:
-    if row is None or name.startswith(_PUSH):
+    if row is None or name.startswith(PUSH):
         return True
     if row.op in _OPS_THAT_NAME_THEIR_MESSAGE:
         return row.label in (name, "")

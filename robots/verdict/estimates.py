@@ -1,0 +1,70 @@
+"""A run's figures with their 99% confidence intervals, for holding one run against another."""
+
+import math
+from collections.abc import Sequence
+
+from robots.metrics import push_figures
+from robots.metrics.histogram import Histogram
+from robots.metrics.run import Run
+from robots.metrics.slice import Tally
+from robots.verdict.intervals import rate_interval
+
+Z = 2.58  # 99% intervals, since a run has many figures to compare.
+# Requests close in time meet the same hiccup, so a second holds only so many independent samples.
+INDEPENDENT_SAMPLES_PER_S = 5
+MIN_SAMPLES = 8
+# Loss comes in bursts and bytes in phases, so their noise is read from how these parts of a run differ.
+BATCHES = 10
+# Student's t for 99%, by the number of batches.
+_T = {3: 9.92, 4: 5.84, 5: 4.60, 6: 4.03, 7: 3.71, 8: 3.50, 9: 3.36, 10: 3.25}
+
+Estimate = tuple[float, float, float]  # The low end, the figure and the high end.
+
+
+def share(figure: float, samples: float) -> Estimate:
+    low, high = rate_interval(figure * samples, samples, Z)
+    return low, figure, high
+
+
+def percentile(times: Histogram, percent: float, run: Run, error_s: float = 0.0) -> Estimate:
+    samples = min(times.count, max(MIN_SAMPLES, INDEPENDENT_SAMPLES_PER_S * run.duration_s))
+    low, figure, high = (times.percentile(100 * rank) or 0.0 for rank in share(percent / 100, samples))
+    if times.count < MIN_SAMPLES:
+        return 0.0, figure, math.inf
+    return max(low - error_s, 0.0), figure, high + error_s
+
+
+def throughput(tally: Tally, run: Run) -> Estimate:
+    reach = Z * math.sqrt(tally.count)
+    awake_s = run.awake_s or math.inf
+    return (tally.count - reach) / awake_s, tally.count / awake_s, (tally.count + reach) / awake_s
+
+
+def loss(run: Run, name: str) -> Estimate:
+    feel = run.totals.feel[name]
+    low, figure, high = share(push_figures.loss(feel) or 0.0, feel.numbered + max(feel.lost, 0))
+    reach = _reach([push_figures.lost_of(window, name) for window in run.timeline.windows])
+    return max(min(low, figure - reach), 0.0), figure, max(high, figure + reach)
+
+
+def player_bytes(run: Run, direction: str) -> Estimate:
+    """A second of play."""
+    traffic, windows = run.totals.traffic, run.timeline.windows
+    figure = getattr(traffic, direction).total / (run.totals.players.played_ns / 1e9)
+    reach = _reach([(getattr(window, f"{direction}_bytes"), window.played_s) for window in windows])
+    reach += figure * traffic.own_drops / max(traffic.datagrams, 1)
+    return max(figure - reach, 0.0), figure, figure + reach
+
+
+def _reach(parts: Sequence[tuple[float, float]]) -> float:
+    """Half the interval of a ratio of two sums, from their parts in order of time: by batch means."""
+    parts = [part for part in parts if any(part)]
+    count = min(BATCHES, len(parts))
+    batches = [parts[n * len(parts) // count : (n + 1) * len(parts) // count] for n in range(count)]
+    sums = [(sum(amount for amount, _ in each), sum(base for _, base in each)) for each in batches]
+    whole = sum(base for _, base in sums)
+    if count not in _T or whole <= 0:
+        return math.inf
+    ratio = sum(amount for amount, _ in sums) / whole
+    squares = sum((amount - ratio * base) ** 2 for amount, base in sums)
+    return _T[count] * math.sqrt(squares * count / (count - 1)) / whole
