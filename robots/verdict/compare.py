@@ -248,16 +248,14 @@ def _changes(before: Run, after: Run, tolerance: float, same_load: bool, pace: f
 
 def _push_times(name: str, before: Run, after: Run) -> Iterator[tuple[str, tuple[Estimate, Estimate]]]:
     old, new = before.totals.feel[name], after.totals.feel[name]
-    for percent in _reached(min(old.gap.count, new.gap.count)):
-        yield (
-            f"gap.p{percent}",
-            (estimates.percentile(old.gap, percent, before), estimates.percentile(new.gap, percent, after)),
-        )
-    for percent in (
-        _reached(min(old.delay.count, new.delay.count)) if _is_timed(old) and _is_timed(new) else ()
-    ):
-        first = estimates.percentile(old.delay, percent, before, old.clock_error_s)
-        yield f"delay.p{percent}", (first, estimates.percentile(new.delay, percent, after, new.clock_error_s))
+    samples = {
+        "gap": min(old.gap.count, new.gap.count),
+        "delay": min(old.delay.count, new.delay.count) if _is_timed(old) and _is_timed(new) else 0,
+    }
+    for series, count in samples.items():
+        for percent in _reached(count):
+            first, second = (estimates.push_percentile(run, name, series, percent) for run in (before, after))
+            yield f"{series}.p{percent}", (first, second)
 
 
 def _is_timed(feel: Feel) -> bool:

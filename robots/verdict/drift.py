@@ -14,9 +14,9 @@ _LEAST_PUSHES_A_POINT = 400
 # ...as long as that leaves this many points.
 _LEAST_POINTS = 16
 
-_GAP = Kind("gap_drift", "Gap drift", " ms", 0.001, is_felt=True)
-_DELAY = Kind("delay_drift", "Delay drift", " ms", 0.001, is_felt=True)
-_LOSS = Kind("loss_drift", "Loss drift", "%", 0.01, is_felt=True)
+_GAP = Kind("gap_drift", "Gap drift", " ms", 0.001, is_felt=True, wanders=True)
+_DELAY = Kind("delay_drift", "Delay drift", " ms", 0.001, is_felt=True, wanders=True)
+_LOSS = Kind("loss_drift", "Loss drift", "%", 0.01, is_felt=True, wanders=True)
 _TRAFFIC = Kind("traffic_drift", "Traffic drift", " KB/s", 1024)
 
 

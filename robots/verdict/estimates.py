@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 from robots.metrics import push_figures
 from robots.metrics.histogram import Histogram
@@ -17,6 +18,7 @@ MIN_SAMPLES = 8
 BATCHES = 10
 # Student's t for 99%, by the number of batches.
 _T = {3: 9.92, 4: 5.84, 5: 4.60, 6: 4.03, 7: 3.71, 8: 3.50, 9: 3.36, 10: 3.25}
+_MOST_MEMORY = 0.8
 
 Estimate = tuple[float, float, float]  # The low end, the figure and the high end.
 
@@ -26,12 +28,20 @@ def share(figure: float, samples: float) -> Estimate:
     return low, figure, high
 
 
-def percentile(times: Histogram, percent: float, run: Run, error_s: float = 0.0) -> Estimate:
+def percentile(times: Histogram, percent: float, run: Run) -> Estimate:
     samples = min(times.count, max(MIN_SAMPLES, INDEPENDENT_SAMPLES_PER_S * run.duration_s))
     low, figure, high = (times.percentile(100 * rank) or 0.0 for rank in share(percent / 100, samples))
-    if times.count < MIN_SAMPLES:
-        return 0.0, figure, math.inf
-    return max(low - error_s, 0.0), figure, high + error_s
+    return (low, figure, high) if times.count >= MIN_SAMPLES else (0.0, figure, math.inf)
+
+
+def push_percentile(run: Run, name: str, series: str, percent: int) -> Estimate:
+    """Of gaps or of delays. It is also as unsure as the run's seconds differ, and as the clocks do."""
+    feel = run.totals.feel[name]
+    low, figure, high = percentile(getattr(feel, series), percent, run)
+    seconds = push_figures.percentiles(run.timeline.windows, name, series, percent)
+    factor = math.exp(_reach([(math.log(each), 1) for _, each in seconds if each is not None]))
+    error_s = feel.clock_error_s if series == "delay" else 0.0
+    return max(min(low, figure / factor) - error_s, 0.0), figure, max(high, figure * factor) + error_s
 
 
 def throughput(tally: Tally, run: Run) -> Estimate:
@@ -66,5 +76,8 @@ def _reach(parts: Sequence[tuple[float, float]]) -> float:
     if count not in _T or whole <= 0:
         return math.inf
     ratio = sum(amount for amount, _ in sums) / whole
-    squares = sum((amount - ratio * base) ** 2 for amount, base in sums)
-    return _T[count] * math.sqrt(squares * count / (count - 1)) / whole
+    noise = [amount - ratio * base for amount, base in sums]
+    squares = sum(each**2 for each in noise)
+    # In a short run, a mood of the network outlasts a batch, and neighbours tell less than two would.
+    memory = min(max(sum(a * b for a, b in pairwise(noise)) / (squares or 1), 0.0), _MOST_MEMORY)
+    return _T[count] * math.sqrt(squares * count / (count - 1) * (1 + memory) / (1 - memory)) / whole

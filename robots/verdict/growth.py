@@ -28,6 +28,8 @@ MAX_UNSAMPLED_SHARE = 0.2
 MAX_DRIFTS_NAMED = 3
 # A process that has used this much of a limit is at it.
 AT_LIMIT = 0.95
+# In standard errors, for a series that wanders. A step is picked from many places, so it takes more.
+LEAST_STRENGTH = {"steady": 3.0, "risen": 4.5, "step": 6.0}
 
 Outcome = CheckResult | list[Finding]
 
@@ -41,6 +43,8 @@ class Kind:
     use: str = ""  # The level that says how much of its limit is used.
     # One step in memory may be a cache or a pool. In what players feel, it stays with them for good.
     is_felt: bool = False
+    # It moves with the network's state for many seconds at a time, so a rise must stand out from that.
+    wanders: bool = False
 
     def figure(self, value: float) -> str:
         return figures.number(round(value / self.unit_size, 3))
@@ -245,7 +249,13 @@ class GrowthChecks:
 
 def _is_lasting(kind: Kind, series: Series, trend: "Trend") -> bool:
     shapes = ("steady", "late", "step") if kind.is_felt else ("steady", "late")
-    return trend.shape in shapes and not series.doubt(trend)
+    if series.doubt(trend):
+        return False
+    if kind.wanders and trend.shape in LEAST_STRENGTH:
+        from robots.verdict.trends import strength
+
+        return strength(series.points, trend) >= LEAST_STRENGTH[trend.shape]
+    return trend.shape in shapes
 
 
 def _finding(kind: Kind, series: Series, trend: "Trend") -> Finding:

@@ -13,6 +13,7 @@ Slopes are Theil-Sen's, through block medians. Neighbouring samples are correlat
 the raw samples would be far too narrow.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -20,7 +21,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import median_filter
-from scipy.stats import theilslopes
+from scipy.stats import rankdata, theilslopes
 
 from robots.metrics.plan import Growth
 
@@ -99,6 +100,23 @@ def fit_line(points: Sequence[tuple[float, float]]) -> Trend:
     slope, _, low, high = (float(figure) * 3600 for figure in theilslopes(medians, times_s, alpha=0.95))
     first, last, from_s, to_s = map(float, (medians[0], medians[-1], times_s[0], times_s[-1]))
     return Trend(slope, low, high, first, last, from_s, to_s)
+
+
+def strength(points: Sequence[tuple[float, float]], trend: Trend) -> float:
+    """How many standard errors its rise or its step is, given that noise lasts from one point to the next."""
+    times_s, values = np.array(points, dtype=float).T
+    if trend.shape == "step":
+        model, values = 1.0 * (times_s > trend.from_s), median_filter(values, SPIKE_FILTER, mode="nearest")
+    else:
+        # In ranks, any curve that only rises is a line.
+        model, values = rankdata(times_s), rankdata(values)
+    slope, offset = np.polyfit(model, values, 1)
+    noise = values - (slope * model + offset)
+    if not (power := float(noise @ noise)):
+        return math.inf
+    memory = max(float(noise[1:] @ noise[:-1]) / power, 0.0)
+    independent = max(len(noise) * (1 - memory) / (1 + memory), 1.0)
+    return float(slope * model.std() / noise.std() * math.sqrt(independent))
 
 
 def _keeps_rising(calmed: _Values, least_per_third: float) -> bool:
