@@ -138,9 +138,7 @@ def measure(kind: str, runs: int, seed: int) -> bool:
         caught += count
         print(f"{kind:8}faulty  {name:28}{count:4} of {runs}")
     faulty, healthy = runs * len(FAULTY), runs * len(HEALTHY)
-    print(
-        f"Caught {caught / faulty:.1%} of {faulty}; false alarms on {false_alarms / healthy:.1%} of {healthy}."
-    )
+    print(f"Caught {caught / faulty:.1%} of {faulty}; alarms on {false_alarms / healthy:.1%} of {healthy}.")
     return caught >= LEAST_CAUGHT * faulty and false_alarms <= MOST_FALSE_ALARMS * healthy
 
 
@@ -149,7 +147,8 @@ def main() -> int:
     parser.add_argument("--runs", type=int, default=40, help="runs of each family")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
-    return 0 if all([measure(kind, options.runs, options.seed) for kind in ("soak", "compare")]) else 1
+    are_met = [measure(kind, options.runs, options.seed) for kind in ("soak", "compare")]
+    return 0 if all(are_met) else 1
 
 
 if __name__ == "__main__":

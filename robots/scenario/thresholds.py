@@ -104,16 +104,13 @@ def _why_unseen(threshold: Threshold, playbook: Playbook, links: Links) -> str |
     if not links.source.is_sound("pushes"):
         return None
     known = {*playbook.push_rules, *playbook.push_measures, *playbook.push_handlers}
-    protocols = {connection: endpoint.protocol for connection, endpoint in playbook.endpoints.items()}
+    protocols = [endpoint.protocol for endpoint in playbook.endpoints.values()]
     for facts in (*(row.facts for row in playbook.rows.values()), *(facts for _, facts in links.uses)):
         known.update(facts.awaited)
-        for connection, sent, _ in facts.messages if scope == "traffic" else ():
-            known.update((sent, protocols[connection].reply_name(sent) if connection in protocols else sent))
-        known.update(facts.requests if scope == "traffic" else ())
+        if scope == "traffic":
+            known.update(facts.requests, (sent for _, sent, _ in facts.messages))
     # A protocol that lists its messages refuses an empty name, and so vouches for any that it accepts.
-    if name in known or any(
-        each.check_incoming("") and not each.check_incoming(name) for each in protocols.values()
-    ):
+    if name in known or any(each.check_incoming("") and not each.check_incoming(name) for each in protocols):
         return None
     what = "push" if scope == "push" else "message"
     advice = suggest(name, known) or " If the server pushes it, name it under `pushes`."

@@ -4,8 +4,11 @@ from dataclasses import dataclass, replace
 
 from robots.metrics.pauses import LONGEST_UNSEEN_S
 from robots.metrics.plan import Threshold
-from robots.verdict.readings import Reading, percent_of
+from robots.verdict.readings import Reading, percent_of, player_rate
 from robots.verdict.thresholds import split_metric
+
+# A pause moves bytes from one of a player's seconds to the next. From this length, that second says nothing.
+_SPOILING_S = 0.1
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,12 @@ class Allowance:
         """The reading, as near to meeting the threshold as those faults allow."""
         is_floor, value = threshold.operator in (">", ">="), reading.value
         series, statistic = split_metric(threshold.metric)
-        if is_floor and (threshold.metric in ("count", "rps") or threshold.scope == "traffic"):
+        if reading.rates and statistic != "mean":
+            percent, spoiled = percent_of(statistic), min(self.paused / _SPOILING_S + self.held_up, 1)
+            percent += spoiled * (100 - percent if is_floor else -percent)
+            moved = 1 + _SPOILING_S * bool(self.paused)
+            value = (player_rate(reading.rates, f"p{percent}") or 0.0) * (moved if is_floor else 1 / moved)
+        elif is_floor and (threshold.metric in ("count", "rps") or threshold.scope == "traffic"):
             value /= (1 - self.paused) * (1 - self.held_up)
         elif is_floor and series == "gap" and reading.times and statistic != "mean":
             # Pushes that were kept waiting are read together, with no gap between them.

@@ -199,6 +199,9 @@ def _open_questions(run: Run) -> Iterator[str]:
             f"The robots heard nothing from {figures.clock(from_s)} to {figures.clock(to_s)} and waited for "
             f"nothing, so the server may have been frozen. {_MORE_EVIDENCE}"
         )
+    for name, plan in run.plan.pushes.items():
+        if plan.every_s and name not in run.totals.pushes:
+            yield f"The push {name} should come every {figures.latency(plan.every_s)}, but never came."
     time = run.totals.players
     if sum(time.overdue.values()) > run.players / 2:
         name = max(time.overdue, key=time.overdue.__getitem__)
@@ -251,8 +254,8 @@ def _scenario_faults(totals: Slice) -> Iterator[str]:
 
 
 def _push_warnings(run: Run) -> Iterator[str]:
-    for name in run.measured_pushes if run.totals.has_heard() else ():
-        if name not in run.totals.pushes:
+    for name, plan in run.measured_pushes.items() if run.totals.has_heard() else ():
+        if name not in run.totals.pushes and not plan.every_s:
             yield f"The push {name} never came, so nothing was measured of it."
         elif (feel := run.totals.feel.get(name)) and push_figures.is_mostly_untimed(feel):
             timed = figures.percent_short_of_all(push_figures.timed_share(feel))

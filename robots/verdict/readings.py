@@ -18,6 +18,8 @@ class Reading:
     value: float
     # The times that it is a statistic of, if it is one.
     times: Histogram | None = None
+    # Or the players' rates of bytes.
+    rates: Flow | None = None
     # What one event more adds to it, if it counts events.
     step: float = 0.0
     # How far the truth can be from it, and words that follow the figure to say why.
@@ -166,15 +168,11 @@ def _of_traffic(metric: str, name: str, totals: Slice, duration_s: float) -> Rea
     over_s = totals.players.played_ns / 1e9 if series else duration_s if metric.endswith(PER_SECOND) else 1
     if not size_bytes:
         return None
-    if series and name == ALL_TRAFFIC:
-        value = player_rate(flow, statistic)
-    else:
-        value = size_bytes / over_s if over_s else None
-    if value is None or not traffic.own_drops:
-        return None if value is None else Reading(value)
+    rates = flow if series and name == ALL_TRAFFIC else None
+    value = player_rate(rates, statistic) if rates else size_bytes / over_s if over_s else None
+    if value is None:
+        return None
     # What was dropped went uncounted, and may have been sent again.
-    doubt = value * traffic.own_drops / max(traffic.datagrams, 1)
-    remark = (
-        f" ± {figures.percent(traffic.own_drops / max(traffic.datagrams, 1))} for the generator's own drops"
-    )
-    return Reading(value, below=min(doubt, value), above=doubt, remark=remark)
+    share = traffic.own_drops / max(traffic.datagrams, 1)
+    remark = f" ± {figures.percent(share)} for the generator's own drops" if share else ""
+    return Reading(value, rates=rates, below=value * min(share, 1), above=value * share, remark=remark)

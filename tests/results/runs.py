@@ -2,10 +2,15 @@
 
 import random
 
+from robots.metrics.feel import Feel
 from robots.metrics.health import HealthSample
+from robots.metrics.histogram import Histogram
 from robots.metrics.journal import Journal
 from robots.metrics.plan import RunPlan
+from robots.metrics.players import PlayerTime
 from robots.metrics.recorder import Recorder
+from robots.metrics.slice import Slice
+from robots.metrics.traffic import RATE_SCALE, Flow, Traffic
 from robots.runs.conclusion import conclude
 from robots.verdict.soak_spec import SoakSpec
 from robots.verdict.thresholds import parse_threshold
@@ -35,6 +40,28 @@ class Play:
     def failures(self, count, kind="game_error", name="buy", message="sold_out", **details):
         for _ in range(count):
             self.recorder.failure(kind, name, message, **details)
+        return self
+
+    def snapshots(
+        self, count=200, gap_ms=50, delay_ms=20, size=100, own_drops=0, players=10, name="snapshot", **counts
+    ):
+        """One second in which each player sent 20 inputs of 10 bytes."""
+        gaps, delays = (
+            Histogram.of(each / 1000 for each in (ms if isinstance(ms, list) else [ms] * count))
+            for ms in (gap_ms, delay_ms)
+        )
+        flows = (
+            Flow(total, {message: total}, Histogram.of([total / players * RATE_SCALE] * players))
+            for message, total in (("input", 200 * players), (name, count * size))
+        )
+        measured = Slice(
+            sends={"input": 20 * players},
+            pushes={name: count},
+            feel={name: Feel(count, gap=gaps, delay=delays, **counts)},
+            traffic=Traffic(*flows, datagrams=count, own_drops=own_drops),
+            players=PlayerTime(played_ns=players * 10**9),
+        )
+        self.journal.add(measured)
         return self
 
     def tick(self, players=50, online=None, lag_s=0.001, cpu=0.2, busy=0.2, length_s=1, held_s=None):
