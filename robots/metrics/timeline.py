@@ -112,6 +112,11 @@ class Timeline(msgspec.Struct):
             self.ticks_per_window *= 2
         self.windows.append(tick)
 
+    @property
+    def traffic_windows(self) -> list[Window]:
+        """Bytes are counted up to a second late, so the last window also has those that were still due."""
+        return self.windows[:-1] or self.windows
+
     def window_at(self, at_s: float) -> Window | None:
         index = bisect_left(self.windows, at_s, key=lambda window: window.end_s)
         return self.windows[index] if index < len(self.windows) else None

@@ -64,7 +64,7 @@ def load_charts(run: Run) -> list[Chart]:
 
 
 def _traffic(run: Run) -> Iterator[tuple[str, list[Line]]]:
-    windows = run.timeline.windows
+    windows = run.timeline.traffic_windows
     sizes = {"received": [w.received_bytes for w in windows], "sent": [w.sent_bytes for w in windows]}
     for whose, spans_s in (
         ("all players", [w.length_s for w in windows]),

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from statistics import fmean
 
 from robots.metrics import push_figures, timeline
-from robots.metrics.feel import PUSH
+from robots.metrics.feel import PUSH, Feel
 from robots.metrics.plan import Check, SoakLimits
 from robots.metrics.run import CheckResult, Run
 from robots.verdict.growth import MAX_DRIFTS_NAMED, GrowthChecks, Kind, Outcome, Series, rise_of
@@ -66,7 +66,11 @@ class DriftChecks:
                 doubts["the clocks of the machines may differ by that much"] = 2 * max(
                     (error_s for _, error_s in errors_s), default=0.0
                 )
+            loss = push_figures.loss(self._run.totals.feel.get(name, Feel())) or 0.0
             for percent in push_figures.PERCENTILES:
+                # With a steady loss of 1%, chance decides whether a second's p99 is one beat or two.
+                if series == "gap" and 1 / 2 < loss / (1 - percent / 100) < 2:
+                    continue
                 points = push_figures.percentiles(self._windows, name, series, percent)
                 yield Series(
                     f"{series}.p{percent} of {PUSH}{name}",
@@ -98,7 +102,8 @@ class DriftChecks:
         return points
 
     def _traffic(self) -> Outcome:
-        windows = [window for window in self._windows if window.played_s]
+        until_s = max((window.end_s for window in self._run.timeline.traffic_windows), default=0.0)
+        windows = [window for window in self._windows if window.played_s and window.end_s <= until_s]
         activity = [(each.middle_s, (each.requests + each.sends) / each.played_s) for each in windows]
         series = []
         for direction in ("received", "sent"):

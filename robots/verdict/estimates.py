@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import pairwise
+from statistics import linear_regression
 
 from robots.metrics import push_figures
 from robots.metrics.histogram import Histogram
@@ -19,6 +20,8 @@ BATCHES = 10
 # Student's t for 99%, by the number of batches.
 _T = {3: 9.92, 4: 5.84, 5: 4.60, 6: 4.03, 7: 3.71, 8: 3.50, 9: 3.36, 10: 3.25}
 _MOST_MEMORY = 0.8
+# Batches lie on a line if less than this share of their variance is off it.
+_OFF_A_LINE = 0.15
 
 Estimate = tuple[float, float, float]  # The low end, the figure and the high end.
 
@@ -59,7 +62,7 @@ def loss(run: Run, name: str) -> Estimate:
 
 def player_bytes(run: Run, direction: str) -> Estimate:
     """A second of play."""
-    traffic, windows = run.totals.traffic, run.timeline.windows
+    traffic, windows = run.totals.traffic, run.timeline.traffic_windows
     figure = getattr(traffic, direction).total / (run.totals.players.played_ns / 1e9)
     reach = _reach([(getattr(window, f"{direction}_bytes"), window.played_s) for window in windows])
     reach += figure * traffic.own_drops / max(traffic.datagrams, 1)
@@ -78,6 +81,11 @@ def _reach(parts: Sequence[tuple[float, float]]) -> float:
     ratio = sum(amount for amount, _ in sums) / whole
     noise = [amount - ratio * base for amount, base in sums]
     squares = sum(each**2 for each in noise)
+    slope, offset = linear_regression(range(count), noise)
+    around_line = [each - slope * index - offset for index, each in enumerate(noise)]
+    # A figure that climbs all through the run is not noisy for that.
+    if count == BATCHES and (rest := sum(each**2 for each in around_line)) < _OFF_A_LINE * squares:
+        noise, squares = around_line, rest
     # In a short run, a mood of the network outlasts a batch, and neighbours tell less than two would.
     memory = min(max(sum(a * b for a, b in pairwise(noise)) / (squares or 1), 0.0), _MOST_MEMORY)
     return _T[count] * math.sqrt(squares * count / (count - 1) * (1 + memory) / (1 - memory)) / whole

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from statistics import median
 from typing import TYPE_CHECKING
 
@@ -254,7 +254,9 @@ def _is_lasting(kind: Kind, series: Series, trend: "Trend") -> bool:
     if kind.wanders and trend.shape in LEAST_STRENGTH:
         from robots.verdict.trends import strength
 
-        return strength(series.points, trend) >= LEAST_STRENGTH[trend.shape]
+        # A noisy slope can look like a step, which then fits it badly.
+        readings = [trend, replace(trend, shape="risen")] if trend.shape == "step" else [trend]
+        return any(strength(series.points, each) >= LEAST_STRENGTH[each.shape] for each in readings)
     return trend.shape in shapes
 
 

@@ -35,6 +35,7 @@ def drifts(result):
         (lambda x: {"lost": round(20 * x)}, "loss_drift"),
         (lambda x: {"delay_ms": 20 + 60 * (x > 0.6)}, "delay_drift"),
         (lambda x: {"size": round(100 + 200 * x)}, "traffic_drift"),
+        (lambda x: {"lost": 2, "gap_ms": [50] * 197 + [50 + 50 * (x > 0.6)] + [100] * 2}, None),
         (lambda x: {"lost": 2 + 60 * (x == 0.9), "gap_ms": 50 + 5 * x}, None),
     ],
 )
@@ -114,6 +115,7 @@ def baseline():
     ("second", "worse"),
     [
         (lambda x: {"lost": 6}, {"loss"}),
+        (lambda x: {"lost": round(1 + 20 * x)}, {"loss"}),
         (lambda x: {"gap_ms": [50] * 190 + [200] * 10}, {"gap.p99"}),
         (lambda x: {"delay_ms": 30}, {"delay.p50", "delay.p95", "delay.p99"}),
         (lambda x: {"size": 150}, {"bytes received"}),
