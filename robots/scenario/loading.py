@@ -13,6 +13,7 @@ from robots.scenario.cells import refuse_leading_zeros
 from robots.scenario.crosschecks import check_references, used_columns
 from robots.scenario.encodings import Encodings
 from robots.scenario.endpoints import LAUNCH_PORT, build_endpoints
+from robots.scenario.field_reads import check_field_reads
 from robots.scenario.filling import fill_settings
 from robots.scenario.finding import DEFAULT_FILE, find_scenario
 from robots.scenario.fingerprint import fingerprint
@@ -35,6 +36,7 @@ from robots.scenario.source import Source
 from robots.scenario.spec import FORMAT, ScenarioSpec, TargetSpec
 from robots.scenario.thresholds import build_thresholds
 from robots.scenario.unused_settings import check_unused_settings
+from robots.scenario.walking import build_walking, check_walking
 from robots.system.secrets import add_names, redact, remember_in
 from robots.verdict.soak_spec import SoakSpec
 
@@ -98,6 +100,8 @@ def _load(path: Path, host: str | None, settings: tuple[str, ...], problems: Pro
     playbook = _playbook(name, spec, target, links)
     named = links.unchecked_words()
     check_references(playbook, named, links)
+    check_walking(playbook, links)
+    check_field_reads(playbook, named, links)
     thresholds = build_thresholds(playbook, check_reach(playbook, named, links), named, links)
     check_push_measures(playbook, links)
     _check_numbers(playbook, spec.load, source)
@@ -189,6 +193,7 @@ def _playbook(name: str, spec: ScenarioSpec, target: TargetSpec, links: Links) -
         accounts=accounts,
         vars=spec.vars,
         plugin_files=links.imported.files,
+        walking=build_walking(spec.walking, links),
     )
 
 
