@@ -87,3 +87,10 @@ def test_the_nightly_script_holds_each_night_to_the_last_that_passed(tmp_path):
     (tmp_path / "nights" / rows[0]["run"]).rename(tmp_path / "pruned")
     third = night()
     assert (third.returncode, "is gone" in third.stderr) == (0, True), third.stdout + third.stderr
+
+
+def test_the_thresholds_on_their_reference_page_can_be_read():
+    page = (ROOT / "docs/reference/thresholds.md").read_text(encoding="utf-8")
+    written = [yaml.safe_load(block)["thresholds"] for block in blocks(page, "yaml")]
+    limits = [parse_threshold(key, text) for each in written for key, texts in each.items() for text in texts]
+    assert {limit.scope for limit in limits} == {"push", "traffic"}
