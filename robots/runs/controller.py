@@ -13,7 +13,7 @@ from robots.behaviour.definitions import MAIN
 from robots.cluster.base import Cluster, ClusterError, Reports
 from robots.generator.process import ProcessReport, ProcessSettings
 from robots.metrics.journal import Journal
-from robots.metrics.plan import RunPlan
+from robots.metrics.plan import PushPlan, RunPlan
 from robots.metrics.run import Result, Run
 from robots.metrics.slice import Slice
 from robots.runs.conclusion import conclude
@@ -133,6 +133,10 @@ class RunController:
             kind=self._config.kind,
             processes=self._cluster.size,
             thresholds=scenario.thresholds,
+            pushes={
+                name: PushPlan(each.every_s, bool(each.sequence), bool(each.delay))
+                for name, each in scenario.playbook.push_measures.items()
+            },
             fingerprint=scenario.fingerprint,
             load=schedule.describe(),
             outline=scenario.outline,

@@ -236,7 +236,7 @@ class ScenarioSpec(Spec):
     load: LoadSpec = LoadSpec()
     """How many robots, how fast and for how long."""
     thresholds: dict[Name, Annotated[tuple[str, ...], one_or_many()]] = Field(default_factory=dict)
-    """What must hold for a pass, by "*", each, a request's name, timer:NAME, counter:NAME or rate:NAME."""
+    """What must hold, by "*", each, a request, or timer:, counter:, rate:, push: or traffic:NAME."""
     soak: SoakSpec = SoakSpec()
     """The limits of `sparring soak`."""
 
