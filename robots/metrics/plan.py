@@ -6,12 +6,16 @@ import msgspec
 
 from robots.metrics.outline import Outline
 
-Scope = Literal["all", "each", "request", "timer", "counter", "rate"]
+Scope = Literal["all", "each", "request", "timer", "counter", "rate", "push", "traffic"]
 Check = Literal[
     "memory_leak",
     "descriptor_leak",
     "gauge_growth",
     "latency_drift",
+    "gap_drift",
+    "loss_drift",
+    "delay_drift",
+    "traffic_drift",
     "stall",
     "stuck_robots",
     "session_leak",
@@ -24,8 +28,16 @@ class Threshold(msgspec.Struct, frozen=True):
     name: str
     metric: str
     operator: str
-    limit: float  # In seconds, as a share of 1, or as a plain number.
+    limit: float  # In seconds, in bytes, as a share of 1, or as a plain number.
     text: str
+
+
+class PushPlan(msgspec.Struct, frozen=True):
+    """What is measured of a push."""
+
+    every_s: float | None = None
+    has_sequence: bool = False
+    has_delay: bool = False
 
 
 class Growth(msgspec.Struct, frozen=True):
@@ -47,6 +59,10 @@ class SoakLimits(msgspec.Struct, frozen=True):
     descriptors: Growth
     gauge: Growth
     latency: Growth
+    gap: Growth = Growth(0.005, 0.3)
+    delay: Growth = Growth(0.005, 0.3)
+    loss: Growth = Growth(0.005, 0.3)
+    traffic: Growth = Growth(256, 0.3)
     warmup_s: float | None = None  # None: a share of however long the run turns out to be.
     gauges: tuple[str, ...] = ()
     require: tuple[Check, ...] = ()
@@ -61,6 +77,7 @@ class RunPlan(msgspec.Struct, frozen=True, kw_only=True):
     kind: Literal["run", "soak", "capacity"] = "run"
     processes: int = 1
     thresholds: tuple[Threshold, ...] = ()
+    pushes: dict[str, PushPlan] = {}
     fingerprint: str = ""
     load: dict[str, Any] = {}
     outline: Outline = Outline()
