@@ -7,6 +7,7 @@ once per request that it cuts off, or once if there is none. Methods count their
 
 from __future__ import annotations
 
+from functools import partial
 from math import inf
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
@@ -47,9 +48,9 @@ _HEARD, _SENT, _REQUEST = SignKind.HEARD.value, SignKind.SENT.value, Wait.REQUES
 class Connection(Receiver):
     __slots__ = (
         "_accounting", "_alarm", "_close_is_expected", "_context", "_endpoint", "_history", "_inbox",
-        "_is_unheard", "_lifecycle", "_loss", "_opened_at", "_opening", "_pacer", "_pushes",
-        "_recorder", "_runtime", "_signs_due_at", "_unreadable_at", "_waiter", "_waiting_call",
-        "exchange", "has_sent_one_way", "inbox_serial", "is_open", "is_playing", "meters", "sent_at",
+        "_is_unheard", "_lifecycle", "_loss", "_opened_at", "_opening", "_pacer", "_pushes", "_recorder",
+        "_runtime", "_signs_due_at", "_unreadable_at", "_waiter", "_waiting_call", "exchange",
+        "has_sent_one_way", "inbox_serial", "is_open", "is_playing", "meters", "sent_at",
     )  # fmt: skip
 
     def __init__(
@@ -72,6 +73,8 @@ class Connection(Receiver):
             self._recorder.pauses, perf_counter(), self._recorder.sent_bytes, self._recorder.received_bytes,
             runtime.robot,
         )  # fmt: skip
+        if self._context.delays.keyed:
+            self.exchange.tell_sends(partial(self._context.delays.note_sent, runtime.robot))
         self._alarm = Alarm(self._on_alarm)
         self._opened_at = opened_at
         self._opening: Request | None = None
@@ -89,7 +92,7 @@ class Connection(Receiver):
         self.is_open = True
         # Its handshake and login are done, and it is still open.
         self.is_playing = False
-        self.meters = self._pushes.new_meters(endpoint)
+        self.meters = self._pushes.new_meters(endpoint, opened_at)
         transport.start(self)
         runtime.data_usage.opened(transport)
 

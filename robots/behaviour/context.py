@@ -11,6 +11,7 @@ from typing import Any
 
 from robots.ai import Route
 from robots.behaviour.definitions import Endpoint, Playbook, Stream
+from robots.behaviour.delays import Delays
 from robots.behaviour.history import DIRECTIONS, History, Shapes
 from robots.behaviour.lifecycle import Lifecycle
 from robots.behaviour.machine import RobotMachine
@@ -53,6 +54,7 @@ class RunContext:
         self.lasting = {name for fact in facts for name in fact.lasting}
         self.clock = SharedClock()
         measures = playbook.push_measures
+        self.delays = Delays(measures, self.clock, recorder)
         self.is_real_time = bool(measures) or any(kind.all_streams for kind in playbook.types.values())
         # The messages that end a rhythm.
         self.rhythm_ends = frozenset(name for measure in measures.values() for name in measure.until)
@@ -61,6 +63,8 @@ class RunContext:
         self.longest_first_push_s: dict[tuple[str, str], float] = {}
         # The connection on which each measured push comes.
         self.push_sources: dict[str, str] = {}
+        # Those that have been seen to keep coming while a robot sent no inputs.
+        self.unprompted_pushes: set[str] = set()
         # Other pushes need not be decoded.
         self.wanted = None if self.open_ended else frozenset(self.awaited | _names_read(playbook))
         self._headers = {

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from robots.behaviour.definitions import Endpoint, Playbook, PushMeasure, PushRule
 from robots.files import quote, suggest
+from robots.scenario.delays import build_delay
 from robots.scenario.links import Links
 from robots.scenario.realtime_spec import PushSpec
 from robots.wire import Protocol
@@ -25,7 +26,7 @@ def build_push_measures(specs: Mapping[str, PushSpec]) -> dict[str, PushMeasure]
             sequence=spec.sequence.field if spec.sequence else None,
             step=spec.sequence.step if spec.sequence else None,
             wrap=spec.sequence.wrap if spec.sequence else None,
-            delay=spec.delay,
+            delay=build_delay(spec.delay),
             during=frozenset(spec.during),
             until=frozenset(spec.until),
         )

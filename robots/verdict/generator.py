@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from robots.metrics import figures
 from robots.metrics.health import STARVED_SHARE
 from robots.metrics.run import Run, ThresholdResult
-from robots.verdict.thresholds import Allowance
+from robots.verdict.allowance import Allowance
 
 # A pause this long shows in the slowest latencies, so a reader should know whose it was.
 NOTABLE_LAG_S = 0.25
@@ -14,6 +14,7 @@ _UNSEEN_RATIO = 2
 
 
 def allowance(run: Run) -> Allowance:
+    """For its pauses."""
     if not run.duration_s:
         return Allowance()
     late_s = max((health.late_s for health in run.generators.values()), default=0.0)
