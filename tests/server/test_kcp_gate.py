@@ -91,7 +91,7 @@ def test_conversations_are_bounded_and_idle_ones_are_reaped(monkeypatch):
     asyncio.run(asyncio.wait_for(play(), PATIENCE_S))
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_taken_udp_port_leaves_the_server_on_tcp():
     with socket.socket(type=socket.SOCK_DGRAM) as squatter:
         squatter.bind(("127.0.0.1", port := free_port()))

@@ -87,8 +87,9 @@ def freeze(server):
     server.process.send_signal(signal.SIGCONT)
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("transport", ["tcp", "kcp"])
+@pytest.mark.parametrize(
+    "transport", [pytest.param("tcp", marks=pytest.mark.long), pytest.param("kcp", marks=pytest.mark.slow)]
+)
 def test_the_realtime_starter_measures_snapshots_through_a_storm(tmp_path, transport):
     if transport == "kcp":
         pytest.importorskip("kcp")

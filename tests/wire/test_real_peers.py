@@ -130,4 +130,4 @@ def test_on_a_bad_network_enet_loses_only_what_is_unreliable(enet_echo, tmp_path
         scenario = enet_scenario(tmp_path, f"enet://127.0.0.1:{relay}")
         summary = passed(sparring("run", scenario, *BRIEF, "--seed", 1, out=tmp_path / "out"))
     # An input crosses the relay twice, so 15% are lost. The bounds are over four standard errors away.
-    assert 0.06 < 1 - summary["pushes"]["input"]["count"] / summary["sent"]["input"] < 0.26
+    assert 0.06 < 1 - summary["pushes"]["input"]["count"] / summary["sends"]["input"]["count"] < 0.26
