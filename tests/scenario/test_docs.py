@@ -6,7 +6,7 @@ import yaml
 from pydantic import TypeAdapter
 
 from robots.cli import main
-from robots.scenario import spec
+from robots.scenario import realtime_spec, spec
 from tests.support import ROOT
 
 PAGE = (ROOT / "docs/reference/scenario.md").read_text(encoding="utf-8")
@@ -20,6 +20,8 @@ MODELS = {
     "`reconnect`": spec.ReconnectSpec,
     "`robots`": spec.RobotSpec,
     "`states`": spec.StateSpec,
+    "`streams`": realtime_spec.StreamSpec,
+    "`sequence`": realtime_spec.SequenceSpec,
     "`party`": spec.PartySpec,
     "`pushes`": spec.PushSpec,
     "`accounts`": spec.AccountsSpec,
