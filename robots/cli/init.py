@@ -13,6 +13,7 @@ class Template(StrEnum):
     EMBEDDED = "embedded"
     PROTOBUF = "protobuf"
     WEBSOCKET = "websocket"
+    REALTIME = "realtime"
 
 
 def command(
@@ -20,7 +21,8 @@ def command(
     template: Annotated[
         Template,
         typer.Option(
-            case_sensitive=False, help="The embedded game, protobuf over TCP, or JSON over WebSocket."
+            case_sensitive=False,
+            help="The embedded game, protobuf over TCP, JSON over WebSocket, or real-time streams.",
         ),
     ] = Template.EMBEDDED,
 ) -> None:
@@ -36,7 +38,7 @@ def command(
     typer.echo("\nNext:")
     if template is Template.PROTOBUF and not find_spec("grpc_tools"):
         typer.echo("  install Sparring's `protobuf` extra")
-    if template is not Template.EMBEDDED:
+    if template not in (Template.EMBEDDED, Template.REALTIME):
         typer.echo(f"  describe your server in {scenario}")
     for step in ("check", "trace", "run"):
         typer.echo(f"  sparring {step} {scenario}")

@@ -92,7 +92,7 @@ def test_graph_draws_a_behaviour_tree(cli, shop):
     assert all(word in out for word in ("guard", "selector", "flee", "patrol"))
 
 
-@pytest.mark.parametrize("template", ["embedded", "protobuf", "websocket"])
+@pytest.mark.parametrize("template", ["embedded", "protobuf", "websocket", "realtime"])
 def test_a_new_project_passes_check_and_its_schemas(cli, template):
     assert cli("init", "new/game", "--template", template)[0] == 0
     code, _, err = cli("check", "new/game")
