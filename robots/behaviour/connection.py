@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 from robots.behaviour.definitions import MAIN, Endpoint
 from robots.behaviour.errors import Retire
 from robots.behaviour.expecting import note_open_wait, time_out
-from robots.behaviour.values import timed_getter
+from robots.behaviour.values import TimedValue
 from robots.client.errors import (
     ConnectFailed,
     Disconnected,
@@ -181,7 +181,7 @@ class Connection(Receiver):
 
     def send_streamed(self, name: str, body: Any, now: float) -> None:
         """No row waits for what answers it, so it starts no measured time."""
-        self._history.append(("sent", name, body))
+        self._history.append_repeated(("sent", name, body))
         self.exchange.send(name, body, None)
         self._recorder.sent(name)
         if now >= self._signs_due_at[_SENT]:
@@ -226,7 +226,8 @@ class Connection(Receiver):
 
     def start_heartbeats(self) -> None:
         if self._endpoint.heartbeat and self.is_open:
-            body = timed_getter(self._endpoint.heartbeat.body, self._runtime.robot)
+            robot = self._runtime.robot
+            body = partial(TimedValue(self._endpoint.heartbeat.body).getter_for(robot), robot)
             self.exchange.start_heartbeats(body, perf_counter())
             self._set_alarm()
 

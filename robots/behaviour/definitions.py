@@ -11,6 +11,7 @@ from robots.behaviour.coordination import TypeShare
 if TYPE_CHECKING:
     from robots.behaviour.flow import Jump
     from robots.behaviour.robot import Robot
+    from robots.behaviour.values import TimedValue
     from robots.behaviour.walking import Walk, Walking
     from robots.client.requests import Heartbeat, Request
     from robots.files import Location
@@ -108,7 +109,7 @@ def rows_from(entries: Iterable[object], rows: Mapping[str, Row]) -> Iterator[Ro
 class Stream:
     send: str
     every_s: float
-    body: Any = None
+    body: TimedValue
     connection: str = MAIN
     when: Condition | None = None
 

@@ -5,6 +5,7 @@ cdef class PushMeter:
     cdef GapMeter _gaps
     cdef Sequence _sequence
     cdef list _keys
+    cdef readonly bint has_rhythm
     cdef object _delay, _measure, _name, _rhythms, _runtime, _samples, _source
     cdef bint _has_complained, _is_due, _uses_seq
 

@@ -35,7 +35,7 @@ class PushMeter:
 
     __slots__ = (
         "_delay", "_gaps", "_has_complained", "_is_due", "_keys", "_measure", "_name", "_rhythms", "_runtime",
-        "_samples", "_sequence", "_source", "_uses_seq",
+        "_samples", "_sequence", "_source", "_uses_seq", "has_rhythm",
     )  # fmt: skip
 
     def __init__(
@@ -57,6 +57,7 @@ class PushMeter:
             self._sequence = Sequence(measure.step, wrap, measure.every_s)
         self._has_complained = False
         self._gaps = GapMeter(runtime, name, measure, measure.every_s) if measure.every_s else None
+        self.has_rhythm = bool(measure.every_s)
         self._is_due = False
 
     def add(self, push: Message, now: float) -> int:

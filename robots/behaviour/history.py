@@ -14,6 +14,7 @@ from robots.wire.message import plain
 
 # What an error example shows of the traffic before it.
 RECENT_MESSAGES = 6
+_REPEATS_KEPT = 2
 # Searching every message for secrets would cost more than reading it.
 SAMPLES_OF_A_NAME = 20
 _MAX_NAMES = 10_000
@@ -62,7 +63,7 @@ DIRECTIONS = ("sent", "reply", "push")
 
 
 class History:
-    __slots__ = ("_entries", "_last_secret", "_lifecycle", "_shapes")
+    __slots__ = ("_entries", "_last_secret", "_lifecycle", "_repeated", "_shapes")
 
     def __init__(self, shapes: Shapes, lifecycle: Lifecycle) -> None:
         self._entries: deque[Entry] = deque(maxlen=RECENT_MESSAGES)
@@ -70,12 +71,25 @@ class History:
         self._lifecycle = lifecycle
         # Many games want the robot's token in every request.
         self._last_secret: Any = None
+        # How many of the last entries are of a stream or a rhythm.
+        self._repeated = 0
 
     def __iter__(self) -> Iterator[Entry]:
         return iter(self._entries)
 
     def append(self, entry: Entry) -> None:
         self._entries.append(entry)
+        self._repeated = 0
+        self._learn(entry)
+
+    def append_repeated(self, entry: Entry) -> None:
+        """For a stream or a rhythm. A few stand for all, or they would push out what led to an error."""
+        if self._repeated < _REPEATS_KEPT:
+            self._repeated += 1
+            self._entries.append(entry)
+        self._learn(entry)
+
+    def _learn(self, entry: Entry) -> None:
         by_name = self._shapes[entry[0]]
         shape, body = by_name.get(entry[1]), entry[2]
         if (

@@ -1,3 +1,6 @@
+cimport cython
+
+from robots.behaviour.feel cimport PushMeter
 from robots.behaviour.history cimport History
 from robots.behaviour.inbox cimport Inbox
 from robots.metrics.recorder cimport Recorder
@@ -9,6 +12,7 @@ cdef class PushReader:
     cdef Inbox _inbox
     cdef object _awaited, _context, _handlers, _robot, _rules, _runtime
 
+    @cython.locals(meter=PushMeter)
     cpdef receive(self, push, read_at, dict meters)
     cpdef note_passed(self, name, now)
 

@@ -87,14 +87,17 @@ class PushReader:
         if not push.known:
             self._recorder.unknown(name)
             return
-        kind = NEWEST
+        kind, meter = NEWEST, None
         if meters:
             meter = meters.get(name)
             if meter is not None and (kind := meter.add(push, read_at)) == COPY:
                 return
             self.note_passed(name, read_at)
         self._recorder.push(name)
-        self._history.append(("push", name, body))
+        if meter is not None and meter.has_rhythm:
+            self._history.append_repeated(("push", name, body))
+        else:
+            self._history.append(("push", name, body))
         try:
             # What is kept must not go back in time.
             if name in self._rules and kind != STALE:

@@ -4,6 +4,8 @@ Servers repeat a stamp until they have a newer one, so only its first sight on a
 A stamp that was made before the robot could see it is no delay at all.
 """
 
+from array import array
+from bisect import bisect_left, insort
 from math import inf, isfinite
 from typing import Any
 
@@ -80,8 +82,8 @@ class StampMeter:
         self._is_new = push.has_rhythm
         self._last: Any = ABSENT
         self._opened = self._newest = int(push.clock.time_s(opened_at) * 1e6) - 1
-        self._seen: set[int] = set()
-        self._seen_earlier: set[int] | frozenset[int] = _NOTHING
+        # In order. Nearly every stamp is the newest, and sets of them would be most of a robot's memory.
+        self._seen, self._seen_earlier = array("q"), array("q")
         self._forget_at = opened_at + REMEMBERED_S
         # The newest of the stamps that it no longer remembers.
         self._forgotten = 0
@@ -162,10 +164,14 @@ class StampMeter:
             self._refuse(_too_large(stamp))
             return 0
         push.has_fine_stamps = True
-        if stamp <= self._opened or stamp in self._seen:
+        is_known, forgotten = False, self._forgotten
+        if stamp > self._newest:
+            self._seen.append(stamp)
+        elif stamp <= self._opened or _holds(self._seen, stamp):
             return 0
-        self._seen.add(stamp)
-        is_known, forgotten = stamp in self._seen_earlier, self._forgotten
+        else:
+            insort(self._seen, stamp)
+            is_known = _holds(self._seen_earlier, stamp)
         if read_at >= self._forget_at or len(self._seen) >= MAX_REMEMBERED:
             self._forget(read_at)
         if stamp > self._newest:
@@ -195,8 +201,11 @@ class StampMeter:
             push.timings.doubted.append((stamp, delay_s))
 
     def _forget(self, now: float) -> None:
-        self._forgotten = max(self._forgotten, max(self._seen_earlier - self._seen, default=0))
-        self._seen_earlier, self._seen = self._seen, set()
+        for stamp in reversed(self._seen_earlier):
+            if not _holds(self._seen, stamp):
+                self._forgotten = max(self._forgotten, stamp)
+                break
+        self._seen_earlier, self._seen = self._seen, array("q")
         self._forget_at = now + REMEMBERED_S
 
     def _note_presence(self, values: list[Any], body: Any) -> None:
@@ -213,6 +222,11 @@ class StampMeter:
         if not self._has_complained:
             self._has_complained = True
             self._accounting.fail(ScriptError(self._push.describe(fault)), PUSH + self._push.name)
+
+
+def _holds(stamps: "array[int]", stamp: int) -> bool:
+    at = bisect_left(stamps, stamp)
+    return at < len(stamps) and stamps[at] == stamp
 
 
 def _number(value: Any) -> int | None:

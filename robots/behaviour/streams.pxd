@@ -7,8 +7,8 @@ from robots.client.loop cimport Alarm
 cdef class Sender:
     cdef Alarm _alarm
     cdef Lifecycle _lifecycle
-    cdef dict _connections
-    cdef object _connection, _held_by, _name, _read_body, _runtime, _stream, _when
+    cdef Connection _connection
+    cdef object _held_by, _name, _read_body, _robot, _runtime, _stream, _when
     cdef double _due_at, _every_s
     cdef bint _has_failed, _has_sent, _is_running
 

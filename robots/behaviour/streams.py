@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING
 
 from robots.behaviour.definitions import Stream
 from robots.behaviour.errors import MissingValue, Retire
-from robots.behaviour.values import timed_getter
 from robots.client.errors import ScriptError
 from robots.client.loop import Alarm
 
 if TYPE_CHECKING:
+    from robots.behaviour.connection import Connection
     from robots.behaviour.runtime import Runtime
 
 # Beats that the generator is later for than this are left out, since a burst of them is no player's load.
@@ -26,20 +26,20 @@ class Sender:
     """One stream of one robot."""
 
     __slots__ = (
-        "_alarm", "_connection", "_connections", "_due_at", "_every_s", "_has_failed", "_has_sent",
-        "_held_by", "_is_running", "_lifecycle", "_name", "_read_body", "_runtime", "_stream", "_when",
+        "_alarm", "_connection", "_due_at", "_every_s", "_has_failed", "_has_sent", "_held_by", "_is_running",
+        "_lifecycle", "_name", "_read_body", "_robot", "_runtime", "_stream", "_when",
     )  # fmt: skip
 
     def __init__(self, runtime: Runtime, stream: Stream) -> None:
         self._runtime = runtime
         self._lifecycle = runtime.lifecycle
-        self._connections = runtime.connections.by_name
         self._stream = stream
         self._name = stream.send
-        self._connection = stream.connection
+        self._connection: Connection | None = None
         self._every_s = stream.every_s
         self._when = stream.when
-        self._read_body = timed_getter(stream.body, runtime.robot)
+        self._read_body = stream.body.getter_for(runtime.robot)
+        self._robot = runtime.robot
         self._alarm = Alarm(self._on_alarm)
         self._due_at = -inf
         self._is_running = False
@@ -91,16 +91,18 @@ class Sender:
         self._alarm.set(self._due_at)
 
     def _send(self, now: float) -> None:
-        connection = self._connections.get(self._connection)
+        connection = self._connection
+        if connection is None or not connection.is_playing:
+            connection = self._connection = self._runtime.connections.by_name.get(self._stream.connection)
         if connection is None or not connection.is_playing:
             self._has_sent = False
-            self._held_by = f'connection "{self._connection}" was not open.'
+            self._held_by = f'connection "{self._stream.connection}" was not open.'
             return
         if self._when is not None and not self._runtime.pushes.outside_turn(self._when):
             self._has_sent = False
             self._held_by = ""
             return
-        connection.send_streamed(self._name, self._read_body(), now)
+        connection.send_streamed(self._name, self._read_body(self._robot), now)
         if not self._has_sent:
             self._has_sent = True
             self._runtime.context.started_streams.add(self._stream)

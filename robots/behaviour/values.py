@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
 from operator import attrgetter
 from random import Random
 from time import perf_counter
@@ -119,21 +118,27 @@ def getter(value: Any) -> Getter:
     return lambda robot: value
 
 
-def timed_getter(value: Any, robot: Robot) -> Callable[[], Any]:
-    """For what a timer sends. Its draws have their own stream, or timing would shift the robot's choices."""
-    read = getter(value)
-    if not any(reference[0] == "random" for reference in references(value)):
-        return partial(read, robot)
-    own = Random(robot.random.getrandbits(128))
+class TimedValue:
+    """What a timer sends. Its draws have their own stream, or timing would shift the robot's choices."""
 
-    def fill() -> Any:
-        usual, robot.random = robot.random, own
-        try:
-            return read(robot)
-        finally:
-            robot.random = usual
+    def __init__(self, value: Any) -> None:
+        self._read = getter(value)
+        self._has_draws = any(reference[0] == "random" for reference in references(value))
 
-    return fill
+    def getter_for(self, robot: Robot) -> Getter:
+        read = self._read
+        if not self._has_draws:
+            return read
+        own = Random(robot.random.getrandbits(128))
+
+        def fill(robot: Robot) -> Any:
+            usual, robot.random = robot.random, own
+            try:
+                return read(robot)
+            finally:
+                robot.random = usual
+
+        return fill
 
 
 def url_getter(url: str) -> Getter:

@@ -15,14 +15,14 @@ cdef class Exchange:
     cdef readonly bint is_ready
     cdef Reader _reader
     cdef ByteCounter _received, _sent
-    cdef frozenset _numbered_pushes
+    cdef frozenset _rhythms
     cdef object _wrapper
     cdef Strays _strays
     cdef object _outgoing
     cdef object _answers, _beat_body, _encode, _given_up, _heartbeat, _pauses, _protocol, _robot, _silence_s
     cdef long long _last_number, _number
     cdef double _beat_at, _timeout_s
-    cdef bint _answers_heartbeats, _has_named_replies, _uses_seq
+    cdef bint _always_sends_seq, _answers_heartbeats, _has_named_replies, _uses_seq
 
     @cython.locals(is_numbered=bint)
     cpdef request(self, Request request, body)

@@ -45,9 +45,9 @@ Event = Request | Message | Failure | ChannelError
 
 class Exchange:
     __slots__ = (
-        "_answers", "_answers_heartbeats", "_beat_at", "_beat_body", "_encode", "_given_up",
-        "_has_named_replies", "_heartbeat", "_last_number", "_number", "_numbered_pushes", "_outgoing",
-        "_pauses", "_protocol", "_reader", "_received", "_robot", "_sent", "_silence_s", "_strays",
+        "_always_sends_seq", "_answers", "_answers_heartbeats", "_beat_at", "_beat_body", "_encode",
+        "_given_up", "_has_named_replies", "_heartbeat", "_last_number", "_number", "_outgoing", "_pauses",
+        "_protocol", "_reader", "_received", "_rhythms", "_robot", "_sent", "_silence_s", "_strays",
         "_timeout_s", "_uses_seq", "_wrapper", "channel", "heard_at", "is_ready", "pending", "transport",
     )  # fmt: skip
 
@@ -79,7 +79,8 @@ class Exchange:
         # In the order of sending. Without sequence numbers on the wire, its keys stay local.
         self.pending: dict[int, Request] = {}
         self._uses_seq = bool(protocol.max_seq)
-        self._numbered_pushes = protocol.numbered_pushes
+        self._rhythms = protocol.rhythms
+        self._always_sends_seq = protocol.always_sends_seq
         self._has_named_replies = protocol.has_named_replies
         self._last_number = min(protocol.max_seq or _MOST_NUMBERS, _MOST_NUMBERS)
         self._number = 0
@@ -125,9 +126,9 @@ class Exchange:
     def send(self, name: str, body: Any, stamped: Stamped | None) -> None:
         """A message that has no reply."""
         number = 0
-        if self._protocol.always_sends_seq:
+        if self._always_sends_seq:
             self._number = self._number % self._last_number + 1
-            number = self._free_number()
+            number = self._free_number() if self.pending else self._number
         self.transport.write(self._frame(name, body, number), stamped, name)
 
     def send_handshake(self) -> None:
@@ -162,7 +163,9 @@ class Exchange:
                 self._received.add_frame(message.name, message.size)
                 events.append(self._answer(message, now))
                 continue
-            if message.seq and self._uses_seq and message.name not in self._numbered_pushes:
+            if message.seq and message.name in self._rhythms and not self._is_named_reply(message):
+                request = None
+            elif message.seq and self._uses_seq:
                 request = self.pending.pop(message.seq, None)
             else:
                 request = self._take_by_name(message, now) if self.pending else None
@@ -303,6 +306,10 @@ class Exchange:
                 return number
         return None
 
+    def _is_named_reply(self, message: Message) -> bool:
+        request = self.pending.get(message.seq)
+        return request is not None and self._reply_name(request) == message.name
+
     def _reply_name(self, request: Request) -> str:
         call = request.call
         if request.wait is _HEARTBEAT and self._heartbeat and self._heartbeat.is_bare:
@@ -319,6 +326,8 @@ class Exchange:
         return request is None or self._reply_name(request) != message.name
 
     def _unasked(self, message: Message, data: bytes, now: float) -> Message:
+        if message.name in self._rhythms:
+            return message
         if self._given_up and message.seq in self._given_up:
             self._given_up.remove(message.seq)
             if self._strays is not None:

@@ -189,3 +189,6 @@ class _ToldMessages(History):
         super().append(entry)
         self.learn_secrets()
         self._tracer.tell(_DETAIL, describe_message(*entry))
+
+    def append_repeated(self, entry: Entry) -> None:
+        self.append(entry)

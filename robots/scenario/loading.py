@@ -28,7 +28,7 @@ from robots.scenario.pushes import (
     build_push_measures,
     build_push_rules,
     check_push_measures,
-    with_numbered_pushes,
+    with_rhythms,
 )
 from robots.scenario.reach import check_reach
 from robots.scenario.robot_types import build_robot_types
@@ -174,7 +174,7 @@ def _encodings(spec: ScenarioSpec, source: Source) -> Encodings:
 
 def _playbook(name: str, spec: ScenarioSpec, target: TargetSpec, links: Links) -> Playbook:
     measures = build_push_measures(spec.pushes)
-    endpoints = with_numbered_pushes(build_endpoints(target, spec.vars, links), measures)
+    endpoints = with_rhythms(build_endpoints(target, spec.vars, links), measures)
     types = build_robot_types(links)
     accounts = None
     if spec.accounts:

@@ -35,14 +35,12 @@ def build_push_measures(specs: Mapping[str, PushSpec]) -> dict[str, PushMeasure]
     }
 
 
-def with_numbered_pushes(
-    endpoints: dict[str, Endpoint], measures: Mapping[str, PushMeasure]
-) -> dict[str, Endpoint]:
-    for name, endpoint in endpoints.items():
-        protocol = endpoint.protocol
-        if pushes := frozenset(push for push, each in measures.items() if protocol.is_seq(each.sequence)):
-            endpoints[name] = replace(endpoint, protocol=replace(protocol, numbered_pushes=pushes))
-    return endpoints
+def with_rhythms(endpoints: dict[str, Endpoint], measures: Mapping[str, PushMeasure]) -> dict[str, Endpoint]:
+    rhythms = frozenset(push for push, each in measures.items() if each.every_s or each.sequence)
+    return {
+        name: replace(each, protocol=replace(each.protocol, rhythms=rhythms)) if rhythms else each
+        for name, each in endpoints.items()
+    }
 
 
 def check_push_measures(playbook: Playbook, links: Links) -> None:

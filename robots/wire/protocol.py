@@ -62,8 +62,8 @@ class Protocol:
     # Heartbeats that may come as bare text, and pushes that are decoded even if no row reads them.
     bare_texts: frozenset[bytes] = frozenset()
     always_read: frozenset[str] = frozenset()
-    # Pushes whose `seq` is the server's own count, and so answers no request.
-    numbered_pushes: frozenset[str] = frozenset()
+    # Pushes that have a beat or a sequence. Their `seq` may be the server's own, and a request's by chance.
+    rhythms: frozenset[str] = frozenset()
     # The `@transport` plug-in that carries its frames over udp://.
     layer: type[Transport] | None = None
     # For kcp:// and enet://, with what gives a robot their `$values`.

@@ -60,6 +60,25 @@ def test_a_push_numbered_by_the_protocols_seq_answers_no_request(play, server):
     assert game.totals.feel["snapshot"].lost == 1
 
 
+def test_nor_does_one_whose_seq_is_a_requests_by_chance(play, server):
+    push_before_reply(server, ("snapshot", {"seq": 1, "tick": 8}))
+    game = play(ROWS, pushes=measured())
+    assert (game.errors, game.totals.pushes) == ({}, {"snapshot": 1})
+
+
+def test_an_errors_example_is_not_all_snapshots(play, server):
+    push_before_reply(server, *range(50))
+    server.on["show"] = lambda client, message: client.reply(message, err="no")
+    (example,) = play(ROWS, pushes=measured(every="1h")).first_error.examples
+    assert [line.split()[1] for line in example.recent] == [
+        "watch",
+        *["snapshot"] * 2,
+        "watch",
+        "show",
+        "show",
+    ]
+
+
 def test_a_nested_number_may_come_as_text(play, server):
     push_before_reply(
         server, *(("snapshot", {"head": {"n": n}}) for n in ("9007199254740993", "9007199254740995"))

@@ -1,0 +1,10 @@
+cimport cython
+
+cdef class SharedClock:
+    cdef double _offset_s, _settled_at, _slew
+    cdef long long _last_stamp
+    cdef public list made
+
+    cpdef double time_s(self, double now)
+    @cython.locals(stamp=cython.longlong)
+    cpdef stamp(self, double now)
