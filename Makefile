@@ -8,8 +8,8 @@ WORKERS ?= $(shell $(PYTHON) -c "import os; print(min(os.cpu_count() + 1, 8))")
 unexport PYTHONDONTWRITEBYTECODE
 
 QUICK := -m "not slow and not external and not long"
-CORE_TESTS := tests/behaviour tests/client tests/wire tests/results/test_recorder.py tests/runs/test_simulated.py
-PLATFORM_TESTS := tests/behaviour tests/client tests/platform
+CORE_TESTS := tests/behaviour tests/client tests/udp tests/results/test_sequence.py tests/wire tests/results/test_recorder.py tests/runs/test_simulated.py
+PLATFORM_TESTS := tests/behaviour tests/client tests/udp tests/platform
 
 .PHONY: run compile test test-pure test-slow test-long test-libuv test-wine test-lowest lint pins
 

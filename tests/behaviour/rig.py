@@ -113,6 +113,8 @@ class Game:
         return self
 
     def finish(self):
+        # The loop's time stands still in tests that do not use it, and this timeout would count from then.
+        gevent.get_hub().loop.update_now()
         done = gevent.joinall(self.greenlets, timeout=PATIENCE_S, raise_error=True)
         assert len(done) == len(self.greenlets), "robots were still playing"
         return self

@@ -233,9 +233,9 @@ def test_a_row_walks_with_no_section_in_the_scenario(play, server):
 def test_searches_share_one_slice_for_each_turn_of_the_loop(monkeypatch):
     done, turns = [], []
     monkeypatch.setattr(searches, "perf_counter", lambda: len(done) * searches.SLICE_S / 9.5)
+    work = searches.Searches._work
+    monkeypatch.setattr(searches.Searches, "_work", lambda self: (work(self), turns.append(len(done))))
     queue = searches.Searches()
-    work = queue._work
-    queue._alarm.ring = lambda: (work(), turns.append(len(done)))
     for robot in range(20):
         queue.add(done.append(each) for each in [robot] * 7)
     until(lambda: len(done) == 140)
