@@ -69,6 +69,23 @@ def snapshots_only_until_a_match_is_over(case):
 
 
 @family(PASS)
+def snapshots_until_the_robot_leaves(case):
+    server, watching = case.server, set()
+    snapshots(case, watching.__contains__, until="leave")
+    only(case, ("call", ["enter"]), THINK, ("send", ["leave"]), ("think", ["3s"]))
+
+    def handle(client: Client, message: dict) -> None:
+        if message["op"] == "enter":
+            watching.add(client)
+        if message["op"] == "leave":
+            server.later(0.2, watching.discard, client)
+        else:
+            server.answer(client, message)
+
+    server.handle = handle
+
+
+@family(PASS)
 def snapshots_only_during_a_state(case):
     matches(case, lambda: case.random.uniform(0, 0.5), during="fight")
 

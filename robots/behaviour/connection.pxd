@@ -31,9 +31,10 @@ cdef class Connection(Receiver):
     cdef Recorder _recorder
     cdef readonly long long inbox_serial
     cdef list _signs_due_at
-    cdef bint _close_is_expected, _is_unheard
-    cdef double _unreadable_at
-    cdef object _context, _endpoint, _loss, _opened_at, _opening, _runtime, _waiting_call
+    cdef readonly bint close_is_expected, is_unheard
+    cdef readonly double opened_at, unreadable_at
+    cdef readonly object opening, waiting_call
+    cdef object _context, _endpoint, _faults, _runtime
 
     @cython.locals(now=double, timeout_s=double)
     cpdef Request start(self, call, body)

@@ -1,8 +1,8 @@
 """One connection, as its robot uses it: the waits, and what each event of its exchange means for the robot.
 
 The loop reads it whenever data comes, also while the robot thinks. Replies are counted there, and the robot
-is woken once per read, after every message in it has been taken in. Whatever ends a connection is counted
-once per request that it cuts off, or once if there is none. Methods count their failures before they raise.
+is woken once per read, after every message in it has been taken in. Methods count their failures before
+they raise.
 """
 
 from __future__ import annotations
@@ -12,30 +12,26 @@ from math import inf
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
+from robots.behaviour.connection_faults import ConnectionFaults
 from robots.behaviour.definitions import MAIN, Endpoint
 from robots.behaviour.errors import Retire
 from robots.behaviour.expecting import note_open_wait, time_out
 from robots.behaviour.values import TimedValue
 from robots.client.errors import (
     ConnectFailed,
-    Disconnected,
     Dropped,
     RowError,
     ScriptError,
     Timeout,
-    Undecodable,
-    UnreadableBody,
-    UpgradeRefused,
 )
 from robots.client.exchange import Exchange, Failure
 from robots.client.loop import Alarm
 from robots.client.requests import Call, Request, Wait
 from robots.client.transport import Receiver, Transport
 from robots.metrics.signs import SignKind
-from robots.metrics.slice import CONNECT, CONNECTION, HEARTBEAT, PUSH_HANDLER
-from robots.wire import ChannelError, Closed, Message
+from robots.metrics.slice import CONNECTION, PUSH_HANDLER
+from robots.wire import ChannelError, Message
 from robots.wire.channel import Channel
-from robots.wire.errors import Refused
 from robots.wire.message import AckRequest, LikelyStray, Unreadable
 
 if TYPE_CHECKING:
@@ -47,10 +43,10 @@ _HEARD, _SENT, _REQUEST = SignKind.HEARD.value, SignKind.SENT.value, Wait.REQUES
 
 class Connection(Receiver):
     __slots__ = (
-        "_accounting", "_alarm", "_close_is_expected", "_context", "_endpoint", "_history", "_inbox",
-        "_is_unheard", "_lifecycle", "_loss", "_opened_at", "_opening", "_pacer", "_pushes", "_recorder",
-        "_runtime", "_signs_due_at", "_unreadable_at", "_waiter", "_waiting_call", "exchange",
-        "has_sent_one_way", "inbox_serial", "is_open", "is_playing", "meters", "sent_at",
+        "_accounting", "_alarm", "_context", "_endpoint", "_faults", "_history", "_inbox", "_lifecycle",
+        "_pacer", "_pushes", "_recorder", "_runtime", "_signs_due_at", "_waiter", "close_is_expected",
+        "exchange", "has_sent_one_way", "inbox_serial", "is_open", "is_playing", "is_unheard", "meters",
+        "opened_at", "opening", "sent_at", "unreadable_at", "waiting_call",
     )  # fmt: skip
 
     def __init__(
@@ -76,15 +72,15 @@ class Connection(Receiver):
         if self._context.delays.keyed:
             self.exchange.tell_sends(partial(self._context.delays.note_sent, runtime.robot))
         self._alarm = Alarm(self._on_alarm)
-        self._opened_at = opened_at
-        self._opening: Request | None = None
+        self.opened_at = opened_at
+        self.opening: Request | None = None
         # A call that waits for an opponent, while the robot waits for it.
-        self._waiting_call: Request | None = None
-        self._loss: RowError | None = None
-        self._close_is_expected = False
+        self.waiting_call: Request | None = None
+        self._faults = ConnectionFaults(runtime, endpoint)
+        self.close_is_expected = False
         # It is ready, though nothing shows yet that a server is there.
-        self._is_unheard = False
-        self._unreadable_at = -inf
+        self.is_unheard = False
+        self.unreadable_at = -inf
         # When the robot last sent, and the inbox's serial then.
         self.sent_at = -inf
         self.inbox_serial = 0
@@ -98,7 +94,7 @@ class Connection(Receiver):
 
     def await_ready(self, opening: Request) -> None:
         """Finish the handshakes of the transport, TLS and WebSocket."""
-        self._opening, transport = opening, self.exchange.transport
+        self.opening, transport = opening, self.exchange.transport
         try:
             transport.open()
             self.exchange.send_handshake()
@@ -110,15 +106,15 @@ class Connection(Receiver):
                 else:
                     within = f"within {opening.timeout_s:g} s"
                     began = "accepted, but made no" if transport.is_proven() else "did not answer the"
-                    self._lose(ConnectFailed, f"the server {began} handshake {within}")
+                    self._faults.lose(self, ConnectFailed, f"the server {began} handshake {within}")
             if not self.exchange.is_ready:
                 self._refuse()
         except BaseException:
             self.close(True)
             raise
-        self._opening = None
+        self.opening = None
         self._set_unheard(not transport.is_proven())
-        if self._is_unheard:
+        if self.is_unheard:
             opening.is_done = True
         else:
             self._accounting.account(opening, perf_counter(), None)
@@ -207,10 +203,10 @@ class Connection(Receiver):
             and self._runtime.connections.last_send()[0] > exchange.heard_at
         ):
             # Only a reply can show that the server outlived the last one-way messages.
-            self._handle(exchange.send_heartbeat(perf_counter()), perf_counter())
+            self._faults.handle(self, exchange.send_heartbeat(perf_counter()), perf_counter())
         with exchange.heartbeats_paused():
             self._set_alarm()
-            self._await([request for request in exchange.pending.values() if self._must_come(request)])
+            self._await([request for request in exchange.pending.values() if self.must_come(request)])
         self._set_alarm()
 
     def is_quiet(self) -> bool:
@@ -218,11 +214,11 @@ class Connection(Receiver):
 
     def is_awaiting(self) -> bool:
         """Whether a reply is due that the end of the run must wait for."""
-        return any(map(self._must_come, self.exchange.pending.values()))
+        return any(map(self.must_come, self.exchange.pending.values()))
 
     def raise_if_lost(self) -> None:
-        if self._loss is not None:
-            raise self._loss.with_traceback(None)
+        if self._faults.loss is not None:
+            raise self._faults.loss.with_traceback(None)
 
     def start_heartbeats(self) -> None:
         if self._endpoint.heartbeat and self.is_open:
@@ -233,12 +229,12 @@ class Connection(Receiver):
 
     def await_close(self, timeout_s: float | None) -> None:
         timeout_s, began_at = timeout_s or self._endpoint.timeout_s, perf_counter()
-        self._close_is_expected = True
+        self.close_is_expected = True
         try:
             while self.is_open and self._lifecycle.wait_within(began_at, timeout_s):
                 pass
         finally:
-            self._close_is_expected = False
+            self.close_is_expected = False
         if self.is_open:
             error = Timeout(f"the server did not close within {timeout_s:g} s")
             raise self._accounting.fail(error, CONNECTION)
@@ -252,13 +248,13 @@ class Connection(Receiver):
         ):
             self.exchange.transport.write(goodbye, None)
         if self.is_open:
-            for request in self._shut(abrupt):
+            for request in self.shut(abrupt):
                 self._accounting.account(request, perf_counter(), Dropped())
 
     def drop(self) -> None:
         if self.is_open:
             self.close(True)
-            self._note_loss(Dropped())
+            self._faults.note_loss(self, Dropped())
 
     def on_data(self, data: bytes, now: float) -> None:
         if now >= self._signs_due_at[_HEARD]:
@@ -270,6 +266,10 @@ class Connection(Receiver):
                 call = request.call
                 if request.wait is _REQUEST:
                     self._history.append(("reply", call.name, request.reply))
+                    if self.meters:
+                        self._pushes.note_passed(
+                            call.reply or self._endpoint.protocol.reply_name(call.name), now
+                        )
                 # A push handler may have closed the connection before this reply.
                 self._accounting.account(request, now, None if self.is_open else Dropped())
                 if call.store is not None and request.error is None:
@@ -280,9 +280,9 @@ class Connection(Receiver):
             elif type(event) is Message:
                 self._pushes.receive(event, now, self.meters)
             elif isinstance(event, ChannelError):
-                self._end_stream(event)
+                self._faults.end_stream(self, event)
             elif isinstance(event, Failure):
-                self._handle([event], now)
+                self._faults.handle(self, [event], now)
             elif isinstance(event, Message):
                 self._receive_unusual(event, now)
         self._waiter.notify()
@@ -291,43 +291,23 @@ class Connection(Receiver):
         if now >= self._signs_due_at[_HEARD]:
             self._recorder.signs.note(SignKind.HEARD, now)
         self.exchange.hear(now)
-        if self._is_unheard:
+        if self.is_unheard:
             self._recorder.first_heard()
             self._set_unheard(False)
-        if self._opening is not None:
+        if self.opening is not None:
             self._waiter.wake_soon()
 
     def on_unreadable(self, reason: str, now: float) -> None:
         self._receive_unusual(Unreadable("", reason=reason), now)
 
     def on_fault(self, kind: type[RowError], reason: str) -> None:
-        if kind is not ScriptError:
-            self._lose(kind, reason)
-            return
-        self._accounting.blame_outside_path(error := kind(reason), CONNECTION)
-        if self.is_open:
-            # The requests that this cuts off are not the server's failures.
-            self.close(True)
-            self._note_loss(error)
+        self._faults.on_fault(self, kind, reason)
 
     def on_end(self, reason: str) -> None:
-        is_ready = self.exchange.is_ready
-        is_leaving = self._lifecycle.leaving
-        is_expected = is_leaving or self._close_is_expected or self._endpoint.server_closes
-        if self._is_unheard:
-            self._lose(ConnectFailed, reason, CONNECT)
-        elif half_frame := self.exchange.channel.unfinished():
-            self._lose(Undecodable, f"{reason} in the middle of a frame. {half_frame}")
-        elif is_ready and is_expected and not self.exchange.calls():
-            self.close(False)
-        elif is_ready and is_leaving and self._runtime.paths.is_at_last_request():
-            self._recorder.signs.note(SignKind.LOGOUT_CUT, perf_counter())
-            self.close(False)
-        else:
-            self._lose(Disconnected, reason)
+        self._faults.on_end(self, reason)
 
     def _set_unheard(self, is_unheard: bool) -> None:
-        self._is_unheard = is_unheard
+        self.is_unheard = is_unheard
         if self._endpoint.name == MAIN:
             self._lifecycle.set_unheard(is_unheard)
 
@@ -336,7 +316,7 @@ class Connection(Receiver):
             self._recorder.unknown(message.label)
             return
         if isinstance(message, Unreadable):
-            self._unreadable_at = now
+            self.unreadable_at = now
             self._pushes.receive_unreadable(message, now)
             return
         if not (isinstance(message, AckRequest) and message.is_reply):
@@ -352,7 +332,7 @@ class Connection(Receiver):
                 self._accounting.blame_outside_path(error, PUSH_HANDLER + message.name)
 
     def _await_opponent(self, request: Request) -> None:
-        self._waiting_call = request
+        self.waiting_call = request
         try:
             while not request.is_done:
                 if request.error is not None:
@@ -362,7 +342,7 @@ class Connection(Receiver):
                     raise Retire
                 self._waiter.wait(inf, request)
         finally:
-            self._waiting_call = None
+            self.waiting_call = None
 
     def _await(self, requests: list[Request]) -> None:
         now = perf_counter()
@@ -372,7 +352,7 @@ class Connection(Receiver):
             while not request.is_done:
                 self._waiter.wait(inf, request)
 
-    def _must_come(self, request: Request) -> bool:
+    def must_come(self, request: Request) -> bool:
         """Whether it is a failure if this has no reply, whatever other robots do."""
         return self.exchange.is_reply_due(request) and not (request.call.waiting and self._context.ending)
 
@@ -382,109 +362,15 @@ class Connection(Receiver):
         self.raise_if_lost()
         raise ScriptError(f'connection "{self._endpoint.name}" is closed: use the `connect` op first.')
 
-    def _end_stream(self, fault: ChannelError) -> None:
-        if self.exchange.is_ready and self._runtime.connections.in_flight:
-            # The push that it waits for may have come just before the end.
-            self._waiter.notify()
-        if isinstance(fault, Closed):
-            self.on_end(str(fault))
-        else:
-            self._lose(
-                UpgradeRefused if isinstance(fault, Refused) else Undecodable, str(fault), is_cut=False
-            )
-
     def _set_alarm(self) -> None:
         self._alarm.set(self.exchange.next_timer(perf_counter()))
 
     def _on_alarm(self) -> None:
         now = perf_counter()
-        self._handle(self.exchange.expire(now), now)
+        self._faults.handle(self, self.exchange.expire(now), now)
         self._set_alarm()
 
-    def _handle(self, failures: list[Failure], now: float) -> None:
-        for request, error, is_server_silent in failures:
-            if request is None and is_server_silent:
-                self._lose(Timeout, str(error), HEARTBEAT)
-            elif request is None or not isinstance(error, RowError):
-                self._accounting.blame_outside_path(error, HEARTBEAT)
-            elif request.wait is Wait.REQUEST and not isinstance(error, UnreadableBody):
-                self._time_out(request, str(error), now)
-            elif is_server_silent and not self.is_open:
-                self._accounting.account(request, now, Dropped())
-            else:
-                self._accounting.account(request, now, error)
-                if is_server_silent:
-                    self._lose(Timeout, str(error), cause=error)
-        if failures:
-            self._waiter.wake_soon()
-
-    def _time_out(self, request: Request, reason: str, now: float) -> None:
-        uses_seq = self.exchange.is_matched_by_number(request)
-        hint = self.exchange.channel.unfinished()
-        if uses_seq and self._endpoint.protocol.has_named_replies and not hint:
-            hint = "No acknowledgement came. If the server answers with an event, name that in `reply`"
-        elif uses_seq and ("push", request.call.name) in [entry[:2] for entry in self._history]:
-            hint = "A message of that name came, but without the request's sequence number"
-        if self._unreadable_at >= request.sent_at:
-            hint = "A message that could not be read came meanwhile"
-        elif self._is_unheard:
-            hint = "Nothing has come from this server"
-        error = Timeout(f"{reason}. {hint}".strip(". "))
-        if request is self._waiting_call and self._runtime.membership:
-            # Only the robot's own greenlet can ask its party whose failure this is.
-            request.error, error.counted = error, True
-        else:
-            self._accounting.account(request, now, error)
-        reconnects = self._endpoint.reconnect.on_timeout
-        if reconnects is None:
-            reconnects = not uses_seq or self.exchange.transport.has_other_address()
-        if reconnects:
-            self._lose(Timeout, "another request timed out, which closed the connection", cause=error)
-
-    def _lose(
-        self,
-        kind: type[RowError],
-        reason: str,
-        name: str = CONNECTION,
-        cause: RowError | None = None,
-        is_cut: bool = True,
-    ) -> None:
-        """End the connection for a fault. `cause` is that fault, if it is counted already.
-
-        Without `is_cut`, the robot hangs up on bytes that it cannot use, which is no sign of a crash.
-        """
-        if not self.is_open:
-            return
-        accounting, now = self._accounting, perf_counter()
-        was_online, online = self._lifecycle.online, self._context.online
-        cut_off, measured = self._shut(False), self._runtime.connections.in_flight
-        if self._opening and not self.exchange.is_ready:
-            cut_off, kind = [self._opening], kind if issubclass(kind, ConnectFailed) else ConnectFailed
-        elif measured and measured.awaited_at and not measured.is_done:
-            cut_off.append(measured)
-        is_own_doing = cause is not None
-        for request in cut_off:
-            if request.wait is Wait.HEARTBEAT or not self._must_come(request):
-                accounting.account(request, now, Dropped())
-            else:
-                # Only the first to time out has a latency; the connection's end failed the others.
-                accounting.account(request, now, Disconnected(reason) if is_own_doing else kind(reason))
-                cause = cause or request.error
-        if cause is None:
-            cause = Dropped() if self._context.ending else accounting.fail(kind(reason), name)
-        self._note_loss(cause)
-        if was_online and not self._is_unheard and not isinstance(cause, Dropped):
-            if self._endpoint.name == MAIN:
-                accounting.cut_off(cause, now)
-            if kind is not Timeout:
-                accounting.dropped(self._opened_at, now, online, is_cut)
-
-    def _note_loss(self, loss: RowError) -> None:
-        self._loss = loss
-        if self._endpoint.name == MAIN and self.exchange.is_ready:
-            self._lifecycle.connection_lost(loss)
-
-    def _shut(self, abrupt: bool) -> list[Request]:
+    def shut(self, abrupt: bool) -> list[Request]:
         self.is_open = self.is_playing = False
         for meter in self.meters.values():
             meter.close(perf_counter())

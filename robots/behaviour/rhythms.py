@@ -24,7 +24,8 @@ _LONG_WAIT_RATIO = 2
 
 class Rhythms:
     __slots__ = (
-        "_came", "_is_playing", "_measures", "_runtime", "_state", "_streams", "_waited_s", "_waiting_from",
+        "_came", "_is_playing", "_measures", "_rests_until", "_runtime", "_state", "_streams", "_waited_s",
+        "_waiting_from",
     )  # fmt: skip
 
     def __init__(self, runtime: Runtime) -> None:
@@ -37,6 +38,7 @@ class Rhythms:
         self._came: set[str] = set()
         self._waited_s: dict[str, float] = {}
         self._waiting_from: dict[str, float] = {}
+        self._rests_until: dict[str, float] = {}
 
     def begin_session(self) -> None:
         self._is_playing = True
@@ -58,6 +60,8 @@ class Rhythms:
         during, runtime = self._measures[name].during, self._runtime
         if not self._is_playing or runtime.context.ending or (during and self._state not in during):
             return False
+        if now < self._rests_until.get(name, now):
+            return False
         if name not in self._came:
             self._came.add(name)
             self._stop_waiting(name, now)
@@ -72,6 +76,8 @@ class Rhythms:
         """A message that some push's `until` names was sent or received."""
         for name, measure in self._measures.items():
             if message in measure.until:
+                # Pushes that are on their way already must not begin it again.
+                self._rests_until[name] = now + stopped_after_s(measure.every_s or 0.0)
                 self._rest(name, now)
 
     def end_session(self, now: float) -> None:

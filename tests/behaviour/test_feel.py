@@ -50,7 +50,9 @@ def test_a_message_that_the_robot_sends_may_end_a_rhythm(play, server):
         client.reply(message),
     )
     feel = play(ROWS, pushes=measured(until="show"), robot={"rounds": 2}).totals.feel["snapshot"]
-    assert (feel.numbered, feel.lost) == (2, 0)
+    assert feel.lost == 0
+    ticks = iter((1, 50))
+    assert play(ROWS, pushes=measured(), robot={"rounds": 2}).totals.feel["snapshot"].lost == 48
 
 
 def test_a_push_numbered_by_the_protocols_seq_answers_no_request(play, server):

@@ -52,3 +52,14 @@ def test_a_dead_shard_is_told_in_players_and_every_request_is_counted():
     )
     assert summary["requests"]["look"]["count"] == summary["seen"]["look"]
     assert "stall" not in summary["checks"]
+
+
+def test_a_stream_keeps_its_beat_and_a_steady_rhythm_has_only_that_gap():
+    summary = json.loads(simulate("--runs", 1, "--json", "steady_snapshots"))
+    snapshot, users = summary["pushes"]["snapshot"], summary["users"]
+    beats = summary["players"]["played_s"] * 1000 / snapshot["every_ms"]
+    assert summary["sends"]["move"]["count"] == summary["seen"]["move"]
+    # A robot's login takes up to a few beats.
+    assert beats - 4 * users <= summary["seen"]["move"] <= beats + users
+    assert snapshot["gap"]["p50_ms"] == snapshot["gap"]["max_ms"] == pytest.approx(snapshot["every_ms"])
+    assert (snapshot["lost"], snapshot["reordered"]) == (0, 0)
