@@ -10,7 +10,11 @@ THINK = ("think", ["1s..3s"])
 
 
 def snapshots(
-    case: Case, is_sent: Callable[[Client], object] = lambda client: True, **measure: object
+    case: Case,
+    is_sent: Callable[[Client], object] = lambda client: True,
+    more: Callable[[Client], dict] = lambda client: {},
+    ticks: int = 256,
+    **measure: object,
 ) -> float:
     """Returns the beat."""
     server, every_s = case.server, case.random.choice((0.05, 0.1))
@@ -21,7 +25,7 @@ def snapshots(
 
     def tick(number: int) -> None:
         for client in filter(is_sent, server.clients[:]):
-            client.send({"op": "snapshot", "tick": number % 256})
+            client.send({"op": "snapshot", "tick": number % ticks, **more(client)})
         server.later(every_s, tick, number + 1)
 
     server.later(0, tick, 0)
@@ -93,13 +97,17 @@ def snapshots_only_during_a_state(case):
 def answers(case: Case, is_sent: Callable[[], object] = lambda: True) -> None:
     """A snapshot answers each move, and robots move only while their state's path runs."""
     server, every_s = case.server, snapshots(case, lambda client: False)
-    case.state["streams"], case.robot["interval"] = case.robot.pop("streams"), "0s..3s"
+    latency_s = case.random.uniform(0.01, 0.3)
+    case.state["streams"], case.robot["interval"] = (
+        case.robot.pop("streams"),
+        case.random.choice(("0s..3s", "0s..0.4s")),
+    )
     case.top["thresholds"] = {"push:snapshot": ["loss < 5%", f"gap.max < {4 * every_s}s"]}
 
     def handle(client: Client, message: dict) -> None:
         server.answer(client, message)
         if message["op"] == "move" and is_sent():
-            server.later(0.03, client.send, {"op": "snapshot", "tick": int(server.time_s / every_s)})
+            server.later(latency_s, client.send, {"op": "snapshot", "tick": int(server.time_s / every_s)})
 
     server.handle = handle
 
@@ -175,3 +183,76 @@ def short_freeze_in_a_long_real_time_run(case):
 def snapshots_never_come(case):
     snapshots(case, lambda client: False)
     only(case, CALL, THINK)
+
+
+def echoes(case: Case, is_applied: Callable[[Client], object]) -> None:
+    """Each snapshot carries the stamp of the player's last move that was applied."""
+    server, stamps = case.server, {}
+    snapshots(case, delay="stamp", more=lambda client: {"stamp": stamps.get(client, 0)})
+    case.robot["streams"][0]["body"] = {"stamp": "$run.stamp"}
+    case.load["spawn_rate"] = 10
+
+    def handle(client: Client, message: dict) -> None:
+        server.answer(client, message)
+        if message["op"] == "move" and is_applied(client):
+            stamps[client] = message["stamp"]
+
+    server.handle = handle
+
+
+@family(PASS)
+def snapshots_that_show_most_inputs(case):
+    echoes(case, lambda client: case.random.random() > 0.2)
+
+
+@family(FAIL, told="push:snapshot")
+def snapshots_go_on_but_inputs_are_ignored(case):
+    echoes(case, lambda client: client.number % 2 or case.server.time_s < 10)
+
+
+@family(PASS)
+def one_player_finds_no_match(case):
+    first = iter([600])
+    matches(case, lambda: next(first, 0.01), until="over")
+    del case.states["town"]
+
+
+@family(FAIL, told="loss")
+def snapshots_are_lost_in_the_first_pause_of_the_inputs(case):
+    snapshots(case, lambda client: not 3.2 < case.server.time_s < 4.1)
+    only(case, ("think", ["3s"]))
+    case.state["streams"], case.load["spawn_rate"] = case.robot.pop("streams"), 1000
+    case.top["thresholds"] = {"push:snapshot": ["loss < 2%"]}
+
+
+@family(PASS)
+def ticks_begin_again_with_each_match(case):
+    every_s = snapshots(case, ticks=case.random.randint(20, 100))
+    case.top["thresholds"] = {"push:snapshot": ["lost == 0", "reordered == 0", f"gap.max < {1.5 * every_s}s"]}
+
+
+def battle(case: Case, **settings: object) -> None:
+    """Robots open a second connection as they log in, and play on it. The server cuts one of those."""
+    case.users = case.random.randint(8, 16)
+    case.top["connections"] = {"battle": {"url": "tcp://127.0.0.1:2", **settings}}
+    only(case, ("call", {"name": "act", "connection": "battle"}))
+    case.states["enter"], case.robot["login"] = (0, [CALL, ("connect", ["battle"])]), "enter.0"
+    server, fighters = case.server, []
+
+    def handle(client: Client, message: dict) -> None:
+        server.answer(client, message)
+        if message["op"] == "act":
+            fighters.append(client)
+
+    server.handle = handle
+    server.at(8, lambda: fighters[0].cut())
+
+
+@family(PASS)
+def a_lost_battle_connection_is_opened_again(case):
+    battle(case)
+
+
+@family(FAIL, told="1 of")
+def a_lost_battle_connection_stays_lost(case):
+    battle(case, reconnect=0)

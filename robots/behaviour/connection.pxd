@@ -33,8 +33,8 @@ cdef class Connection(Receiver):
     cdef list _signs_due_at
     cdef readonly bint close_is_expected, is_unheard
     cdef readonly double opened_at, unreadable_at
-    cdef readonly object opening, waiting_call
-    cdef object _context, _endpoint, _faults, _runtime
+    cdef readonly object faults, opening, waiting_call
+    cdef object _context, _endpoint, _runtime
 
     @cython.locals(now=double, timeout_s=double)
     cpdef Request start(self, call, body)

@@ -43,9 +43,9 @@ _HEARD, _SENT, _REQUEST = SignKind.HEARD.value, SignKind.SENT.value, Wait.REQUES
 
 class Connection(Receiver):
     __slots__ = (
-        "_accounting", "_alarm", "_context", "_endpoint", "_faults", "_history", "_inbox", "_lifecycle",
-        "_pacer", "_pushes", "_recorder", "_runtime", "_signs_due_at", "_waiter", "close_is_expected",
-        "exchange", "has_sent_one_way", "inbox_serial", "is_open", "is_playing", "is_unheard", "meters",
+        "_accounting", "_alarm", "_context", "_endpoint", "_history", "_inbox", "_lifecycle", "_pacer",
+        "_pushes", "_recorder", "_runtime", "_signs_due_at", "_waiter", "close_is_expected", "exchange",
+        "faults", "has_sent_one_way", "inbox_serial", "is_open", "is_playing", "is_unheard", "meters",
         "opened_at", "opening", "sent_at", "unreadable_at", "waiting_call",
     )  # fmt: skip
 
@@ -76,7 +76,7 @@ class Connection(Receiver):
         self.opening: Request | None = None
         # A call that waits for an opponent, while the robot waits for it.
         self.waiting_call: Request | None = None
-        self._faults = ConnectionFaults(runtime, endpoint)
+        self.faults = ConnectionFaults(runtime, endpoint)
         self.close_is_expected = False
         # It is ready, though nothing shows yet that a server is there.
         self.is_unheard = False
@@ -106,7 +106,7 @@ class Connection(Receiver):
                 else:
                     within = f"within {opening.timeout_s:g} s"
                     began = "accepted, but made no" if transport.is_proven() else "did not answer the"
-                    self._faults.lose(self, ConnectFailed, f"the server {began} handshake {within}")
+                    self.faults.lose(self, ConnectFailed, f"the server {began} handshake {within}")
             if not self.exchange.is_ready:
                 self._refuse()
         except BaseException:
@@ -203,7 +203,7 @@ class Connection(Receiver):
             and self._runtime.connections.last_send()[0] > exchange.heard_at
         ):
             # Only a reply can show that the server outlived the last one-way messages.
-            self._faults.handle(self, exchange.send_heartbeat(perf_counter()), perf_counter())
+            self.faults.handle(self, exchange.send_heartbeat(perf_counter()), perf_counter())
         with exchange.heartbeats_paused():
             self._set_alarm()
             self._await([request for request in exchange.pending.values() if self.must_come(request)])
@@ -217,8 +217,9 @@ class Connection(Receiver):
         return any(map(self.must_come, self.exchange.pending.values()))
 
     def raise_if_lost(self) -> None:
-        if self._faults.loss is not None:
-            raise self._faults.loss.with_traceback(None)
+        if self.faults.loss is not None:
+            self.faults.note_need(self)
+            raise self.faults.loss.with_traceback(None)
 
     def start_heartbeats(self) -> None:
         if self._endpoint.heartbeat and self.is_open:
@@ -254,7 +255,7 @@ class Connection(Receiver):
     def drop(self) -> None:
         if self.is_open:
             self.close(True)
-            self._faults.note_loss(self, Dropped())
+            self.faults.note_loss(self, Dropped())
 
     def on_data(self, data: bytes, now: float) -> None:
         if now >= self._signs_due_at[_HEARD]:
@@ -280,9 +281,9 @@ class Connection(Receiver):
             elif type(event) is Message:
                 self._pushes.receive(event, now, self.meters)
             elif isinstance(event, ChannelError):
-                self._faults.end_stream(self, event)
+                self.faults.end_stream(self, event)
             elif isinstance(event, Failure):
-                self._faults.handle(self, [event], now)
+                self.faults.handle(self, [event], now)
             elif isinstance(event, Message):
                 self._receive_unusual(event, now)
         self._waiter.notify()
@@ -301,10 +302,10 @@ class Connection(Receiver):
         self._receive_unusual(Unreadable("", reason=reason), now)
 
     def on_fault(self, kind: type[RowError], reason: str) -> None:
-        self._faults.on_fault(self, kind, reason)
+        self.faults.on_fault(self, kind, reason)
 
     def on_end(self, reason: str) -> None:
-        self._faults.on_end(self, reason)
+        self.faults.on_end(self, reason)
 
     def _set_unheard(self, is_unheard: bool) -> None:
         self.is_unheard = is_unheard
@@ -367,7 +368,7 @@ class Connection(Receiver):
 
     def _on_alarm(self) -> None:
         now = perf_counter()
-        self._faults.handle(self, self.exchange.expire(now), now)
+        self.faults.handle(self, self.exchange.expire(now), now)
         self._set_alarm()
 
     def shut(self, abrupt: bool) -> list[Request]:

@@ -34,17 +34,27 @@ if TYPE_CHECKING:
 
 
 class ConnectionFaults:
-    __slots__ = ("_endpoint", "_runtime", "loss")
+    __slots__ = ("_endpoint", "_is_given_up", "_runtime", "loss", "lost_at")
 
     def __init__(self, runtime: Runtime, endpoint: Endpoint) -> None:
         self._runtime = runtime
         self._endpoint = endpoint
         # Why the connection ended, unless the robot closed it.
         self.loss: RowError | None = None
+        self.lost_at = 0.0
+        self._is_given_up = False
+
+    def note_need(self, connection: Connection) -> None:
+        """A row or a stream has found it closed."""
+        if self.loss is not None and not self._is_given_up and self._runtime.rejoining is not None:
+            self._runtime.rejoining.note_need(self._endpoint.name, connection)
+
+    def give_up(self) -> None:
+        self._is_given_up = True
 
     def on_fault(self, connection: Connection, kind: type[RowError], reason: str) -> None:
         if kind is not ScriptError:
-            self.lose(connection, kind, reason)
+            self.lose(connection, kind, reason, is_cut=False)
             return
         self._runtime.accounting.blame_outside_path(error := kind(reason), CONNECTION)
         if connection.is_open:
@@ -164,6 +174,6 @@ class ConnectionFaults:
                 accounting.dropped(connection.opened_at, now, online, is_cut)
 
     def note_loss(self, connection: Connection, loss: RowError) -> None:
-        self.loss = loss
+        self.loss, self.lost_at = loss, perf_counter()
         if self._endpoint.name == MAIN and connection.exchange.is_ready:
             self._runtime.lifecycle.connection_lost(loss)

@@ -83,12 +83,29 @@ class Connections:
         if name == MAIN and self.by_name[MAIN].is_open:
             runtime.lifecycle.went_online()
 
+    def reopen(self, name: str) -> None:
+        """If that fails, the connection stays lost, and is not one that the scenario forgot to open."""
+        lost = self.by_name[name]
+        try:
+            self.open(name, login=False)
+        except BaseException:
+            self.by_name[name] = lost
+            raise
+
+    def leave(self, name: str, abrupt: bool) -> None:
+        """The scenario is done with it, even if it was lost."""
+        self.close(name, abrupt)
+        if name != MAIN and name in self.by_name:
+            self.by_name[name].faults.give_up()
+
     def close(self, name: str, abrupt: bool = False) -> None:
         self.flush()
         if name in self.by_name:
             self.by_name[name].close(abrupt)
         if name == MAIN:
             self._runtime.lifecycle.forget_loss()
+        elif self._runtime.rejoining is not None:
+            self._runtime.rejoining.settle(name)
 
     def close_all(self) -> None:
         for name in self.by_name:

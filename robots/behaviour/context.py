@@ -65,6 +65,8 @@ class RunContext:
         self.push_sources: dict[str, str] = {}
         # Those that have been seen to keep coming while a robot sent no inputs.
         self.unprompted_pushes: set[str] = set()
+        # Those that have been seen to carry a robot's own stamp back.
+        self.echoed_pushes: set[str] = set()
         # Other pushes need not be decoded.
         self.wanted = None if self.open_ended else frozenset(self.awaited | _names_read(playbook))
         self._headers = {

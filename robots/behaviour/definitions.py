@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from random import Random
 from typing import TYPE_CHECKING, Any
 
 from robots.behaviour.coordination import TypeShare
@@ -168,6 +169,11 @@ class Reconnect:
     # None: only where replies match by name, since a late reply would answer the next request.
     on_timeout: bool | None = None
 
+    def pause_s(self, failed_tries: int, jitter: Random) -> float:
+        """With jitter, or robots that were dropped together would all come back together."""
+        first_s, longest_s = self.backoff_s
+        return min(first_s * 2.0 ** min(failed_tries, 32), longest_s) * jitter.uniform(0.5, 1.0)
+
 
 @dataclass(frozen=True, slots=True)
 class Endpoint:
@@ -236,6 +242,11 @@ class Playbook:
     plugin_files: frozenset[str] = frozenset()
     # None where robots do not walk, and `position` is a name like any other.
     walking: Walking | None = None
+
+    def protocols_of(self, push: str) -> list[Protocol]:
+        """Those that list this push; or else all that it could come on, as a JSON lobby's may be any."""
+        possible = [end.protocol for end in self.endpoints.values() if not end.protocol.check_incoming(push)]
+        return [each for each in possible if push in each.receiving.table.ids] or possible
 
     @property
     def type_shares(self) -> list[TypeShare]:

@@ -115,6 +115,8 @@ def _is_overdue(runtime: Runtime, request: Request) -> bool:
 def note_open_wait(runtime: Runtime, request: Request) -> None:
     """The run's end cut short a wait that may depend on other robots. Keep what is suspect about it."""
     context, name = runtime.context, request.call.name
+    if context.ending and request.call.waiting and runtime.real_time is not None:
+        runtime.real_time.rhythms.forgive(request.sent_at, context.ended_at)
     if (
         not context.ending
         or runtime.recorder.pauses.awake_s(request.sent_at, context.ended_at) < _LONG_OPEN_S

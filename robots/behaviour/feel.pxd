@@ -1,7 +1,9 @@
+from robots.behaviour.echoes cimport EchoWatch
 from robots.behaviour.gaps cimport GapMeter
 from robots.metrics.sequence cimport Sequence
 
 cdef class PushMeter:
+    cdef EchoWatch _echo
     cdef GapMeter _gaps
     cdef Sequence _sequence
     cdef list _keys
@@ -10,5 +12,5 @@ cdef class PushMeter:
     cdef bint _has_complained, _is_due, _uses_seq
 
     cpdef add(self, push, now)
-    cdef _forget_numbers_if_excused(self, now)
+    cpdef note_stamped_input(self, every_s)
     cdef _count(self, Sequence sequence, push, now)

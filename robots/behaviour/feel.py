@@ -10,11 +10,13 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from robots.behaviour.definitions import Endpoint, PushMeasure
+from robots.behaviour.echoes import EchoWatch
 from robots.behaviour.gaps import GapMeter
+from robots.behaviour.stamp_delay import StampMeter
 from robots.behaviour.values import dig
 from robots.client.errors import ScriptError
 from robots.metrics.feel import PUSH
-from robots.metrics.sequence import COPY, NEWEST, Sequence
+from robots.metrics.sequence import COPY, NEWEST, OLD, Sequence
 
 if TYPE_CHECKING:
     from robots.behaviour.runtime import Runtime
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 
 # A wider number, such as a varint, may well wrap before its type does.
 _WIDEST_WRAP_BITS = 32
+_ENDS_GAP = (NEWEST, OLD)
 
 
 @lru_cache(maxsize=256)
@@ -34,8 +37,8 @@ class PushMeter:
     """One push on one connection."""
 
     __slots__ = (
-        "_delay", "_gaps", "_has_complained", "_is_due", "_keys", "_measure", "_name", "_rhythms", "_runtime",
-        "_samples", "_sequence", "_source", "_uses_seq", "has_rhythm",
+        "_delay", "_echo", "_gaps", "_has_complained", "_is_due", "_keys", "_measure", "_name", "_rhythms",
+        "_runtime", "_samples", "_sequence", "_source", "_uses_seq", "has_rhythm",
     )  # fmt: skip
 
     def __init__(
@@ -57,6 +60,9 @@ class PushMeter:
             self._sequence = Sequence(measure.step, wrap, measure.every_s)
         self._has_complained = False
         self._gaps = GapMeter(runtime, name, measure, measure.every_s) if measure.every_s else None
+        self._echo: EchoWatch | None = None
+        if measure.every_s and isinstance(self._delay, StampMeter):
+            self._echo = EchoWatch(runtime, name, measure.every_s, self._delay)
         self.has_rhythm = bool(measure.every_s)
         self._is_due = False
 
@@ -68,25 +74,32 @@ class PushMeter:
                 if self._delay is not None:
                     self._delay.receive(push.body, now, not self._measure.during)
                 return NEWEST
-        self._forget_numbers_if_excused(now)
         kind = NEWEST if self._sequence is None else self._count(self._sequence, push, now)
         if self._delay is not None and kind != COPY:
             self._delay.receive(push.body, now, True)
-        if self._gaps is not None and kind == NEWEST:
+            if self._echo is not None:
+                self._echo.check(now)
+        if self._gaps is not None and kind in _ENDS_GAP:
             self._gaps.add(now)
         return kind
+
+    def note_stamped_input(self, every_s: float) -> None:
+        """A stream has just sent one on this connection."""
+        if self._echo is not None and self._is_due:
+            self._echo.note_input(every_s)
 
     def set_excused(self, is_excused: bool, now: float) -> None:
         """While a robot sends no inputs, a server that only answers them owes it nothing."""
         if self._gaps is not None and is_excused:
             self._gaps.excuse(now)
         elif self._gaps is not None:
-            self._forget_numbers_if_excused(now)
             self._gaps.resume(now)
 
     def rest(self, now: float) -> None:
         """No more of them are due."""
         self._is_due = False
+        if self._echo is not None:
+            self._echo.rest()
         if self._gaps is not None:
             self._gaps.rest(now)
         if self._sequence is not None:
@@ -99,16 +112,19 @@ class PushMeter:
         if self._gaps is not None:
             self._gaps.close(now)
 
-    def _forget_numbers_if_excused(self, now: float) -> None:
-        if self._sequence is not None and self._gaps is not None and self._gaps.is_excused_gap(now):
-            self._sequence.forget()
-
     def _count(self, sequence: Sequence, push: Message, now: float) -> int:
         body, keys = push.body, self._keys
         number = body.get(keys[0]) if type(body) is dict and len(keys) == 1 else dig(body, keys)
         if type(number) is not int and (number := self._as_number(number, push)) is None:
             return NEWEST
-        kind = sequence.add(number, body, now, self._samples.counts)
+        counts = self._samples.counts
+        if self._gaps is not None and self._gaps.ends_excused_gap(now):
+            lost = counts.lost
+            kind = sequence.add(number, body, now, counts)
+            self._samples.hold(lost=counts.lost - lost)
+            counts.lost = lost
+        else:
+            kind = sequence.add(number, body, now, counts)
         if sequence.seen_step is not None:
             self._runtime.recorder.invalid(
                 f'The loss of "{self._name}" cannot be counted: "{self._measure.sequence}" never rises by 1. '

@@ -29,8 +29,9 @@ def stopped_after_s(every_s: float) -> float:
 
 class GapMeter:
     __slots__ = (
-        "_advice", "_alarm", "_context", "_every_s", "_excused_at", "_gaps", "_is_resumed", "_is_stopped",
-        "_last_at", "_limit_s", "_name", "_pauses", "_runtime", "_signs_due_at",
+        "_advice", "_alarm", "_came_at", "_context", "_every_s", "_excused_at", "_gaps", "_is_lingering",
+        "_is_resumed", "_is_stopped", "_last_at", "_limit_s", "_name", "_pauses", "_runtime", "_samples",
+        "_signs_due_at",
     )  # fmt: skip
 
     def __init__(self, runtime: Runtime, name: str, measure: PushMeasure, every_s: float) -> None:
@@ -38,7 +39,8 @@ class GapMeter:
         self._context = runtime.context
         self._pauses = runtime.recorder.pauses
         self._signs_due_at = runtime.recorder.signs.due_at
-        self._gaps = runtime.recorder.feel(name).gaps
+        self._samples = runtime.recorder.feel(name)
+        self._gaps = self._samples.gaps
         self._name = name
         self._every_s = every_s
         self._limit_s = stopped_after_s(every_s)
@@ -46,11 +48,13 @@ class GapMeter:
         self._advice = "" if is_bounded else " If it stops by design, give it `until` or `during`."
         self._alarm = Alarm(self._on_alarm)
         # When the last push came; infinite while none is due. If `_is_resumed`, when one became due again.
-        self._last_at = inf
+        self._last_at = self._came_at = inf
         self._is_resumed = False
         self._is_stopped = False
         # Since when the robot has sent no inputs, to a server that may only answer them.
         self._excused_at = inf
+        # It sends again, but the gap that its pause causes may be still to come.
+        self._is_lingering = False
 
     def add(self, now: float) -> None:
         if now >= self._signs_due_at[_PUSH_TAKEN]:
@@ -63,51 +67,70 @@ class GapMeter:
         elif self._excused_at < inf:
             self._add_while_excused(now)
         else:
-            if not self._is_resumed or now - self._last_at > self._every_s:
-                self._note_gap(now)
             if now - self._last_at >= self._limit_s:
+                self._note_gap(now)
                 self._note_stop(now, True)
-        self._last_at, self._is_resumed = now, False
+            elif self._is_resumed:
+                self._samples.hold(gap_s=now - self._came_at)
+            else:
+                self._note_gap(now)
+        self._last_at = self._came_at = now
+        self._is_resumed = False
 
     def excuse(self, now: float) -> None:
         """The robot stops its inputs."""
-        if self._excused_at == inf:
+        if self._excused_at == inf or self._is_lingering:
             self._end_open_gap(now)
-            self._excused_at = now
+            self._excused_at, self._is_lingering = now, False
 
     def resume(self, now: float) -> None:
-        if self.is_excused_gap(now):
+        paused_s = now - self._excused_at
+        self._is_lingering = 2 * self._every_s <= paused_s < _UNPROMPTED_AFTER_S and not self._is_excused_gap(
+            now
+        )
+        if self._is_lingering:
+            self._alarm.set(self._excused_at + _UNPROMPTED_AFTER_S + 2 * self._every_s)
+            return
+        if self._is_excused_gap(now):
             # A gap that was open already goes on, or short states would hide any stop.
             open_s = self._excused_at - self._last_at
             self._last_at, self._is_resumed = now - open_s * (open_s > 2 * self._every_s), True
             self._alarm.set(self._last_at + self._limit_s)
         self._excused_at = inf
 
-    def is_excused_gap(self, now: float) -> bool:
+    def ends_excused_gap(self, now: float) -> bool:
+        """Whether a push that comes now does."""
+        return self._is_resumed or self._is_excused_gap(now)
+
+    def _is_excused_gap(self, now: float) -> bool:
         return self._excused_at < inf and now - self._last_at > 2 * self._every_s
 
     def rest(self, now: float) -> None:
         """No more of them are due."""
         if self._excused_at == inf:
             self._end_open_gap(now)
-        self._last_at = inf
+        self._last_at, self._is_resumed = inf, False
 
     def close(self, now: float) -> None:
         self.rest(now)
         self._alarm.close()
 
     def _add_while_excused(self, now: float) -> None:
-        if self.is_excused_gap(now):
+        if self._is_excused_gap(now):
+            self._samples.hold(gap_s=now - self._came_at)
+            if self._is_lingering:
+                self._excused_at, self._is_lingering = inf, False
             return
         self._note_gap(now)
         if now - self._excused_at > max(_UNPROMPTED_AFTER_S, 2 * self._every_s):
             self._context.unprompted_pushes.add(self._name)
-            self._excused_at = inf
+            self._samples.release()
+            self._excused_at, self._is_lingering = inf, False
 
     def _end_open_gap(self, now: float) -> None:
         """It counts once it is surely a gap."""
         now = min(now, self._context.ended_at)
-        if now - self._last_at > 2 * self._every_s:
+        if now - self._last_at > (self._limit_s if self._is_resumed else 2 * self._every_s):
             self._note_gap(now)
             self._note_stop(now, True)
 
@@ -128,6 +151,8 @@ class GapMeter:
 
     def _on_alarm(self) -> None:
         now = perf_counter()
+        if self._is_lingering:
+            self.resume(now)
         if self._context.ending:
             self.rest(now)
         elif self._excused_at < inf:

@@ -61,11 +61,9 @@ class Login:
                     lifecycle.connection_lost(fault)
                     return False
                 self._reconnects += 1
-                first_s, longest_s = policy.backoff_s
-                pause_s = min(first_s * 2 ** min(self.failed_tries, 32), longest_s)
+                pause_s = policy.pause_s(self.failed_tries, runtime.context.jitter)
                 self.failed_tries += 1
-                # Jitter, or robots that were dropped together would all come back together.
-                lifecycle.wait_until(perf_counter() + pause_s * runtime.context.jitter.uniform(0.5, 1.0))
+                lifecycle.wait_until(perf_counter() + pause_s)
             self._began = perf_counter(), runtime.idle_s()
             fault = runtime.paths.play(self._log_in, DEFAULT_MAX_STEPS, is_counted=False, is_state=False)
             fault = fault or lifecycle.interruption

@@ -10,7 +10,7 @@ from robots.behaviour.errors import MissingValue, Retire
 from robots.behaviour.feel import PushMeter
 from robots.behaviour.values import dig
 from robots.client.errors import ScriptError, UnreadableBody
-from robots.metrics.sequence import COPY, NEWEST, STALE
+from robots.metrics.sequence import COPY, NEWEST, OLD, STALE
 from robots.metrics.slice import PUSH_HANDLER, UNREADABLE
 from robots.wire.message import Message, Unreadable, plain
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from robots.behaviour.runtime import Runtime
 
 _ABSENT = object()
+_OUTDATED = (STALE, OLD)
 _NO_METERS: dict[str, PushMeter] = {}
 
 
@@ -100,7 +101,7 @@ class PushReader:
             self._history.append(("push", name, body))
         try:
             # What is kept must not go back in time.
-            if name in self._rules and kind != STALE:
+            if name in self._rules and kind not in _OUTDATED:
                 _apply_rule(self._rules[name], body, self._robot.kept)
             if name in self._handlers:
                 self.is_in_handler = True

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from math import inf
 from typing import TYPE_CHECKING
 
-from robots.behaviour.definitions import MAIN, PushMeasure, Stream
+from robots.behaviour.definitions import PushMeasure, Stream
 from robots.behaviour.feel import PushMeter
 from robots.behaviour.gaps import stopped_after_s
 from robots.metrics.feel import PUSH
@@ -72,6 +72,11 @@ class Rhythms:
         """Its connection has closed. The robot waits for a first push again from its next state."""
         self._came.discard(name)
 
+    def forgive(self, from_at: float, ended_at: float) -> None:
+        """The run has ended a wait for other players, who may not have been enough for one more match."""
+        for name, waiting_from in self._waiting_from.items():
+            self._waiting_from[name] = ended_at - max(from_at - waiting_from, 0)
+
     def passed(self, message: str, now: float) -> None:
         """A message that some push's `until` names was sent or received."""
         for name, measure in self._measures.items():
@@ -125,9 +130,9 @@ class Rhythms:
         runtime, waited_s = self._runtime, self._waited_s.pop(name, 0.0)
         context = runtime.context
         usual_s = context.longest_first_push_s.get((runtime.robot.type, name), inf)
-        least_s = max(context.playbook.endpoints[MAIN].timeout_s, stopped_after_s(measure.every_s or 0.0))
+        least_s = _LONG_WAIT_RATIO * stopped_after_s(measure.every_s or 0.0)
         if waited_s > max(least_s, _LONG_WAIT_RATIO * usual_s):
             now = min(now, context.ended_at)
-            reason = "it never came to this robot, though it came to others."
+            reason = "the robot waited for it to begin, or to begin again, and it never did."
             runtime.accounting.note_missing_push(PUSH + name, reason, now - waited_s, now)
             runtime.accounting.starved(PUSH + name, now - waited_s, now, False)

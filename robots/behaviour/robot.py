@@ -164,7 +164,7 @@ class Robot:
 
     def disconnect(self, name: str = MAIN, *, abrupt: bool = False) -> None:
         """Close a connection. `abrupt` resets it, as a lost signal or a killed client does."""
-        self.runtime.connections.close(name, abrupt)
+        self.runtime.connections.leave(name, abrupt)
 
     def codec(self, connection: str = MAIN) -> Any:
         """This connection's own instance of the protocol plug-in."""

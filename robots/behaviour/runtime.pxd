@@ -15,6 +15,6 @@ cdef class Runtime:
     cdef readonly Position position
     cdef readonly Recorder recorder
     cdef readonly object connections, context, history, kind, login, membership, player, pushes, robot, timers
-    cdef readonly object data_usage, real_time, waiter, walker
+    cdef readonly object data_usage, real_time, rejoining, waiter, walker
 
     cpdef double idle_s(self)

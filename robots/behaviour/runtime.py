@@ -17,6 +17,7 @@ from robots.behaviour.party import Membership
 from robots.behaviour.path import PathRunner
 from robots.behaviour.pushes import PushReader
 from robots.behaviour.realtime import RealTime
+from robots.behaviour.rejoining import Rejoining
 from robots.behaviour.walker import Walker
 from robots.client.accounting import Accounting
 from robots.client.data_usage import DataUsage
@@ -34,7 +35,7 @@ class Runtime:
     __slots__ = (
         "accounting", "connections", "context", "data_usage", "history", "inbox", "kind", "lifecycle",
         "login", "membership", "pacer", "paths", "player", "position", "pushes", "real_time", "recorder",
-        "robot", "timers", "waiter", "walker",
+        "rejoining", "robot", "timers", "waiter", "walker",
     )  # fmt: skip
 
     def __init__(self, robot: Robot, context: RunContext) -> None:
@@ -56,6 +57,7 @@ class Runtime:
         self.paths: PathRunner = PathRunner(self)
         self.connections: Connections = Connections(self)
         self.real_time: RealTime | None = RealTime(self) if context.is_real_time else None
+        self.rejoining: Rejoining | None = Rejoining(self) if len(context.playbook.endpoints) > 1 else None
         self.login: Login = Login(self)
         self.membership: Membership | None = Membership(self, self.kind.party) if self.kind.party else None
         walking = context.playbook.walking

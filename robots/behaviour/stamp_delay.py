@@ -67,8 +67,8 @@ class StampMeter:
 
     __slots__ = (
         "_accounting", "_clock", "_field", "_forget_at", "_forgotten", "_has_complained", "_is_new", "_last",
-        "_listed", "_listed_count", "_newest", "_opened", "_pauses", "_push", "_seen", "_seen_earlier",
-        "_suspects",
+        "_listed", "_listed_count", "_opened", "_pauses", "_push", "_seen", "_seen_earlier", "_suspects",
+        "newest",
     )  # fmt: skip
 
     def __init__(self, push: StampedPush, opened_at: float, accounting: Accounting) -> None:
@@ -81,7 +81,7 @@ class StampMeter:
         # The first push of a rhythm shows the game as it is, like a list that comes into view.
         self._is_new = push.has_rhythm
         self._last: Any = ABSENT
-        self._opened = self._newest = int(push.clock.time_s(opened_at) * 1e6) - 1
+        self._opened = self.newest = int(push.clock.time_s(opened_at) * 1e6) - 1
         # In order. Nearly every stamp is the newest, and sets of them would be most of a robot's memory.
         self._seen, self._seen_earlier = array("q"), array("q")
         self._forget_at = opened_at + REMEMBERED_S
@@ -119,6 +119,9 @@ class StampMeter:
             if stamp and is_measured:
                 self._time(stamp, read_at)
 
+    def has_seen(self, stamp: int) -> bool:
+        return _holds(self._seen, stamp)
+
     def _receive_list(self, values: list[Any], read_at: float, is_measured: bool) -> None:
         """An entity that comes into view brings an old stamp, and keeps it. So the next push tells."""
         try:
@@ -129,7 +132,7 @@ class StampMeter:
         for value, stamp, first_read_at in self._suspects or ():
             if value not in listed:
                 self._time(stamp, first_read_at)
-        before, newest, has_grown = self._listed, self._newest, len(values) > self._listed_count
+        before, newest, has_grown = self._listed, self.newest, len(values) > self._listed_count
         self._listed, self._listed_count, self._suspects = listed, len(values), None
         replaced: float | None = None
         for value in listed - (before or _NOTHING):
@@ -160,12 +163,12 @@ class StampMeter:
             )
             push.timings.mistake = push.describe(fault)
             return 0
-        if stamp > self._newest and stamp > (self._clock.time_s(read_at) + _FAR_AHEAD_S) * 1e6:
+        if stamp > self.newest and stamp > (self._clock.time_s(read_at) + _FAR_AHEAD_S) * 1e6:
             self._refuse(_too_large(stamp))
             return 0
         push.has_fine_stamps = True
         is_known, forgotten = False, self._forgotten
-        if stamp > self._newest:
+        if stamp > self.newest:
             self._seen.append(stamp)
         elif stamp <= self._opened or _holds(self._seen, stamp):
             return 0
@@ -174,8 +177,8 @@ class StampMeter:
             is_known = _holds(self._seen_earlier, stamp)
         if read_at >= self._forget_at or len(self._seen) >= MAX_REMEMBERED:
             self._forget(read_at)
-        if stamp > self._newest:
-            self._newest = stamp
+        if stamp > self.newest:
+            self.newest = stamp
         elif is_known:
             return 0
         elif stamp <= forgotten:

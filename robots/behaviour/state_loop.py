@@ -51,6 +51,8 @@ class StateLoop:
                 self._play_state()
                 if robot.round >= self._rounds:
                     break
+                if runtime.rejoining is not None and self._lifecycle.online:
+                    runtime.rejoining.after_state(self._path_began_at)
                 self._pause()
             except (Disconnected, Timeout):
                 # Counted where it happened. The next turn of the loop connects again.

@@ -1,6 +1,7 @@
 cimport cython
 
 from robots.behaviour.connection cimport Connection
+from robots.behaviour.feel cimport PushMeter
 from robots.behaviour.lifecycle cimport Lifecycle
 from robots.client.loop cimport Alarm
 
@@ -10,7 +11,7 @@ cdef class Sender:
     cdef Connection _connection
     cdef object _held_by, _name, _read_body, _robot, _runtime, _stream, _when
     cdef double _due_at, _every_s
-    cdef bint _has_failed, _has_sent, _is_running
+    cdef bint _has_failed, _has_sent, _is_in_phase, _is_running, _is_stamped
 
-    @cython.locals(connection=Connection)
+    @cython.locals(connection=Connection, meter=PushMeter)
     cdef _send(self, double now)

@@ -20,14 +20,17 @@ if TYPE_CHECKING:
 
 # Beats that the generator is later for than this are left out, since a burst of them is no player's load.
 MAX_CATCH_UP_S = 0.1
+# Multiples of the golden ratio spread any number of robots evenly over a beat.
+_SPREAD = (5**0.5 - 1) / 2
 
 
 class Sender:
     """One stream of one robot."""
 
     __slots__ = (
-        "_alarm", "_connection", "_due_at", "_every_s", "_has_failed", "_has_sent", "_held_by", "_is_running",
-        "_lifecycle", "_name", "_read_body", "_robot", "_runtime", "_stream", "_when",
+        "_alarm", "_connection", "_due_at", "_every_s", "_has_failed", "_has_sent", "_held_by",
+        "_is_in_phase", "_is_running", "_is_stamped", "_lifecycle", "_name", "_read_body", "_robot",
+        "_runtime", "_stream", "_when",
     )  # fmt: skip
 
     def __init__(self, runtime: Runtime, stream: Stream) -> None:
@@ -37,12 +40,13 @@ class Sender:
         self._name = stream.send
         self._connection: Connection | None = None
         self._every_s = stream.every_s
+        self._is_stamped = stream.body.has_stamp
         self._when = stream.when
         self._read_body = stream.body.getter_for(runtime.robot)
         self._robot = runtime.robot
         self._alarm = Alarm(self._on_alarm)
         self._due_at = -inf
-        self._is_running = False
+        self._is_running = self._is_in_phase = False
         # Since it was started.
         self._has_sent = False
         self._has_failed = False
@@ -54,7 +58,7 @@ class Sender:
         self._has_sent = self._has_failed = False
         self._held_by = ""
         if now - self._due_at > self._every_s:
-            self._due_at = now
+            self._due_at, self._is_in_phase = now, False
         self._alarm.set(self._due_at)
 
     def stop(self) -> None:
@@ -78,6 +82,8 @@ class Sender:
             if now - self._due_at > MAX_CATCH_UP_S:
                 self._due_at = now - (now - self._due_at) % self._every_s
             self._due_at += self._every_s
+            if not self._is_in_phase:
+                self._move_to_phase()
             try:
                 self._send(now)
             except MissingValue as error:
@@ -90,11 +96,20 @@ class Sender:
                 self._fail(error)
         self._alarm.set(self._due_at)
 
+    def _move_to_phase(self) -> None:
+        """Once, by up to half a beat. A steady ramp would otherwise put all robots at one point of the
+        server's tick, and the delay would depend on which."""
+        phase = self._robot.index * _SPREAD - self._due_at / self._every_s
+        self._due_at += ((phase + 0.5) % 1 - 0.5) * self._every_s
+        self._is_in_phase = True
+
     def _send(self, now: float) -> None:
         connection = self._connection
         if connection is None or not connection.is_playing:
             connection = self._connection = self._runtime.connections.by_name.get(self._stream.connection)
         if connection is None or not connection.is_playing:
+            if connection is not None:
+                connection.faults.note_need(connection)
             self._has_sent = False
             self._held_by = f'connection "{self._stream.connection}" was not open.'
             return
@@ -103,6 +118,9 @@ class Sender:
             self._held_by = ""
             return
         connection.send_streamed(self._name, self._read_body(self._robot), now)
+        if self._is_stamped:
+            for meter in connection.meters.values():
+                meter.note_stamped_input(self._every_s)
         if not self._has_sent:
             self._has_sent = True
             self._runtime.context.started_streams.add(self._stream)

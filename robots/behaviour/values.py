@@ -123,6 +123,7 @@ class TimedValue:
 
     def __init__(self, value: Any) -> None:
         self._read = getter(value)
+        self.has_stamp = ("run", "stamp") in references(value)
         self._has_draws = any(reference[0] == "random" for reference in references(value))
 
     def getter_for(self, robot: Robot) -> Getter:

@@ -2,7 +2,7 @@ cimport cython
 
 cdef class SharedClock:
     cdef double _offset_s, _settled_at, _slew
-    cdef long long _last_stamp
+    cdef readonly long long last_stamp
     cdef public list made
 
     cpdef double time_s(self, double now)

@@ -17,7 +17,7 @@ _MAX_READINGS = 1_000_000
 class SharedClock:
     """Each `now` is a reading of `perf_counter`."""
 
-    __slots__ = ("_last_stamp", "_offset_s", "_settled_at", "_slew", "made")
+    __slots__ = ("_offset_s", "_settled_at", "_slew", "last_stamp", "made")
 
     def __init__(self) -> None:
         self.set(_unix_offset_s())
@@ -28,7 +28,7 @@ class SharedClock:
         # The offset from `_settled_at` on. Until then it moves there at the rate of `_slew`.
         self._offset_s = offset_s
         self._settled_at = self._slew = 0.0
-        self._last_stamp = 0
+        self.last_stamp = 0
 
     def steer(self, offset_s: float, now: float) -> None:
         change_s = offset_s - self.offset_s(now)
@@ -46,7 +46,7 @@ class SharedClock:
     def stamp(self, now: float) -> int:
         """Whole microseconds. No two are the same, so each tells one message from all others."""
         stamp = int(self.time_s(now) * 1e6)
-        stamp = self._last_stamp = stamp if stamp > self._last_stamp else self._last_stamp + 1
+        stamp = self.last_stamp = stamp if stamp > self.last_stamp else self.last_stamp + 1
         if self.made is not None:
             self.made.append(stamp)
         return stamp

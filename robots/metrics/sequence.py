@@ -10,8 +10,9 @@ from typing import Any
 
 from robots.metrics.feel import Feel
 
-# What a push is: the newest so far; more of the newest; one that a newer has overtaken; or an exact copy.
-NEWEST, PART, STALE, COPY = range(4)
+# What a push is: the newest so far; more of the newest; one that a newer has overtaken; an old number, which
+# may be a new beginning; or an exact copy.
+NEWEST, PART, STALE, OLD, COPY = range(5)
 
 # A push that is later than this many others stays lost.
 WINDOW = 1024
@@ -43,7 +44,7 @@ class Sequence:
         self._missing = 0
         self._known = 0
         self._bodies: deque[tuple[int, Any]] = deque(maxlen=_BODIES_KEPT)
-        # The old numbers since the last new one, each with whether it was taken for a duplicate.
+        # The old numbers since the last new one, each with whether it has come before.
         self._old: list[tuple[int, bool]] = []
         # The first jumps, while `step` is only assumed and none has borne it out.
         self._jumps: list[int] | None = None if step else []
@@ -55,6 +56,7 @@ class Sequence:
         """The next number is a new beginning."""
         self._highest = None
         self._bodies.clear()
+        self._old.clear()
 
     def add(self, number: int, body: Any, now: float, feel: Feel) -> int:
         """Counts it in `feel`, and says what it is."""
@@ -93,7 +95,7 @@ class Sequence:
         self._known += steps
         self._bodies.append((number, body))
         if self._old:
-            self._old.clear()
+            self._count_old(feel)
         feel.numbered += 1
         return NEWEST
 
@@ -106,18 +108,20 @@ class Sequence:
             feel.reordered += 1
             return STALE
         if self._old and number <= self._old[-1][0]:
-            self._old.clear()
+            self._count_old(feel)
         if len(self._old) == _RESTART_AFTER - 1:
-            for _, was_duplicate in self._old:
-                feel.duplicated -= was_duplicate
-                feel.reordered -= not was_duplicate
-                feel.numbered += 1
+            feel.numbered += len(self._old)
+            self._old.clear()
             return self._begin(number, body, now, feel)
-        is_duplicate = back <= self._known and back < WINDOW
-        self._old.append((number, is_duplicate))
-        feel.duplicated += is_duplicate
-        feel.reordered += not is_duplicate
-        return STALE
+        self._old.append((number, back <= self._known and back < WINDOW))
+        return OLD
+
+    def _count_old(self, feel: Feel) -> None:
+        """They were no new beginning."""
+        for _, is_duplicate in self._old:
+            feel.duplicated += is_duplicate
+            feel.reordered += not is_duplicate
+        self._old.clear()
 
     def _unwrapped(self, jump: int, now: float) -> int:
         wrap = self._wrap

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from time import perf_counter
 from typing import Any
@@ -32,6 +34,10 @@ _GRACE_S = 2.0
 _POLL_S = 0.05
 _HEX_BYTES_A_LINE = 16
 _MAX_HEX_BYTES = 1024
+_LONGEST_HEADER_BYTES = 64
+_ZLIB_OR_GZIP = zlib.MAX_WBITS + 32
+# Far more than the bytes that are shown usually hold.
+_MOST_DECOMPRESSED_BYTES = 32 * _MAX_HEX_BYTES
 _STATE, _ROW, _DETAIL = range(3)
 
 
@@ -146,13 +152,23 @@ class Tracer(Recorder):
             if isinstance(told, str):
                 self._show(margin + redact(told))
             else:
-                self._show_bytes(margin, redact_bytes(told, _MAX_HEX_BYTES))
+                self._show_bytes(margin, redact_bytes(_without_compressed_secrets(told), _MAX_HEX_BYTES))
 
     def _show_bytes(self, margin: str, shown: bytes) -> None:
         for offset in range(0, len(shown), _HEX_BYTES_A_LINE):
             piece = shown[offset : offset + _HEX_BYTES_A_LINE]
             letters = "".join(chr(byte) if 32 <= byte < 127 else "." for byte in piece)
             self._show(f"{margin}{offset:04x}  {piece.hex(' '):{3 * _HEX_BYTES_A_LINE}} {letters}")
+
+
+def _without_compressed_secrets(frame: bytes) -> bytes:
+    """Anyone could decompress the bytes of a body, so one that holds a secret is masked whole."""
+    for start in range(min(len(frame), _LONGEST_HEADER_BYTES)):
+        with suppress(zlib.error):
+            body = zlib.decompressobj(_ZLIB_OR_GZIP).decompress(frame[start:], _MOST_DECOMPRESSED_BYTES)
+            if redact_bytes(body) != body:
+                return frame[:start] + b"*" * (len(frame) - start)
+    return frame
 
 
 class _TracedContext(RunContext):

@@ -65,7 +65,7 @@ class _Checker:
         for mistake in (*self._wire_mistakes(facts), *map(self._why_unreadable, facts.reads)):
             if mistake:
                 self._source.problems.add(location, lead + mistake)
-        for doubt in (*facts.doubts, *self._double_counts(facts)):
+        for doubt in (*facts.doubts, *self._double_counts(facts), *self._misdirected(facts)):
             self._source.problems.warn(location, lead + doubt)
         for reference in facts.reads:
             self._check_stored(reference, location, lead)
@@ -91,6 +91,17 @@ class _Checker:
     def _double_counts(self, facts: Facts) -> Iterator[str]:
         for name in self._called.intersection(facts.measures):
             yield f"{quote(name)} is also a call, so the two would be mixed. Give the measure another name."
+
+    def _misdirected(self, facts: Facts) -> Iterator[str]:
+        """A connection that lists no messages takes any name, even one that is meant for another."""
+        endpoints = self._playbook.endpoints
+        for connection, name, _ in facts.messages:
+            owners = [each.name for each in endpoints.values() if name in each.protocol.sending.table.ids]
+            if owners and connection in endpoints and not endpoints[connection].protocol.sending.table.ids:
+                yield (
+                    f"{quote(name)} is sent on {quote(connection)}, but only {quote(owners[0])} lists it. "
+                    f"Is `connection: {owners[0]}` missing?"
+                )
 
     def _wire_mistakes(self, facts: Facts) -> Iterator[str]:
         for name in facts.connections:

@@ -65,7 +65,7 @@ def check_delays(playbook: Playbook, named: frozenset[str], links: Links) -> Non
 
 def _declared_mistakes(push: str, rule: KeyRule | str, playbook: Playbook) -> Iterator[str]:
     """Those that hold on every connection that the push can come on."""
-    protocols = [end.protocol for end in playbook.endpoints.values() if not end.protocol.check_incoming(push)]
+    protocols = playbook.protocols_of(push)
     for field in [rule] if isinstance(rule, str) else [seen for seen, _ in rule.fields if "$" not in seen]:
         found = [_declared(protocol, push, field) for protocol in protocols]
         reasons = [each and _why_unfit(field, each, is_stamp=isinstance(rule, str)) for each in found]

@@ -20,7 +20,7 @@ def check_field_reads(playbook: Playbook, named: frozenset[str], links: Links) -
         return
 
     def pushed(names: Iterable[str]) -> Origins:
-        return [(each, name) for name in names for each in protocols if not each.check_incoming(name)]
+        return [(each, name) for name in names for each in playbook.protocols_of(name)]
 
     uses: list[tuple[Location, str, Facts]] = [
         (links.tables.written[row].locate("param"), f"row {quote(row)}: ", bound.facts)

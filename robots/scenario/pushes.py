@@ -53,6 +53,8 @@ def check_push_measures(playbook: Playbook, links: Links) -> None:
     facts = [*(row.facts for row in playbook.rows.values()), *(each for _, each in links.uses)]
     sent = {name for each in facts for _, name, _ in each.messages}
     sent |= {name for protocol in protocols for name in protocol.sending.table.ids}
+    listed = {name for protocol in protocols for name in protocol.receiving.table.ids}
+    listed |= {name for each in facts for name in each.awaited}
     for push, measure in playbook.push_measures.items():
         for state in sorted(measure.during - states):
             source.error(
@@ -61,7 +63,17 @@ def check_push_measures(playbook: Playbook, links: Links) -> None:
         for name in sorted(measure.until - sent):
             if all(reasons := [protocol.check_incoming(name) for protocol in protocols]):
                 source.error(("pushes", push, "until"), f"no row sends {quote(name)}, and {reasons[0][0]}")
-        if measure.sequence and (reason := _why_no_sequence(push, measure.sequence, protocols)):
+            elif name not in listed and (advice := suggest(name, sent | listed)):
+                source.warn(("pushes", push, "until"), f"no row or table names {quote(name)}.{advice}")
+        if (
+            any(each.receiving.table.ids for each in protocols)
+            and push not in listed
+            and (advice := suggest(push, listed))
+        ):
+            source.warn(("pushes", push), f"no row or table names {quote(push)}.{advice}")
+        if measure.sequence and (
+            reason := _why_no_sequence(push, measure.sequence, playbook.protocols_of(push))
+        ):
             source.error(("pushes", push, "sequence"), reason)
         if push in measure.until:
             source.error(("pushes", push, "until"), "a push cannot end its own rhythm.")
@@ -71,8 +83,6 @@ def _why_no_sequence(push: str, field: str, protocols: list[Protocol]) -> str:
     """Empty if it may be one on any connection that the push can come on."""
     reasons = []
     for protocol in protocols:
-        if protocol.check_incoming(push):
-            continue
         found = protocol.field_type("receive", push, field)
         if found is None or found.kind in ("integer", "float", "text") or protocol.is_seq(field):
             return ""

@@ -2,6 +2,7 @@
 
 import json
 import re
+import struct
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -43,6 +44,19 @@ def _escaped(text: str) -> tuple[str, ...]:
         in_json, in_json.replace("/", "\\/"), json.dumps(text, ensure_ascii=False)[1:-1],
         repr(text)[1:-1], repr(raw)[2:-1], quote(raw, safe=""), quote(raw), quote_plus(raw),
     )  # fmt: skip
+
+
+def numbers_at(data: bytes, start: int) -> Iterator[tuple[int, int]]:
+    """Each number that the bytes from there could be, with its size: of 4 or 8 bytes, or a varint."""
+    for code in ("<I", ">I", "<i", ">i", "<Q", ">Q", "<q", ">q"):
+        if start + (size := struct.calcsize(code)) <= len(data):
+            yield struct.unpack_from(code, data, start)[0], size
+    number = 0
+    for place, byte in enumerate(data[start : start + 10]):
+        number |= (byte & 0x7F) << 7 * place
+        if byte < 0x80:
+            yield number, place + 1
+            break
 
 
 def encoded(text: str) -> bytes:

@@ -12,7 +12,14 @@ from functools import lru_cache
 
 from robots.system.secret_names import SecretNames
 from robots.system.secret_search import Search
-from robots.system.secret_values import MAX_SECRET_BYTES, SHORTEST_BYTES, ValueSet, encoded, spellings_of
+from robots.system.secret_values import (
+    MAX_SECRET_BYTES,
+    SHORTEST_BYTES,
+    ValueSet,
+    encoded,
+    numbers_at,
+    spellings_of,
+)
 
 MASK = "***"
 # Several for each robot of a full process. Twice as many are held, in about 15 MB.
@@ -177,7 +184,7 @@ def redact_bytes(data: bytes, limit: int | None = None) -> bytes:
     limit = len(data) if limit is None else limit
     data = data[: limit + MAX_SECRET_BYTES]
     # In binary data, the bytes beside a value may be letters by chance.
-    return _replace(data, _spans(data, limit, is_text=False), _stars)[:limit]
+    return _replace(data, [*_spans(data, limit, is_text=False), *_packed_spans(data, limit)], _stars)[:limit]
 
 
 def redact_lines(data: bytes) -> bytes:
@@ -237,6 +244,18 @@ def _value_spans(data: bytes, before: int) -> Iterator[Span]:
         yield from values.find(data, before)
     for short in _known.short:
         yield from (found.span() for found in re.finditer(rb"(?<!\w)%b(?!\w)" % re.escape(short), data))
+
+
+def _packed_spans(data: bytes, before: int) -> Iterator[Span]:
+    """Secrets as packed messages spell them: numbers in binary, and text in UTF-16."""
+    for odd in (0, 1):
+        for start, end in _value_spans(data[odd::2], before // 2 + 1):
+            yield 2 * start + odd, 2 * end + odd - 1
+    for start in range(0 if _known.is_shown else min(before, len(data))):
+        for number, size in numbers_at(data, start):
+            digits = b"%d" % number
+            if any(digits in values for values in (_known.lasting, _known.newer, _known.older)):
+                yield start, start + size
 
 
 def _is_by_chance(data: bytes, start: int, end: int) -> bool:

@@ -24,7 +24,9 @@ def allowance(run: Run) -> Allowance:
 def paused_miss(run: Run, sentence: str) -> str:
     worst = max(run.generators.values(), key=lambda health: health.paused_s, default=None)
     how = ""
-    if worst:
+    if worst and not worst.paused_s:
+        how = " It had no long pause, but its timers were often a little late."
+    elif worst:
         how = f" It paused for {figures.latency(worst.paused_s)} in all"
         how += f", mostly in the plug-in {worst.holder}." if worst.holder else "."
         if not worst.holder and worst.cpu_share < STARVED_SHARE:

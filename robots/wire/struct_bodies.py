@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from robots.files import quote, suggest
+from robots.system.secrets import learn_from
 from robots.wire.bodies import Body, Success
 from robots.wire.errors import EncodeError, WireError
 from robots.wire.field_types import DeclaredField, missing
@@ -75,12 +76,15 @@ class StructBody(Body):
         try:
             end = record.read_into(data, 0, values)
         except Misfit as misfit:
+            # The error shows some of the bytes, and no robot will get this body.
+            learn_from(values)
             raise WireError(f"{_subject(message.name, misfit)} at byte {misfit.at} {misfit.reason}") from None
         finally:
             # A refusal often stops after its code.
             if self._error_path:
                 message.error = self._success.error_in(find(values, self._error_path))
         if end < len(data):
+            learn_from(values)
             last = f", after field {quote(next(reversed(values)))}" if values else ""
             raise WireError(
                 f"{quote(message.name)} has {bytes_text(len(data) - end)} too many: "

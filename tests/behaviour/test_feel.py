@@ -142,3 +142,24 @@ def test_a_sequence_is_checked_against_the_layout(tmp_path, field, mistake):
     with pytest.raises(InputError) as raised:
         load_scenario(write_scenario(tmp_path, 1, "- {id: 1, op: think, param: 1}", **options))
     assert mistake in str(raised.value)
+
+
+def test_a_json_lobby_hides_no_slip_about_the_battle(tmp_path):
+    protocol = {
+        "header": [{"field": "id", "type": "u8"}],
+        "body": "struct",
+        "messages": {"snapshot": 1, "leave": 2, "input": 3},
+        "layouts": {"snapshot": [{"field": "tick", "type": "u8"}]},
+    }
+
+    def load(**push):
+        battle = {"battle": {"url": "udp://127.0.0.1:1", "protocol": protocol}}
+        rows = "- {id: 1, op: send, param: [input]}"
+        return load_scenario(write_scenario(tmp_path, 1, rows, connections=battle, pushes={"snapshot": push}))
+
+    for key in ("sequence", "delay"):
+        with pytest.raises(InputError, match='Did you mean "tick"'):
+            load(**{key: "tik"})
+    warnings = " ".join(each.message for each in load(every=1, until="leav").warnings)
+    assert 'Did you mean "leave"?' in warnings
+    assert "Is `connection: battle` missing?" in warnings

@@ -4,12 +4,14 @@ import json
 import os
 import re
 import sys
+import zlib
 from urllib.parse import parse_qs
 
 import gevent.subprocess
 import pytest
 from gevent.pywsgi import WSGIServer
 
+from robots.runs import tracer
 from tests.behaviour.rig import listener, write_scenario
 
 
@@ -100,3 +102,11 @@ def test_a_server_that_is_not_there_ends_the_trace(server, tmp_path):
     server.stop()
     code, output = trace(write_scenario(tmp_path, server.port, "- {id: 1, op: call, param: [x]}"))
     assert (code, output.count("FAILED connect")) == (3, 3)
+
+
+def test_a_compressed_body_is_masked_whole_if_it_holds_a_secret():
+    harmless, telling = (
+        b"\x00\x01" + zlib.compress(body) for body in (b'{"a": 1}', b'{"token": "Zq8Lm3xK"}')
+    )
+    assert tracer._without_compressed_secrets(harmless) == harmless
+    assert tracer._without_compressed_secrets(telling) == b"\x00\x01" + b"*" * (len(telling) - 2)

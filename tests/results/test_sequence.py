@@ -60,7 +60,7 @@ def test_numbers_that_go_in_steps():
 
 
 def test_a_push_that_is_later_than_the_window_stays_lost():
-    assert count([0, *range(2, WINDOW + 5), 1]) == (1, 1, 0)
+    assert count([0, *range(2, WINDOW + 5), 1, WINDOW + 5]) == (1, 1, 0)
 
 
 def test_what_each_push_is():

@@ -63,3 +63,10 @@ def test_a_stream_keeps_its_beat_and_a_steady_rhythm_has_only_that_gap():
     assert beats - 4 * users <= summary["seen"]["move"] <= beats + users
     assert snapshot["gap"]["p50_ms"] == snapshot["gap"]["max_ms"] == pytest.approx(snapshot["every_ms"])
     assert (snapshot["lost"], snapshot["reordered"]) == (0, 0)
+
+
+def test_robots_that_come_in_on_the_servers_beat_still_spread_over_it():
+    summary = json.loads(simulate("--runs", 1, "--json", "snapshots_that_show_most_inputs"))
+    snapshot = summary["pushes"]["snapshot"]
+    # An input waits for the next tick. At least 8 robots are spread, so the mean is within a tenth of half.
+    assert 0.4 < snapshot["delay"]["mean_ms"] / snapshot["every_ms"] < 0.6

@@ -134,3 +134,10 @@ def test_the_websocket_project_plays_the_embedded_server(cli):
         )
     assert (done.code, done.summary["errors"]) == (0, []), done.output
     assert {"login", "bag.list", "hero.list"} <= done.summary["requests"].keys()
+
+
+def test_an_extra_that_cannot_be_imported_gives_the_install_command(tmp_path):
+    (tmp_path / "kcp.py").write_text("raise ImportError('built for another Python')")
+    flags = ["starter:realtime", "--set", "transport=kcp"]
+    done = sparring("check", *flags, env=os.environ | {"PYTHONPATH": str(tmp_path)})
+    assert (done.code, 'pip install "sparring[kcp]"' in done.output) == (2, True)

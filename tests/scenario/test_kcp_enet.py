@@ -24,6 +24,7 @@ def installed(monkeypatch):
     """Loading imports neither library, so these tests need none."""
     names = {"kcp", "enet"}
     monkeypatch.setattr("robots.wire.extras.find_spec", lambda name: name if name in names else None)
+    monkeypatch.setattr("robots.wire.extras._can_import", lambda name: True)
     return names
 
 

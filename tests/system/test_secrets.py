@@ -157,3 +157,18 @@ def test_a_value_set_finds_what_a_plain_search_finds(tries, sizes):
             found.add(value)
         expected = {(at, at + len(v)) for v in values for at in range(len(data)) if data.startswith(v, at)}
         assert set(found.find(data, len(data))) == expected
+
+
+@pytest.mark.parametrize(
+    ("value", "packed"),
+    [
+        (0x1122334455667788, bytes.fromhex("8877665544332211")),
+        (0x1122334455667788, bytes.fromhex("1122334455667788")),
+        (-0x11223344, (-0x11223344).to_bytes(4, "little", signed=True)),
+        (0x0FFFFFFF, bytes.fromhex("ffffff7f")),
+        ("Zq8Lm3xK", "Zq8Lm3xK".encode("utf-16-le")[:-1]),
+    ],
+)
+def test_a_secret_is_masked_as_packed_messages_spell_it(value, packed):
+    secrets.learn_from({"session_id": value})
+    assert secrets.redact_bytes(b"\x01" + packed + b"\x02") == b"\x01" + b"*" * len(packed) + b"\x02"
