@@ -189,7 +189,7 @@ def test_mistaken_settings_are_refused(settings, message):
         SoakSpec(**settings)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_detectors_meet_their_rates_on_synthetic_series():
     done = subprocess.run([sys.executable, ROOT / "benchmarks/detectors.py"], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr

@@ -145,9 +145,8 @@ def test_a_format_1_run_that_was_killed_still_tells_of_its_server(tmp_path):
 
 
 @pytest.mark.timeout(900)
-@pytest.mark.parametrize(
-    "hours", [pytest.param(8, marks=pytest.mark.slow), pytest.param(72, marks=pytest.mark.long)]
-)
+@pytest.mark.long
+@pytest.mark.parametrize("hours", [8, 72])
 def test_memory_is_flat_over_hours_and_100_000_error_texts(hours):
     command = [sys.executable, ROOT / "benchmarks/journal.py", "--hours", str(hours)]
     done = subprocess.run(command, capture_output=True, text=True)

@@ -87,7 +87,7 @@ def test_the_exit_of_the_watched_process_ends_the_soak(tmp_path, game, out, star
     assert (done.code, kinds(done)) == (1, {"server_exit"})
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_slower_night_fails_against_its_baseline(tmp_path, game, out):
     command = ("soak", write_scenario(tmp_path, game), "-u", 20, "-r", 100, "-t", "4s")
     first = sparring(*command, out=tmp_path / "last-night")

@@ -58,7 +58,7 @@ def test_battles_with_mishaps_and_a_storm_leave_nothing_behind(tmp_path, workers
         server.wait_until_empty()
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_ladder_scenario_scores_every_type_and_is_judged_by_its_rates(tmp_path):
     changes = settings(games=3, placement_games=0, **UNTIMED)
     done = sparring("run", "starter:ladder", "-u", 6, *changes, out=tmp_path)

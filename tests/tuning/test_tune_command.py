@@ -110,8 +110,9 @@ def test_the_same_command_resumes_after_a_signal(sparring, stop):
     assert resumed == whole
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("game", ["lane", "atb"])
+@pytest.mark.parametrize(
+    "game", [pytest.param("lane", marks=pytest.mark.long), pytest.param("atb", marks=pytest.mark.slow)]
+)
 def test_the_embedded_games_are_found_by_name(sparring, game):
     code, output = sparring("tune", game, "--battles", 400, "--out", "out")
     assert code == 0, output
