@@ -30,6 +30,7 @@ cdef class Connection(Receiver):
     cdef Pacer _pacer
     cdef Recorder _recorder
     cdef readonly long long inbox_serial
+    cdef double _touch_at
     cdef list _signs_due_at
     cdef readonly bint close_is_expected, is_unheard
     cdef readonly double opened_at, unreadable_at

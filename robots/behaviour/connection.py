@@ -44,9 +44,9 @@ _HEARD, _SENT, _REQUEST = SignKind.HEARD.value, SignKind.SENT.value, Wait.REQUES
 class Connection(Receiver):
     __slots__ = (
         "_accounting", "_alarm", "_context", "_endpoint", "_history", "_inbox", "_lifecycle", "_pacer",
-        "_pushes", "_recorder", "_runtime", "_signs_due_at", "_waiter", "close_is_expected", "exchange",
-        "faults", "has_sent_one_way", "inbox_serial", "is_open", "is_playing", "is_unheard", "meters",
-        "opened_at", "opening", "sent_at", "unreadable_at", "waiting_call",
+        "_pushes", "_recorder", "_runtime", "_signs_due_at", "_touch_at", "_waiter", "close_is_expected",
+        "exchange", "faults", "has_sent_one_way", "inbox_serial", "is_open", "is_playing", "is_unheard",
+        "meters", "opened_at", "opening", "sent_at", "unreadable_at", "waiting_call",
     )  # fmt: skip
 
     def __init__(
@@ -91,6 +91,7 @@ class Connection(Receiver):
         self.meters = self._pushes.new_meters(endpoint, opened_at)
         transport.start(self)
         runtime.data_usage.opened(transport)
+        self._touch_at = runtime.data_usage.touch(perf_counter())
 
     def await_ready(self, opening: Request) -> None:
         """Finish the handshakes of the transport, TLS and WebSocket."""
@@ -127,6 +128,8 @@ class Connection(Receiver):
             self._refuse()
         now, timeout_s = perf_counter(), call.timeout_s or self._endpoint.timeout_s
         request = Request(call, now, timeout_s, self._pacer.late_s, _REQUEST)
+        if now >= self._touch_at:
+            self._touch_at = self._runtime.data_usage.touch(now)
         self._history.append(("sent", call.name, body))
         self.exchange.request(request, body)
         if self.meters:
@@ -164,6 +167,8 @@ class Connection(Receiver):
             self._refuse()
         self._history.append(("sent", name, body))
         now = perf_counter()
+        if now >= self._touch_at:
+            self._touch_at = self._runtime.data_usage.touch(now)
         self.exchange.send(name, body, self if is_own_turn else None)
         if is_own_turn:
             self.has_sent_one_way = True
@@ -177,6 +182,8 @@ class Connection(Receiver):
 
     def send_streamed(self, name: str, body: Any, now: float) -> None:
         """No row waits for what answers it, so it starts no measured time."""
+        if now >= self._touch_at:
+            self._touch_at = self._runtime.data_usage.touch(now)
         self._history.append_repeated(("sent", name, body))
         self.exchange.send(name, body, None)
         self._recorder.sent(name)
@@ -260,6 +267,8 @@ class Connection(Receiver):
     def on_data(self, data: bytes, now: float) -> None:
         if now >= self._signs_due_at[_HEARD]:
             self._recorder.signs.note(SignKind.HEARD, now)
+        if now >= self._touch_at:
+            self._touch_at = self._runtime.data_usage.touch(now)
         events = self.exchange.receive(data, now)
         for event in events:
             if type(event) is Request:
@@ -291,6 +300,8 @@ class Connection(Receiver):
     def on_heard(self, now: float) -> None:
         if now >= self._signs_due_at[_HEARD]:
             self._recorder.signs.note(SignKind.HEARD, now)
+        if now >= self._touch_at:
+            self._touch_at = self._runtime.data_usage.touch(now)
         self.exchange.hear(now)
         if self.is_unheard:
             self._recorder.first_heard()
@@ -368,6 +379,9 @@ class Connection(Receiver):
 
     def _on_alarm(self) -> None:
         now = perf_counter()
+        # It may send a heartbeat.
+        if self._endpoint.heartbeat is not None:
+            self._touch_at = self._runtime.data_usage.touch(now)
         self.faults.handle(self, self.exchange.expire(now), now)
         self._set_alarm()
 

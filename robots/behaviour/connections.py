@@ -156,6 +156,7 @@ class Connections:
             self.in_flight = None
             runtime.recorder.sent_bytes.add_frame(call.name, self._http.sent_bytes - sent_before)
             runtime.recorder.received_bytes.add_frame(call.name, self._http.received_bytes - received_before)
+            runtime.data_usage.touch(perf_counter())
             if kept_as:
                 runtime.robot.kept[kept_as] = response
                 runtime.robot.saved.pop(kept_as, None)

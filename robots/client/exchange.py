@@ -163,7 +163,12 @@ class Exchange:
                 self._received.add_frame(message.name, message.size)
                 events.append(self._answer(message, now))
                 continue
-            if message.seq and message.name in self._rhythms and not self._is_named_reply(message):
+            if (
+                self._rhythms
+                and message.seq
+                and message.name in self._rhythms
+                and not self._is_named_reply(message)
+            ):
                 request = None
             elif message.seq and self._uses_seq:
                 request = self.pending.pop(message.seq, None)
@@ -326,14 +331,14 @@ class Exchange:
         return request is None or self._reply_name(request) != message.name
 
     def _unasked(self, message: Message, data: bytes, now: float) -> Message:
-        if message.name in self._rhythms:
-            return message
-        if self._given_up and message.seq in self._given_up:
+        if self._given_up and message.seq in self._given_up and message.name not in self._rhythms:
             self._given_up.remove(message.seq)
             if self._strays is not None:
                 self._strays.answered(message, True, data, now)
             return Message(LATE_REPLY, known=False)
-        return message if self._strays is None else self._strays.sort(message, data, now)
+        if self._strays is None or message.name in self._rhythms:
+            return message
+        return self._strays.sort(message, data, now)
 
     def _answer(self, message: Message, now: float) -> Failure:
         assert self._answers is not None

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from itertools import count, islice
+from itertools import count
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -134,12 +134,6 @@ class RobotPool:
         finally:
             self.context.release_requests(perf_counter() - began_at)
 
-    def sample_data_usage(self, part: int, parts: int) -> None:
-        """A part of the robots at a time, since a visit to thousands would be a pause."""
-        now = perf_counter()
-        for loop in islice(self._loops.values(), part, None, parts):
-            loop.runtime.data_usage.sample(now)
-
     def counts(self) -> RobotCounts:
         return RobotCounts(len(self._loops), self.context.online, self.context.recovering)
 
@@ -224,7 +218,7 @@ class RobotPool:
         if runtime.real_time is not None:
             runtime.real_time.end_session()
         runtime.connections.close_all()
-        runtime.data_usage.end_session(perf_counter())
+        runtime.data_usage.close(perf_counter())
         if not self.context.recorder.players.has_lost(runtime.player):
             runtime.player.leave(perf_counter())
         runtime.waiter.close()

@@ -28,7 +28,7 @@ from robots.system.limits import raise_descriptor_limit
 
 # Kept from the robots, so that a run at the limit can still write its results.
 _RESERVED_DESCRIPTORS = 32
-_CHORES_PER_S = 10
+_YOUNG_COLLECTIONS_PER_S = 10
 # The precision of a storm's recovery time.
 _RECOVERY_POLL_S = 0.005
 # Examples for the report; a server that strands everyone must not flood the master.
@@ -255,10 +255,9 @@ class LoadProcess:
         while True:
             # A locustfile may add a listener at any time.
             self._recorder.listener = request_listener(self._environment)
-            for part in range(_CHORES_PER_S):
-                gevent.sleep(1 / _CHORES_PER_S)
+            for _ in range(_YOUNG_COLLECTIONS_PER_S):
+                gevent.sleep(1 / _YOUNG_COLLECTIONS_PER_S)
                 self._collector.collect_young()
-                self._pool.sample_data_usage(part, _CHORES_PER_S)
             if self._is_collection_due and not self._stopping:
                 self._pool.when_quiet(self._collector.collect_all)
                 self._is_collection_due = False

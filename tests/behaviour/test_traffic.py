@@ -55,18 +55,17 @@ def test_a_players_rate_is_over_its_sessions_alone():
     usage = DataUsage(recorder)
     usage.begin_session(10.0)
     usage.opened(socket)
-    socket.received_bytes = 100
-    usage.sample(10.01)
-    socket.received_bytes = 2000
-    usage.sample(12.0)
-    socket.received_bytes = 5000
+    for now, size in ((10.1, 400), (10.9, 600), (14.5, 3000)):
+        usage.touch(now)
+        socket.received_bytes += size
     usage.closed(socket)
-    usage.end_session(13.0)
-    usage.sample(20.0)
+    usage.end_session(15.1)
+    usage.close(20.0)
     received = recorder.drain().traffic.received
-    rates = received.player_rates
-    assert (received.total, rates.count) == (5000, 2)
-    assert (round(rates.min_s / RATE_SCALE), round(rates.max_s / RATE_SCALE)) == (1000, 3000)
+    assert received.total == 4000
+    assert [(round(rate / RATE_SCALE, -2), seconds) for rate, seconds in received.player_rates.values()] == [
+        (0, 3), (1000, 1), (3000, 1)
+    ]  # fmt: skip
 
 
 @pytest.mark.parametrize("scheme", ["http", "https"])
