@@ -1,3 +1,5 @@
+cimport cython
+
 from robots.behaviour.echoes cimport EchoWatch
 from robots.behaviour.gaps cimport GapMeter
 from robots.metrics.sequence cimport Sequence
@@ -13,4 +15,5 @@ cdef class PushMeter:
 
     cpdef add(self, push, now)
     cpdef note_stamped_input(self, every_s)
+    @cython.locals(keys=list)
     cdef _count(self, Sequence sequence, push, now)

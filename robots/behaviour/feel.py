@@ -17,6 +17,7 @@ from robots.behaviour.values import dig
 from robots.client.errors import ScriptError
 from robots.metrics.feel import PUSH
 from robots.metrics.sequence import COPY, NEWEST, OLD, Sequence
+from robots.wire.message import LazyBody
 
 if TYPE_CHECKING:
     from robots.behaviour.runtime import Runtime
@@ -114,7 +115,8 @@ class PushMeter:
 
     def _count(self, sequence: Sequence, push: Message, now: float) -> int:
         body, keys = push.body, self._keys
-        number = body.get(keys[0]) if type(body) is dict and len(keys) == 1 else dig(body, keys)
+        fields = body.narrowed(keys[0]) if isinstance(body, LazyBody) else body
+        number = fields.get(keys[0]) if type(fields) is dict and len(keys) == 1 else dig(body, keys)
         if type(number) is not int and (number := self._as_number(number, push)) is None:
             return NEWEST
         counts = self._samples.counts

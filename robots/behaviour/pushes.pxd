@@ -10,9 +10,11 @@ cdef class PushReader:
     cdef Recorder _recorder
     cdef History _history
     cdef Inbox _inbox
+    cdef frozenset _rhythm_ends
+    cdef set _takeable
     cdef object _awaited, _context, _handlers, _robot, _rules, _runtime
 
-    @cython.locals(meter=PushMeter)
+    @cython.locals(is_outdated=bint, meter=PushMeter)
     cpdef receive(self, push, read_at, dict meters)
     cpdef note_passed(self, name, now)
 

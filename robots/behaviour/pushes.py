@@ -24,8 +24,8 @@ _NO_METERS: dict[str, PushMeter] = {}
 
 class PushReader:
     __slots__ = (
-        "_awaited", "_context", "_handlers", "_history", "_inbox", "_recorder", "_robot", "_rules",
-        "_runtime", "is_in_handler",
+        "_awaited", "_context", "_handlers", "_history", "_inbox", "_recorder", "_rhythm_ends", "_robot",
+        "_rules", "_runtime", "_takeable", "is_in_handler",
     )  # fmt: skip
 
     def __init__(self, runtime: Runtime) -> None:
@@ -37,6 +37,9 @@ class PushReader:
         self._robot = runtime.robot
         self._rules = self._context.playbook.push_rules
         self._handlers = self._context.playbook.push_handlers
+        self._rhythm_ends = self._context.rhythm_ends
+        # The pushes that a row may take; None if any.
+        self._takeable = None if self._context.open_ended else self._context.awaited
         # A handler runs outside the robot's own turn.
         self.is_in_handler = False
         # The names of which a row is waiting for the very next push, and the name of that wait.
@@ -54,7 +57,7 @@ class PushReader:
 
     def note_passed(self, name: str, now: float) -> None:
         """A message was sent or received, which may end a rhythm."""
-        if name in self._context.rhythm_ends:
+        if name in self._rhythm_ends:
             self._runtime.real_time.rhythms.passed(name, now)  # type: ignore[union-attr]
 
     def outside_turn(self, condition: Condition) -> bool:
@@ -80,7 +83,7 @@ class PushReader:
             counted_as, self._awaited = self._awaited[1], None
         error = UnreadableBody(f'in "{name}", {push.reason}' if name else push.reason)
         self._runtime.accounting.fail(error, counted_as)
-        if name and (self._context.open_ended or name in self._context.awaited):
+        if name and (self._takeable is None or name in self._takeable):
             self._inbox.add(name, None, read_at, 0, error)
 
     def receive(self, push: Message, read_at: float, meters: dict[str, PushMeter]) -> None:
@@ -88,11 +91,13 @@ class PushReader:
         if not push.known:
             self._recorder.unknown(name)
             return
-        kind, meter = NEWEST, None
+        is_outdated, meter = False, None
         if meters:
             meter = meters.get(name)
-            if meter is not None and (kind := meter.add(push, read_at)) == COPY:
-                return
+            if meter is not None and (kind := meter.add(push, read_at)) != NEWEST:
+                if kind == COPY:
+                    return
+                is_outdated = kind in _OUTDATED
             self.note_passed(name, read_at)
         self._recorder.push(name)
         if meter is not None and meter.has_rhythm:
@@ -101,7 +106,7 @@ class PushReader:
             self._history.append(("push", name, body))
         try:
             # What is kept must not go back in time.
-            if name in self._rules and kind not in _OUTDATED:
+            if name in self._rules and not is_outdated:
                 _apply_rule(self._rules[name], body, self._robot.kept)
             if name in self._handlers:
                 self.is_in_handler = True
@@ -113,7 +118,7 @@ class PushReader:
             self._runtime.accounting.blame_outside_path(error, PUSH_HANDLER + name)
         finally:
             self.is_in_handler = False
-        if self._context.open_ended or name in self._context.awaited:
+        if self._takeable is None or name in self._takeable:
             self._inbox.add(name, body, read_at, push.size, push.error)
 
 

@@ -31,6 +31,7 @@ cdef class Exchange:
     cpdef list receive(self, data, double now)
     cpdef bint is_matched_by_number(self, Request request)
     cdef _frame(self, name, body, seq)
+    cdef _take_request(self, message, double now)
     cdef _take_by_name(self, message, double now)
     @cython.locals(is_by_name=bint, request=Request)
     cdef _number_by_name(self, message)

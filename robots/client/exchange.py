@@ -163,20 +163,10 @@ class Exchange:
                 self._received.add_frame(message.name, message.size)
                 events.append(self._answer(message, now))
                 continue
-            if (
-                self._rhythms
-                and message.seq
-                and message.name in self._rhythms
-                and not self._is_named_reply(message)
-            ):
-                request = None
-            elif message.seq and self._uses_seq:
-                request = self.pending.pop(message.seq, None)
-            else:
-                request = self._take_by_name(message, now) if self.pending else None
+            request = self._take_request(message, now) if self.pending else None
             if request is None:
-                if message.known and message.name:
-                    self._received.add_frame(message.name, message.size)
+                if message.known and (name := message.name):
+                    self._received.add_frame(name, message.size)
                 events.append(self._unasked(message, data, now))
                 continue
             self._received.add_frame(request.call.name, message.size)
@@ -296,6 +286,17 @@ class Exchange:
         self.pending[number] = request
         self.transport.write(data, request, request.call.name)
 
+    def _take_request(self, message: Message, now: float) -> Request | None:
+        """The one that this message answers."""
+        seq = message.seq
+        if not (seq and self._uses_seq):
+            return self._take_by_name(message, now)
+        if self._rhythms and message.name in self._rhythms:
+            request = self.pending.get(seq)
+            if request is None or self._reply_name(request) != message.name:
+                return None
+        return self.pending.pop(seq, None)
+
     def _take_by_name(self, message: Message, now: float) -> Request | None:
         """The oldest request that this message answers though it has no sequence number."""
         number = self._number_by_name(message)
@@ -310,10 +311,6 @@ class Exchange:
             if is_by_name and message.name == self._reply_name(request):
                 return number
         return None
-
-    def _is_named_reply(self, message: Message) -> bool:
-        request = self.pending.get(message.seq)
-        return request is not None and self._reply_name(request) == message.name
 
     def _reply_name(self, request: Request) -> str:
         call = request.call

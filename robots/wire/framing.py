@@ -23,6 +23,9 @@ Deliver = Callable[[bytes, Values, list[Message]], None]
 def note_size(messages: list[Message], first: int, size: int) -> None:
     """The messages from `first` on came in one frame of this size, and share it."""
     count = len(messages) - first
+    if count == 1:
+        messages[first].size = size
+        return
     for at in range(count):
         messages[first + at].size = (size + at) // count
 
