@@ -52,6 +52,8 @@ class GeneratorHealth(msgspec.Struct):
     paused_s: float = 0.0
     late_s: float = 0.0
     held_s: dict[str, float] = {}
+    # The overloaded time in which robots waited long for their routes.
+    searching_s: float = 0.0
 
     def add(self, health: HealthSample) -> None:
         period_s = health.period_s
@@ -68,6 +70,7 @@ class GeneratorHealth(msgspec.Struct):
         is_late = any(busy_share >= share and health.lag_mean_s >= lag_s for share, lag_s in OVERLOADS)
         if is_late or health.search_wait_s >= MAX_SEARCH_WAIT_S:
             self.overloaded_s += period_s
+            self.searching_s += period_s * (health.search_wait_s >= MAX_SEARCH_WAIT_S)
             self.overloaded_periods += 1
             self.overloaded_lag_s += health.lag_mean_s
             if health.cpu_share < STARVED_SHARE * max(busy_share, health.paused_s / period_s):

@@ -50,6 +50,8 @@ def overloads(run: Run) -> Iterator[str]:
         advice = (
             f"Most of that time went on the plug-in {worst.holder}. Make it cheaper, or use more --processes."
         )
+    elif worst.searching_s > worst.overloaded_s / 2:
+        advice = "Robots stood waiting for their routes. Give `walk` a `within`, or use more --processes."
     yield (
         f"The load generator was {what}{which} for {worst.describe_overload()}, so the latencies are not "
         f"the server's. {advice}"

@@ -251,7 +251,7 @@ def test_a_queue_of_searches_is_an_overload_though_the_loop_is_on_time(monkeypat
     monkeypatch.setattr(searches, "perf_counter", lambda: waited_s)
     for _ in range(5):
         health.add(HealthSample(1.0, 0.0, 0.0, 1.0, search_wait_s=queue.wait_s()))
-    assert health.overloaded == is_overloaded
+    assert (health.overloaded, health.searching_s) == (is_overloaded, 5.0 * is_overloaded)
     until(lambda: queue.wait_s() == 0)
 
 
