@@ -32,10 +32,15 @@ def snapshots(
     return every_s
 
 
-def matches(case: Case, queue_s: Callable[[], float], **measure: object) -> set[Client]:
+def matches(
+    case: Case,
+    queue_s: Callable[[], float],
+    is_sent: Callable[[Client], object] = lambda client: True,
+    **measure: object,
+) -> set[Client]:
     """`join` is answered after a queue. Snapshots then come until the push `over`."""
     server, fighting = case.server, set()
-    snapshots(case, fighting.__contains__, **measure)
+    snapshots(case, lambda client: client in fighting and is_sent(client), **measure)
 
     def begin(client: Client, message: dict) -> None:
         fighting.add(client)
@@ -70,6 +75,12 @@ def snapshots_of_which_a_tenth_are_lost(case):
 @family(PASS)
 def snapshots_only_until_a_match_is_over(case):
     matches(case, lambda: case.random.uniform(0, 8), until="over")
+
+
+@family(PASS)
+def snapshots_only_in_a_match_that_some_never_join(case):
+    matches(case, lambda: case.random.uniform(0, 1), until="over")
+    case.states["town"] = (1, [CALL, ("think", ["1m"])])
 
 
 @family(PASS)
@@ -145,6 +156,11 @@ def snapshots_stop_for_some_players(case):
 @family(FAIL, told="push:snapshot")
 def snapshots_never_come_to_some_players(case):
     snapshots(case, lambda client: client.number % 4)
+
+
+@family(FAIL, told="push:snapshot")
+def snapshots_never_come_in_the_matches_of_some_players(case):
+    matches(case, lambda: 0, lambda client: client.number % 4, until="over")
 
 
 @family(FAIL, told="push:snapshot")

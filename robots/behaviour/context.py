@@ -61,6 +61,8 @@ class RunContext:
         # The streams that some robot has sent; and by robot type and push, the longest wait for a first one.
         self.started_streams: set[Stream] = set()
         self.longest_first_push_s: dict[tuple[str, str], float] = {}
+        # By robot type, push and state: whether any robot that has had the push also had it in that state.
+        self.has_push_in_state: dict[tuple[str, str, str | None], bool] = {}
         # The connection on which each measured push comes.
         self.push_sources: dict[str, str] = {}
         # Those that have been seen to keep coming while a robot sent no inputs.

@@ -9,9 +9,9 @@ cdef class PushMeter:
     cdef GapMeter _gaps
     cdef Sequence _sequence
     cdef list _keys
-    cdef readonly bint has_rhythm
+    cdef readonly bint has_rhythm, is_due
     cdef object _delay, _measure, _name, _rhythms, _runtime, _samples, _source
-    cdef bint _has_complained, _is_due, _uses_seq
+    cdef bint _has_complained, _uses_seq
 
     cpdef add(self, push, now)
     cpdef note_stamped_input(self, every_s)

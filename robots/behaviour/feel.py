@@ -38,8 +38,8 @@ class PushMeter:
     """One push on one connection."""
 
     __slots__ = (
-        "_delay", "_echo", "_gaps", "_has_complained", "_is_due", "_keys", "_measure", "_name", "_rhythms",
-        "_runtime", "_samples", "_sequence", "_source", "_uses_seq", "has_rhythm",
+        "_delay", "_echo", "_gaps", "_has_complained", "_keys", "_measure", "_name", "_rhythms",
+        "_runtime", "_samples", "_sequence", "_source", "_uses_seq", "has_rhythm", "is_due",
     )  # fmt: skip
 
     def __init__(
@@ -65,13 +65,13 @@ class PushMeter:
         if measure.every_s and isinstance(self._delay, StampMeter):
             self._echo = EchoWatch(runtime, name, measure.every_s, self._delay)
         self.has_rhythm = bool(measure.every_s)
-        self._is_due = False
+        self.is_due = False
 
     def add(self, push: Message, now: float) -> int:
         """Says what the push is, as `Sequence.add` does."""
-        if not self._is_due:
-            self._is_due = self._rhythms.may_begin(self._name, self._source, now)
-            if not self._is_due:
+        if not self.is_due:
+            self.is_due = self._rhythms.may_begin(self._name, self._source, now)
+            if not self.is_due:
                 if self._delay is not None:
                     self._delay.receive(push.body, now, not self._measure.during)
                 return NEWEST
@@ -86,7 +86,7 @@ class PushMeter:
 
     def note_stamped_input(self, every_s: float) -> None:
         """A stream has just sent one on this connection."""
-        if self._echo is not None and self._is_due:
+        if self._echo is not None and self.is_due:
             self._echo.note_input(every_s)
 
     def set_excused(self, is_excused: bool, now: float) -> None:
@@ -98,7 +98,7 @@ class PushMeter:
 
     def rest(self, now: float) -> None:
         """No more of them are due."""
-        self._is_due = False
+        self.is_due = False
         if self._echo is not None:
             self._echo.rest()
         if self._gaps is not None:
@@ -107,7 +107,7 @@ class PushMeter:
             self._sequence.forget()
 
     def close(self, now: float) -> None:
-        if self._is_due:
+        if self.is_due:
             self._rhythms.expect_again(self._name)
         self.rest(now)
         if self._gaps is not None:

@@ -2,6 +2,7 @@
 
 A first push may take as long as finding a match does. So a robot is blocked for want of one only if it never
 comes, though the robot streamed or was in a state of `during`, and others of its type got theirs much sooner.
+Time in a state that others play without the push, such as a town between matches, is no wait.
 """
 
 from __future__ import annotations
@@ -34,9 +35,9 @@ class Rhythms:
         self._is_playing = False
         self._state: str | None = None
         self._streams: tuple[Stream, ...] = ()
-        # The pushes that have come; and for the others, how long it has expected them.
+        # The pushes that have come; and for the others, how long it has expected them in each state.
         self._came: set[str] = set()
-        self._waited_s: dict[str, float] = {}
+        self._waited_s: dict[str, dict[str | None, float]] = {}
         self._waiting_from: dict[str, float] = {}
         self._rests_until: dict[str, float] = {}
 
@@ -45,6 +46,8 @@ class Rhythms:
 
     def set_state(self, state: str | None, streams: tuple[Stream, ...], now: float) -> None:
         """None in the pause between two states."""
+        for name in self._measures:
+            self._stop_waiting(name, now)
         self._state, self._streams = state, streams
         for name, measure in self._measures.items():
             if measure.during and state not in measure.during:
@@ -52,8 +55,11 @@ class Rhythms:
                 self._came.discard(name)
             self._wait_if_due(name, now)
             is_excused = self._is_excused(name)
-            for meter in self._meters(name):
+            meters = self._meters(name)
+            for meter in meters:
                 meter.set_excused(is_excused, now)
+            if name in self._came:
+                self._note_state(name, any(meter.is_due for meter in meters))
 
     def may_begin(self, name: str, source: str, now: float) -> bool:
         """A push has come on a connection, and none was due there."""
@@ -62,10 +68,11 @@ class Rhythms:
             return False
         if now < self._rests_until.get(name, now):
             return False
+        self._note_state(name, True)
         if name not in self._came:
             self._came.add(name)
             self._stop_waiting(name, now)
-            runtime.context.note_first_push(runtime.robot.type, name, source, self._waited_s.pop(name, 0.0))
+            runtime.context.note_first_push(runtime.robot.type, name, source, self._take_wait_s(name))
         return True
 
     def expect_again(self, name: str) -> None:
@@ -114,8 +121,11 @@ class Rhythms:
             and self._has_inputs(name, self._runtime.kind.all_streams)
         )
 
+    def _note_state(self, name: str, has_push: bool) -> None:
+        seen, key = self._runtime.context.has_push_in_state, (self._runtime.robot.type, name, self._state)
+        seen[key] = has_push or seen.get(key, False)
+
     def _wait_if_due(self, name: str, now: float) -> None:
-        self._stop_waiting(name, now)
         measure = self._measures[name]
         is_due = self._state in measure.during if measure.during else self._has_inputs(name, self._streams)
         if is_due and measure.every_s and name not in self._came:
@@ -124,10 +134,16 @@ class Rhythms:
     def _stop_waiting(self, name: str, now: float) -> None:
         if name in self._waiting_from:
             waited_s = self._runtime.recorder.players.span_s(self._waiting_from.pop(name), now)
-            self._waited_s[name] = self._waited_s.get(name, 0.0) + waited_s
+            by_state = self._waited_s.setdefault(name, {})
+            by_state[self._state] = by_state.get(self._state, 0.0) + waited_s
+
+    def _take_wait_s(self, name: str) -> float:
+        seen, kind = self._runtime.context.has_push_in_state, self._runtime.robot.type
+        by_state = self._waited_s.pop(name, {})
+        return sum(waited_s for state, waited_s in by_state.items() if seen.get((kind, name, state), True))
 
     def _judge_wait(self, name: str, measure: PushMeasure, now: float) -> None:
-        runtime, waited_s = self._runtime, self._waited_s.pop(name, 0.0)
+        runtime, waited_s = self._runtime, self._take_wait_s(name)
         context = runtime.context
         usual_s = context.longest_first_push_s.get((runtime.robot.type, name), inf)
         least_s = _LONG_WAIT_RATIO * stopped_after_s(measure.every_s or 0.0)
