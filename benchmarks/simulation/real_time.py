@@ -80,7 +80,7 @@ def snapshots_only_until_a_match_is_over(case):
 @family(PASS)
 def snapshots_only_in_a_match_that_some_never_join(case):
     matches(case, lambda: case.random.uniform(0, 1), until="over")
-    case.states["town"] = (1, [CALL, ("think", ["1m"])])
+    case.states["town"] = (1, [CALL, THINK] * 30)
 
 
 @family(PASS)
