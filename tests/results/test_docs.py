@@ -78,9 +78,9 @@ def test_the_nightly_script_holds_each_night_to_the_last_that_passed(tmp_path):
         arguments = [*shlex.split(command), "-t", "5s", "--set", "soak.require=[]", "--seed", "1", *more]
         return subprocess.run(arguments, cwd=tmp_path, env=env, capture_output=True, text=True)
 
-    first, second = night(), night("--set", "fault=server_exit=3")
+    first, second = night(), night("--set", "fault=latency_drift=2400")
     assert (first.returncode, second.returncode) == (0, 1), first.stdout + second.stdout
-    assert re.search("Regression in all requests: .*error rate", second.stdout)
+    assert re.search("Regression in all requests: .*p50", second.stdout)
     rows = list(csv.DictReader((tmp_path / "nights/trend.csv").read_text().splitlines()))
     assert [row["verdict"] for row in rows] == ["pass", "fail"]
     assert (tmp_path / "nights/baseline").read_text().strip() == rows[0]["run"]
