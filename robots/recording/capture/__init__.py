@@ -1,0 +1,1 @@
+"""Recording traffic, and reading it from captures, pcap and HAR files."""

@@ -1,0 +1,1 @@
+"""Writing what was learned as a project."""

@@ -1,0 +1,1 @@
+"""Finding the protocol of recorded traffic, and reading its messages."""
