@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from robots.behaviour.values import dig
+from robots.client.errors import ScriptError
 from robots.wire.message import plain
 
 _NUMBER_TEXT = re.compile(r"-?\d{1,30}(\.\d{1,30})?")
@@ -50,6 +51,20 @@ def matches(value: Any, where: Any) -> bool:
         except TypeError:
             return False
     return all(matches(_field(value, str(key)), wanted) for key, wanted in where.items())
+
+
+def has_enough(stock: Any, cost: Any, amount: str, key: str) -> bool:
+    """`stock` is a list of items, or a mapping to items or to their amounts. What it lacks counts as 0."""
+    if not isinstance(cost, dict) or not isinstance(stock, dict | list):
+        raise ScriptError("has_enough needs a list or mapping of what is owned, and a cost such as {gold: 50}.")
+    items = stock if isinstance(stock, dict) else {dig(item, [key]): item for item in stock}
+    for name, needed in cost.items():
+        # JSON spells a number as text where it is a key.
+        item = items[name] if name in items else dig(items, [str(name)], 0)
+        owned = dig(item, [amount], 0) if isinstance(item, dict) else item
+        if not COMPARISONS["at_least"](owned, needed):
+            return False
+    return True
 
 
 def _field(value: Any, key: str) -> Any:

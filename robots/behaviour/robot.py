@@ -31,8 +31,8 @@ Time = float | str
 
 class Robot:
     __slots__ = (
-        "account", "index", "kept", "party", "previous_state", "random", "round", "runtime", "saved", "state",
-        "type", "vars",
+        "_counted", "_started_at", "account", "index", "kept", "party", "previous_state", "random", "round",
+        "runtime", "saved", "state", "type", "vars",
     )  # fmt: skip
 
     def __init__(self, index: int, type: str, context: RunContext, reuse: int = 0) -> None:
@@ -43,6 +43,7 @@ class Robot:
         self.previous_state = IDLE
         # How many states the robot has played.
         self.round = 0
+        self._counted, self._started_at = 0, perf_counter()
         self.account: Mapping[str, Any] = {} if playbook.accounts is None else playbook.accounts[index]
         if self.account:
             learn_from(self.account)
@@ -56,6 +57,17 @@ class Robot:
         self.runtime: Runtime = Runtime(self, context)
         if self.runtime.walker:
             self.kept = KeptWithPosition(self.runtime.walker)
+
+    @property
+    def counter(self) -> int:
+        """1, 2, 3 and so on: each read gives the next number, as a client numbers its inputs."""
+        self._counted += 1
+        return self._counted
+
+    @property
+    def time_ms(self) -> int:
+        """Milliseconds since the robot started, as a client's own clock counts them."""
+        return int((perf_counter() - self._started_at) * 1000)
 
     def call(
         self,

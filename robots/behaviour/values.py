@@ -26,7 +26,7 @@ Getter = Callable[["Robot"], Any]
 Reference = tuple[str, ...]
 
 RESERVED_ROOTS = ("robot", "account", "env", "vars", "party", "run", "random")
-ROBOT_FIELDS = ("index", "type", "state", "previous_state", "round")
+ROBOT_FIELDS = ("index", "type", "state", "previous_state", "round", "counter", "time_ms")
 RUN_FIELDS = ("seed", "name", "time", "time_ms", "stamp")
 
 _DRAW = r"random\.\w+\([^()]*\)"

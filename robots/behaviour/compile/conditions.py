@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from robots.behaviour.compile.parameters import fit
 from robots.behaviour.errors import MissingValue
-from robots.behaviour.matching import COMPARISONS
+from robots.behaviour.matching import COMPARISONS, has_enough
 from robots.behaviour.values import references
 from robots.files.problems import suggest
 
@@ -32,8 +32,9 @@ TESTS: dict[str, Callable[[Any], bool]] = {
     "is_true": bool,
 }
 CHANCE = "think_byval"
+ENOUGH = "has_enough"
 COMBINERS = ("all", "any", "not")
-BUILT_IN_NAMES = (CHANCE, *COMPARISONS, *TESTS, *COMBINERS)
+BUILT_IN_NAMES = (CHANCE, ENOUGH, *COMPARISONS, *TESTS, *COMBINERS)
 _OTHER_SPELLINGS = {
     **{word.replace("_", ""): word for word in COMPARISONS},
     **{"==": "equals", "=": "equals", "!=": "not_equals", "~=": "not_equals"},
@@ -107,6 +108,8 @@ def _named(binder: Binder, name: str, args: Any) -> Condition:
     build: Callable[..., Condition]
     if name == CHANCE:
         build = _chance
+    elif name == ENOUGH:
+        build = _enough
     elif name in COMPARISONS:
         build = lambda binder, value, other: _compare(binder, name, value, other)  # noqa: E731
     elif name in TESTS:
@@ -135,6 +138,20 @@ def _share(percent: Any) -> float:
     if not 0 <= number <= 100:
         raise ValueError(f"{CHANCE} takes a chance from 0 to 100, not {percent!r}.")
     return number / 100
+
+
+def _enough(binder: Binder, stock: Any, cost: Any, amount: str = "count", key: str = "id") -> Condition:
+    _doubt_constants(binder, ENOUGH, stock)
+    read_stock, read_cost = binder.value(stock), binder.value(cost)
+
+    def holds(robot: Robot) -> bool:
+        try:
+            owned = read_stock(robot)
+        except MissingValue:
+            owned = {}
+        return has_enough(owned, read_cost(robot), amount, key)
+
+    return holds
 
 
 def _compare(binder: Binder, word: str, value: Any, other: Any) -> Condition:

@@ -1,0 +1,220 @@
+"""Finds where a player got a value: in an earlier reply or push, or as an item of a list in one."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from math import log, prod
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from robots.recording.players.bodies import (
+    ABSENT,
+    Path,
+    at,
+    can_be_named,
+    is_distinctive,
+    items_of,
+    last_name,
+    leaves,
+    words,
+)
+from robots.recording.players.sessions import Origin, Step, spread
+from robots.recording.players.values import Carried, InText, Pick
+
+# Sources are looked for at a few steps, and then tested at many.
+_PROBES, _MOST_LEAVES, _MOST_CANDIDATES = 5, 30_000, 60
+_MISSES_ALLOWED = 0.1
+# What chance would give less often than this is taken to have a cause.
+UNLIKELY = 0.005
+_FEWEST_FOR_A_FLAG = 3
+
+
+class Use(NamedTuple):
+    """One value that a player sent."""
+
+    step: Step
+    value: Any
+
+
+class _Candidate(NamedTuple):
+    source: Carried
+    # For an item of the list at `source`: where the value is in the item.
+    inside: Path | None
+    # The text around the value, if it was sent as a part of a text.
+    around: tuple[str, str] | None
+
+
+@dataclass
+class Picked:
+    pick: Pick
+    inside: Path
+    around: tuple[str, str] | None
+
+    def item_for(self, use: Use) -> Any:
+        items = offered(use.step, self.pick.source)
+        return next((it for it in items if _gives(at(it, self.inside), self.around, use.value)), ABSENT)
+
+
+def value_for(step: Step, source: Carried) -> Any:
+    received = step.session.latest(source.origin, step.order)
+    return at(received.body, source.path) if received else ABSENT
+
+
+def offered(step: Step, source: Carried) -> list[Any]:
+    return items_of(value_for(step, source))
+
+
+def fits(item: Any, where: dict[Path, Any]) -> bool:
+    return all(
+        at(item, path) in wanted if isinstance(wanted, list) else at(item, path) is wanted
+        for path, wanted in where.items()
+    )
+
+
+def in_text(value: Carried, around: tuple[str, str] | None) -> Carried | InText:
+    return value if around is None else InText(around[0], value, around[1])
+
+
+def find_source(
+    uses: Sequence[Use], path: Path, lasting: Collection[Origin], can_pick: bool
+) -> Carried | InText | Picked | None:
+    """`path` is the field's own. `lasting` are the origins that every robot has from its login."""
+    found = Counter(each for use in spread(uses, _PROBES) for each in set(_candidates(use)))
+    likely = sorted(found, key=lambda each: (-found[each], repr(each)))[:_MOST_CANDIDATES]
+    ranked = [
+        (rank, candidate)
+        for candidate in likely
+        if (can_pick or candidate.inside is None) and (rank := _rank(candidate, uses, path, lasting))
+    ]
+    if not ranked:
+        return None
+    source, inside, around = max(ranked, key=lambda pair: pair[0])[1]
+    if inside is None:
+        return in_text(source, around)
+    picked = Picked(Pick(source), inside, around)
+    picked.pick.where = _filter(picked, uses)
+    return picked
+
+
+def usual_flags(items: Sequence[Any]) -> dict[Path, Any]:
+    """The true-or-false fields that were the same in every item that players chose."""
+    if len(items) < _FEWEST_FOR_A_FLAG or not isinstance(items[0], dict):
+        return {}
+    return {
+        (key,): value
+        for key, value in items[0].items()
+        if type(value) is bool and can_be_named((key,)) and all(at(it, (key,)) is value for it in items)
+    }
+
+
+def _candidates(use: Use) -> Iterator[_Candidate]:
+    step, wanted = use
+    for origin in step.session.received:
+        if received := step.session.latest(origin, step.order):
+            for path, value in islice(leaves(received.body), _MOST_LEAVES):
+                if value == wanted and (type(value) is bool) == (type(wanted) is bool):
+                    yield from _readings(origin, received.body, path, None)
+                elif isinstance(wanted, str) and type(value) in (str, int):
+                    before, found, after = wanted.partition(str(value) or "\0")
+                    if found and (is_distinctive(value) or not (before or after)):
+                        yield from _readings(origin, received.body, path, (before, after))
+
+
+def _readings(origin: Origin, body: Any, path: Path, around: tuple[str, str] | None) -> Iterator[_Candidate]:
+    """A value in a list may have been taken by its place, or chosen among the items."""
+    if can_be_named(path):
+        yield _Candidate(Carried(origin, path), None, around)
+    for depth, key in enumerate(path):
+        outer, inner = path[:depth], path[depth + 1 :]
+        holder = at(body, outer)
+        if not can_be_named((*outer, *inner)):
+            continue
+        if isinstance(holder, list) and key == len(holder) - 1:
+            yield _Candidate(Carried(origin, (*outer, -1, *inner)), None, around)
+        # A mapping is a list if its keys are ids, and then its items are alike.
+        if isinstance(holder, list) or (inner and str(at(holder[key], inner)) == str(key)):
+            yield _Candidate(Carried(origin, outer), inner, around)
+
+
+def _gives(value: Any, around: tuple[str, str] | None, wanted: Any) -> bool:
+    return bool((value if around is None else f"{around[0]}{value}{around[1]}") == wanted)
+
+
+def _rank(
+    candidate: _Candidate, uses: Sequence[Use], path: Path, lasting: Collection[Origin]
+) -> tuple[float, ...] | None:
+    """None unless the source explains nearly every use, and chance does not."""
+    source, inside, around = candidate
+    counts = Counter(use.value for use in uses)
+    hits, ages, sizes, by_chance = 0, [], [], []
+    for step, wanted in uses:
+        if inside is None:
+            values = [value_for(step, source)]
+        else:
+            values = [at(item, inside) for item in offered(step, source)]
+        if any(_gives(value, around, wanted) for value in values):
+            hits += 1
+            ages.append(step.order - step.session.latest(source.origin, step.order).order)  # type: ignore[union-attr]
+            sizes.append(len(values) if inside is not None else _places(step, source))
+            by_chance.append(counts[wanted] / len(uses))
+    if not hits or len(uses) - hits > _MISSES_ALLOWED * len(uses) * (1 - fmean(by_chance)):
+        return None
+    is_named = _share_a_word(path, (*source.path, *(inside or ())))
+    is_distinct = all(map(is_distinctive, counts))
+    is_by_place = inside is None and any(isinstance(key, int) for key in source.path)
+    always_same_place = prod(1 / size for size in sizes[1:])
+    if inside is not None:
+        # Small numbers are in many lists. One value that was always chosen is no choice.
+        is_text = all(isinstance(value, str) for value in counts)
+        is_one_value = len(counts) == 1 and always_same_place < UNLIKELY
+        if is_one_value or not (is_distinct or is_named or is_text or _is_id(inside)):
+            return None
+    elif not (is_distinct or prod(by_chance) < UNLIKELY or (is_named and _is_id(path) and not is_by_place)):
+        return None
+    is_exact = inside is None and (not is_by_place or always_same_place < UNLIKELY)
+    is_own = is_exact and source.origin.role == "draw"
+    is_lasting = is_exact and source.origin in lasting
+    # The list that a player saw last is the one that it chose from.
+    freshness = -round(log(max(fmean(ages), 0.5)))
+    return hits, is_exact, is_own, is_lasting, inside is not None, is_named, freshness, around is None
+
+
+def _places(step: Step, source: Carried) -> int:
+    """How many values there were at other places of the same lists."""
+    depths = [depth for depth, key in enumerate(source.path) if isinstance(key, int)]
+    return prod(max(len(offered(step, Carried(source.origin, source.path[:depth]))), 1) for depth in depths)
+
+
+def _is_id(path: Path) -> bool:
+    return last_name(path).lower().endswith(("id", "token", "key"))
+
+
+def _share_a_word(field: Path, source: Path) -> bool:
+    """`hero_id` fits `heroes.id`. `id` alone fits only `id`."""
+    own = words(last_name(field))
+    stems = [word[:4] for key in source[-3:] if isinstance(key, str) for word in words(key)]
+    return bool(own) and all(word[:4] in stems for word in own)
+
+
+def _filter(picked: Picked, uses: Sequence[Use]) -> dict[Path, Any]:
+    """Robots choose only items like those that players chose."""
+    chosen = [(use, item) for use in uses if (item := picked.item_for(use)) is not ABSENT]
+    where = usual_flags([item for _, item in chosen])
+    lists = [[it for it in offered(use.step, picked.pick.source) if fits(it, where)] for use, _ in chosen]
+    first = chosen[0][1]
+    others = [(key,) for key in first if can_be_named((key,))] if isinstance(first, dict) else []
+    # A kind or a status explains more than a list of ids does, so the ids come last.
+    for path in (*(each for each in others if each != picked.inside), picked.inside):
+        values = [at(item, path) for _, item in chosen]
+        is_label = all(isinstance(value, str) for value in values) or path == picked.inside
+        if path in where or not is_label or any(isinstance(value, dict | list) for value in values):
+            continue
+        seen = list(dict.fromkeys(values))
+        # With values that were chosen only once, there are probably more that nobody has chosen yet.
+        if len(seen) > 12 or len(values) < 4 * len(seen) or any(map(is_distinctive, seen)):
+            continue
+        narrowed = [[it for it in items if at(it, path) in seen] for items in lists]
+        if prod(len(few) / len(many) for few, many in zip(narrowed, lists, strict=True)) < UNLIKELY**2:
+            where[path], lists = seen, narrowed
+    return where

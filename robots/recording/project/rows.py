@@ -1,0 +1,160 @@
+"""The rows that make one step: its checks, its picks and its message."""
+
+from dataclasses import dataclass
+from statistics import median
+from typing import Any
+
+from robots.recording.dialogue import Understood
+from robots.recording.players.actions import Action
+from robots.recording.players.learning import Players
+from robots.recording.players.paths import Path
+from robots.recording.players.sessions import Form, Origin
+from robots.recording.players.values import Choice, Draw, Fixed, Pick
+from robots.recording.project.memory import Memory
+from robots.recording.project.names import identifier
+from robots.recording.project.spelling import Speller, literal, random_text
+from robots.recording.project.yaml_text import duration
+
+# Stands for the row after this one, and for where a robot goes that cannot take the step.
+ON, AWAY = object(), object()
+_DEFAULT_TIMEOUT_S = 5
+# A server that takes longer is waiting for something else, such as other players.
+_LONGEST_LATENCY_S = 1.0
+
+
+@dataclass
+class Row:
+    label: str
+    op: str
+    param: Any = None
+    next: Any = ON
+    note: str = ""
+    id: str = ""
+
+
+class RowMaker:
+    def __init__(self, players: Players, understood: Understood, address: str) -> None:
+        self._players, self._address = players, address
+        self._is_socketio = bool(understood.settings.get("socketio"))
+        self.speller, self.memory = Speller(players), Memory(players)
+        # The other servers that HTTP rows use, by the name of a var.
+        self.hosts: dict[str, str] = {}
+
+    def known_first(self, action: Action, path: Path | None) -> list[dict[str, Any]]:
+        """The conditions under which a robot has the values that the step reads."""
+        missing = (each for each in action.needs if self.memory.may_be_missing(each, action, path))
+        return [{"exists": self.speller.value(each)} for each in missing]
+
+    def rows(self, action: Action, conditions: list[dict[str, Any]]) -> list[Row]:
+        speller, label = self.speller, identifier(action.kind.name)
+        if action.kind.form in (Form.START, Form.STOP):
+            is_on = action.kind.form is Form.START
+            param = {"keep": {speller.streaming(action.kind.name): is_on}}
+            return [Row(f"{'start' if is_on else 'stop'}_{label}", "set", param)]
+        conditions = [*conditions, *({"equals": [speller.value(it), flag]} for it, flag in action.flags.items())]
+        rows = [Row(f"can_{label}", "check", {"goto": ON, "when": all_of(conditions)}, AWAY)] if conditions else []
+        is_opening = action.kind in self._players.frame.opening
+        for name, draw in action.plan.draws.items():
+            if not speller.is_inline(origin := Origin("draw", name)):
+                rows.append(self._draw(origin, draw, is_opening))
+        if action.cost is not None and (stock := self._players.stock) and not is_opening:
+            fields = [stock.form.amount, stock.form.key] if stock.form.key else []
+            given = [f"${speller.stock}", speller.value(action.cost), *(fields if fields != ["count", "id"] else [])]
+            rows.append(Row(f"afford_{label}", "check", {"goto": ON, "when": {"has_enough": given}}, AWAY))
+        rows += self._http(action) if action.kind.form is Form.HTTP else self._message(action)
+        if (stock := self._players.stock) and stock.start.origin == Origin("reply", action.kind):
+            rows.append(Row("count_stock", "set", {"keep": {speller.stock: speller.value(stock.start)}}))
+        return rows
+
+    def wait_for(self, names: Any, waits_s: list[float], since: str) -> Row:
+        first = next(iter(names)) if isinstance(names, dict) else names
+        spelled = {literal(name): row for name, row in names.items()} if isinstance(names, dict) else literal(names)
+        return Row(f"await_{identifier(first)}", "expect", {"name": spelled, "since": since, **_patience(waits_s)})
+
+    def _draw(self, origin: Origin, draw: Draw, is_opening: bool) -> Row:
+        name, store = self.speller.variable(origin), self.memory.stored.get(origin, "save")
+        if isinstance(draw, Pick):
+            param = {"from": self.speller.value(draw.source), store: name}
+            if where := {path: _wanted(wanted) for path, wanted in draw.where.items()}:
+                named = {".".join(map(str, path)): wanted for path, wanted in where.items() if path}
+                param["where"] = named or where[()]
+            return Row(f"pick_{name}", "pick", param if is_opening else {**param, "if_empty": AWAY})
+        if isinstance(draw, Choice):
+            return Row(f"pick_{name}", "pick", {"from": literal(draw.values), store: name})
+        return Row(f"draw_{name}", "set", {store: {name: f"${random_text(draw)}"}})
+
+    def _message(self, action: Action) -> list[Row]:
+        pairs, name = self._players.pairs, action.kind.name
+        param = {"name": literal(name)}
+        if (body := self.speller.value(action.plan.template)) not in (None, {}):
+            param["body"] = body
+        if name not in pairs.numbered and name not in pairs.named:
+            return [Row(identifier(name), "send", _short(param))]
+        outcome, note = self._outcome(action)
+        outcome |= _patience([step.done - step.time for step in action.steps if step.reply])
+        if name in pairs.named and pairs.numbered and not self._is_socketio:
+            # This protocol takes a message without the request's number for a push.
+            answer = {"name": literal(pairs.named[name]), "measure": literal(name), **outcome}
+            return [Row(identifier(name), "send", _short(param)), Row("answer", "expect", answer, note=note)]
+        if name in pairs.named and (pairs.named[name] != name or self._is_socketio):
+            param["reply"] = literal(pairs.named[name])
+        return [Row(identifier(name), "call", _short(param | outcome), note=note)]
+
+    def _http(self, action: Action) -> list[Row]:
+        parts, speller = action.plan.template, self.speller
+        method = action.kind.name.partition(" ")[0]
+        param = {"url": self._host(parts["host"]) + speller.path_and_query(parts)}
+        if method != ("POST" if "json" in parts or "form" in parts else "GET"):
+            param["method"] = method
+        if "$" in param["url"].partition("?")[0]:
+            param["name"] = literal(action.kind.name)
+        param |= {key: speller.value(parts[key]) for key in ("json", "form") if key in parts}
+        if headers := speller.value(parts["headers"]):
+            param["headers"] = headers
+        if (response := Origin("response", action.kind)) in self.memory.stored:
+            param["response"] = speller.variable(response)
+        outcome, note = self._outcome(action)
+        return [Row(identifier(action.kind.name).lower(), "http", param | outcome, note=note)]
+
+    def _host(self, host: Any) -> str:
+        if not isinstance(host, Fixed):
+            return self.speller.text(host)
+        if host.value.partition("://")[2] == self._address:
+            return ""
+        known = {url: name for name, url in self.hosts.items()}
+        name = known.get(host.value) or f"web{len(known) + 1 if known else ''}"
+        self.hosts[name] = host.value
+        return f"${{vars.{name}}}"
+
+    def _outcome(self, action: Action) -> tuple[dict[str, Any], str]:
+        outcome: dict[str, Any] = {}
+        if store := self.memory.stored.get(reply := Origin("reply", action.kind)):
+            outcome[store] = self.speller.variable(reply)
+        if not action.allowed or action.kind in self._players.frame.opening:
+            return outcome, ""
+        outcome["allow"] = [code for code, _ in action.allowed.most_common()]
+        refused = f"{action.allowed.total():,} of {len(action.steps):,}"
+        return outcome, f"The server refused {refused} recorded requests. `allow` takes that for normal play."
+
+
+def all_of(conditions: list[dict[str, Any]]) -> dict[str, Any]:
+    return conditions[0] if len(conditions) == 1 else {"all": conditions}
+
+
+def _wanted(wanted: Any) -> Any:
+    if not isinstance(wanted, list):
+        return wanted
+    return {"one_of": literal(wanted)} if len(wanted) > 1 else literal(wanted[0])
+
+
+def _short(param: dict[str, Any]) -> Any:
+    return [param["name"]] if len(param) == 1 else param
+
+
+def _patience(waits_s: list[float]) -> dict[str, Any]:
+    param: dict[str, Any] = {}
+    if waits_s and median(waits_s) > _LONGEST_LATENCY_S:
+        param["waiting"] = True
+        if 3 * max(waits_s) > _DEFAULT_TIMEOUT_S:
+            param["timeout"] = duration(3 * max(waits_s))
+    return param

@@ -1,0 +1,141 @@
+"""Spells learned values as the `$values` of a scenario."""
+
+import re
+from collections import Counter
+from typing import Any
+from urllib.parse import quote
+
+from robots.behaviour.draws import parse_draw
+from robots.behaviour.values import RESERVED_ROOTS
+from robots.recording.players.learning import Players
+from robots.recording.players.sessions import Form, Kind, Origin
+from robots.recording.players.values import (
+    Between,
+    BuiltIn,
+    Carried,
+    Choice,
+    Draw,
+    Fixed,
+    InText,
+    NewId,
+    carried_in,
+)
+from robots.recording.project.names import Names, identifier
+
+_OTHER_ROOTS = ("message", "port", "position", "python", "scratch")
+_SIMPLE_CHOICE = re.compile(r"[\w.-]{1,30}", re.ASCII)
+
+
+class Speller:
+    def __init__(self, players: Players) -> None:
+        self._players = players
+        self.names = Names((*RESERVED_ROOTS, *_OTHER_ROOTS))
+        self._inline: dict[Origin, Any] = {}
+        actions = players.actions.values()
+        reads = Counter(
+            each.origin for it in actions for each in carried_in([it.plan.template, it.cost, list(it.flags)])
+        )
+        reads.update(each.origin for it in actions for each in it.needs)
+        for action in actions:
+            for name, draw in action.plan.draws.items():
+                origin, text = Origin("draw", name), random_text(draw)
+                # A timer and a URL have no rows before them in which to draw.
+                if action.kind.form in (Form.BEAT, Form.CONNECT):
+                    self._inline[origin] = BuiltIn(text) if text else Fixed(draw.values[0])  # type: ignore[union-attr]
+                elif text and reads[origin] == 1:
+                    self._inline[origin] = BuiltIn(text)
+        replies = (Origin("reply", kind) for kind in players.frame.opening)
+        if first := next((each for each in replies if reads[each] or self._starts_stock(each)), None):
+            self.names.of(first, "me")
+
+    def _starts_stock(self, origin: Origin) -> bool:
+        return self._players.stock is not None and self._players.stock.start.origin == origin
+
+    def is_inline(self, origin: Origin) -> bool:
+        return origin in self._inline
+
+    def variable(self, origin: Origin) -> str:
+        name = identifier(origin.of.name if isinstance(origin.of, Kind) else origin.of)
+        return self.names.of(origin, f"{name}_response" if origin.role == "response" else name)
+
+    @property
+    def stock(self) -> str:
+        return self.names.of("the stock", "stock")
+
+    def streaming(self, name: str) -> str:
+        return self.names.of(("streaming", name), f"sending_{identifier(name)}")
+
+    def value(self, template: Any, answering: str | None = None) -> Any:
+        """`answering` is the server's heartbeat, which an answer reads as `$message`."""
+        if isinstance(template, dict):
+            return {self.value(key): self.value(item, answering) for key, item in template.items()}
+        if isinstance(template, list):
+            return [self.value(item, answering) for item in template]
+        if isinstance(template, Carried) and template.origin in self._inline:
+            return self.value(self._inline[template.origin])
+        if isinstance(template, Carried | BuiltIn):
+            return f"${self._reference(template, answering)}"
+        if isinstance(template, InText):
+            return self.text(template)
+        return literal(template.value if isinstance(template, Fixed) else template)
+
+    def text(self, value: Any, is_in_query: bool = False) -> str:
+        """As a part of a longer text."""
+        if isinstance(value, Carried) and value.origin in self._inline:
+            return self.text(self._inline[value.origin], is_in_query)
+        if isinstance(value, InText):
+            parts = (Fixed(value.before), value.value, Fixed(value.after))
+            return "".join(self.text(part, is_in_query) for part in parts)
+        if isinstance(value, Carried | BuiltIn):
+            return f"${{{self._reference(value, None)}}}"
+        text = str(value.value)
+        return quote(text, safe="", errors="replace") if is_in_query else text.replace("$", "$$")
+
+    def path_and_query(self, parts: dict[str, Any]) -> str:
+        steps, query = parts["path"], parts["query"]
+        if isinstance(steps, Fixed):
+            steps = list(map(Fixed, steps.value))
+        path = "".join(f"/{self.text(each)}" for each in steps) if isinstance(steps, list) else "/"
+        pairs = query.items() if isinstance(query, dict) else ()
+        spelled = "&".join(f"{self.text(Fixed(key), True)}={self.text(item, True)}" for key, item in pairs)
+        return f"{path}?{spelled}" if spelled else path
+
+    def _reference(self, value: Carried | BuiltIn, answering: str | None) -> str:
+        if isinstance(value, BuiltIn):
+            return value.name
+        path, stock = value.path, self._players.stock
+        if value.origin == Origin("push", answering or ""):
+            return ".".join(map(str, ("message", *path)))
+        # The rule that merges a push keeps only the same part of it.
+        if stock and value.origin == Origin("push", stock.form.push):
+            path = path[len(stock.form.path) :]
+        return ".".join(map(str, (self.variable(value.origin), *path)))
+
+
+def literal(value: Any) -> Any:
+    """A recorded value, so written that it is sent as it is."""
+    if isinstance(value, dict):
+        return {literal(key): literal(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [literal(item) for item in value]
+    if isinstance(value, bytes):
+        value = value.decode(errors="replace")
+    return value.replace("$", "$$") if isinstance(value, str) else value
+
+
+def random_text(draw: Draw) -> str | None:
+    """The `$random` value that makes this draw, if there is one."""
+    if isinstance(draw, NewId):
+        return "random.uuid"
+    if isinstance(draw, Between):
+        if isinstance(draw.low, int) and isinstance(draw.high, int):
+            return f"random.int({draw.low}..{draw.high})"
+        low, high = (f"{end:.4f}".rstrip("0").rstrip(".") for end in (draw.low, draw.high))
+        return f"random.float({low}..{high})"
+    if isinstance(draw, Choice) and len(draw.values) > 1:
+        spelled = [str(each).lower() if isinstance(each, bool) else str(each) for each in draw.values]
+        if all(map(_SIMPLE_CHOICE.fullmatch, spelled)):
+            text = f"choice({'|'.join(spelled)})"
+            if repr(parse_draw(text).arguments) == repr(draw.values):
+                return f"random.{text}"
+    return None
