@@ -56,7 +56,9 @@ def matches(value: Any, where: Any) -> bool:
 def has_enough(stock: Any, cost: Any, amount: str, key: str) -> bool:
     """`stock` is a list of items, or a mapping to items or to their amounts. What it lacks counts as 0."""
     if not isinstance(cost, dict) or not isinstance(stock, dict | list):
-        raise ScriptError("has_enough needs a list or mapping of what is owned, and a cost such as {gold: 50}.")
+        raise ScriptError(
+            "has_enough needs a list or mapping of what is owned, and a cost such as {gold: 50}."
+        )
     items = stock if isinstance(stock, dict) else {dig(item, [key]): item for item in stock}
     for name, needed in cost.items():
         # JSON spells a number as text where it is a key.

@@ -69,7 +69,9 @@ def command(
         typer.echo(f"  sparring {step} {scenario}")
 
 
-def _from_captures(folder: Path, captures: list[Path], server: str | None, protocol: Path | None) -> list[Path]:
+def _from_captures(
+    folder: Path, captures: list[Path], server: str | None, protocol: Path | None
+) -> list[Path]:
     from robots.recording.project.contents import project_from
     from robots.render.text import printable
     from robots.scenario.new_project import refuse_existing, write_project

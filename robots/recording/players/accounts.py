@@ -33,7 +33,9 @@ class Accounts:
         wanted = "_".join(words(last_name(path)))
         if wanted in ("", "args", "path"):
             wanted = "value" if self.columns else "name"
-        name = next(each for n in range(1, 999) if (each := f"{wanted}{n if n > 1 else ''}") not in self.columns)
+        name = next(
+            each for n in range(1, 999) if (each := f"{wanted}{n if n > 1 else ''}") not in self.columns
+        )
         self.columns[name] = {step.session: value for step, value in reversed(uses)}
         if is_secret:
             self.secret.add(name)
@@ -47,7 +49,9 @@ class Accounts:
         rows: dict[str, dict[str, Any]] = {}
         for session in sessions:
             if session in self.columns[identity[0]]:
-                row = {name: each.get(session, next(iter(each.values()))) for name, each in self.columns.items()}
+                row = {
+                    name: each.get(session, next(iter(each.values()))) for name, each in self.columns.items()
+                }
                 rows.setdefault(repr([row[name] for name in identity]), row)
         return list(rows.values())
 

@@ -56,12 +56,16 @@ class Action:
         return step.session.between(Origin("push", self.awaits), start, step.order) if self.awaits else None
 
 
-def make_action(kind: Kind, steps: list[Step], plan: Plan, stock: Stock | None, steady: Collection[str]) -> Action:
+def make_action(
+    kind: Kind, steps: list[Step], plan: Plan, stock: Stock | None, steady: Collection[str]
+) -> Action:
     action = Action(kind, steps, plan)
     for step in steps:
         if step.error is not None:
             is_normal = type(step.error) in (str, int) and not _SERVER_FAULT.fullmatch(str(step.error))
-            (action.allowed if is_normal else action.faults)[step.error if is_normal else str(step.error)] += 1
+            (action.allowed if is_normal else action.faults)[
+                step.error if is_normal else str(step.error)
+            ] += 1
     # Where the client lets players send what they cannot pay for, so do robots.
     if stock and (cost := stock.costs.get(kind)):
         refused = (step for step in steps if step.error is not None)
@@ -87,7 +91,9 @@ def chance_possible(action: Action, stock: Stock | None, moment: Moment) -> floa
         return at(received.body, source.path) if received else ABSENT
 
     known: Callable[[Carried], Any] = partial(read, {})
-    if any(known(each) is ABSENT for each in action.needs if each.origin != Origin("push", action.awaits or "")):
+    if any(
+        known(each) is ABSENT for each in action.needs if each.origin != Origin("push", action.awaits or "")
+    ):
         return 0
     if any(known(source) is not wanted for source, wanted in action.flags.items()):
         return 0
@@ -97,7 +103,9 @@ def chance_possible(action: Action, stock: Stock | None, moment: Moment) -> floa
             options[name] = [item for item in items_of(known(draw.source)) if fits(item, draw.where)]
         elif isinstance(draw, Choice):
             options[name] = draw.values
-    tries = [dict(zip(options, each, strict=True)) for each in islice(product(*options.values()), _MOST_TRIED)]
+    tries = [
+        dict(zip(options, each, strict=True)) for each in islice(product(*options.values()), _MOST_TRIED)
+    ]
     if not tries or not stock or action.cost is None:
         return float(bool(tries))
     cost = action.cost

@@ -10,7 +10,9 @@ from statistics import fmean, median
 from robots.recording.players.pairing import Pairs
 from robots.recording.players.timelines import Tick, Timelines
 
-_HEARTBEAT_NAME = re.compile(r"(?i)(?:^|[^a-z])(?:ping|pong|hb)(?:$|[^a-z])|heart.?beat|keep.?alive|(?-i:Ping)")
+_HEARTBEAT_NAME = re.compile(
+    r"(?i)(?:^|[^a-z])(?:ping|pong|hb)(?:$|[^a-z])|heart.?beat|keep.?alive|(?-i:Ping)"
+)
 # A gap is on the beat if it is within this share of the usual gap.
 _JITTER = 0.3
 _ON_THE_BEAT = 0.75

@@ -75,9 +75,7 @@ class Explainer:
         if (keys := _common_keys([value for _, value in uses])) is not None and len(path) < _MAX_DEPTH:
             kind = dict if isinstance(keys, dict) else list
             having = [use for use in uses if isinstance(use.value, kind)]
-            parts = {
-                key: self._template((*path, key), _under(having, key), loose) for key in list(keys)
-            }
+            parts = {key: self._template((*path, key), _under(having, key), loose) for key in list(keys)}
             return parts if kind is dict else list(parts.values())
         if (value := self._value(path, uses)) is None:
             loose[path] = uses
@@ -112,13 +110,17 @@ class Explainer:
         return in_text(Carried(drawn, found.inside), found.around)
 
     def _is_secret(self, path: Path, values: list[Any]) -> bool:
-        found = [(last_name((*path, *inner)), value) for each in values[:500] for inner, value in leaves(each)]
+        found = [
+            (last_name((*path, *inner)), value) for each in values[:500] for inner, value in leaves(each)
+        ]
         for name, value in found:
             if value in ("", None) or type(value) is bool:
                 continue
             if _SECRET_NAMES.is_secret(name) or str(value) in self._secrets:
                 return True
-            if isinstance(value, str) and any(each in self._secrets for each in re.split(r"[\s=&;:/]", value)):
+            if isinstance(value, str) and any(
+                each in self._secrets for each in re.split(r"[\s=&;:/]", value)
+            ):
                 return True
         if self._kind not in self._opening or path[:1] in (("host",), ("path",)):
             return False
@@ -126,7 +128,9 @@ class Explainer:
         is_unnamed = len(last_name(path)) <= 2 or isinstance(path[-1], int)
         is_second = is_unnamed and bool(self.accounts.columns) and not IDENTITY.fullmatch(last_name(path))
         texts = [value for _, value in found if isinstance(value, str) and value]
-        is_key = any(len(text) >= 20 and RANDOM_WORD.fullmatch(text.encode(errors="replace")) for text in texts)
+        is_key = any(
+            len(text) >= 20 and RANDOM_WORD.fullmatch(text.encode(errors="replace")) for text in texts
+        )
         return bool(texts) and (is_second or (is_key and not IDENTITY.fullmatch(last_name(path))))
 
     def _is_the_players_own(self, path: Path, uses: list[Use], is_one: bool) -> bool:

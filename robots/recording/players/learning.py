@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any
 
 from robots.files import InputError, Location
 from robots.recording.dialogue import Dialogue, Understood
@@ -44,17 +43,25 @@ def learn(understood: Understood, where: Location) -> Players:
     """Raises InputError if no player sent anything."""
     left_out: list[str] = []
     # Whole sessions first, since the limits may leave some out.
-    dialogues = sorted(spread(understood.dialogues, MAX_PLAYERS), key=lambda it: not it.conversation.has_start)
+    dialogues = sorted(
+        spread(understood.dialogues, MAX_PLAYERS), key=lambda it: not it.conversation.has_start
+    )
     pairs, beats = _exchanges(dialogues)
     requests = assign_requests(understood.http, understood.dialogues, left_out)
     sessions = read_sessions(dialogues, requests, pairs, beats, left_out)
     if len(sessions) < len(understood.dialogues):
-        left_out.append(f"{len(sessions):,} of {len(understood.dialogues):,} sessions were enough to learn from.")
-    sessions = [each for each in sessions if each.beats or any(s.kind.form is not Form.CONNECT for s in each.steps)]
+        left_out.append(
+            f"{len(sessions):,} of {len(understood.dialogues):,} sessions were enough to learn from."
+        )
+    sessions = [
+        each for each in sessions if each.beats or any(s.kind.form is not Form.CONNECT for s in each.steps)
+    ]
     if not sessions:
         raise InputError.at(where, "no client sent a message, so there is nothing to learn from.")
     if not any(session.has_start for session in sessions):
-        left_out.append("No session was recorded from its start, so the login is missing. Add it, or record again.")
+        left_out.append(
+            "No session was recorded from its start, so the login is missing. Add it, or record again."
+        )
 
     pause_s = shortest_pause([gap_before(step) for each in sessions for step in each.steps if step.before])
     frame = find_frame(sessions, pause_s, left_out)
@@ -86,7 +93,9 @@ def _exchanges(dialogues: list[Dialogue]) -> tuple[Pairs, Beats]:
     timed = rough.streams.keys() - rough.steady_pushes.keys()
     timed |= {answer.name for answer in rough.answers.values()}
     unasked = {*rough.answers, *(rough.steady_pushes.keys() - rough.streams.keys())}
-    pair_by_name(pairs, [[t for t in ticks if not (t.is_sent and t.name in timed)] for ticks in players], unasked)
+    pair_by_name(
+        pairs, [[t for t in ticks if not (t.is_sent and t.name in timed)] for ticks in players], unasked
+    )
     return pairs, find_beats(timelines, players, pairs)
 
 

@@ -106,10 +106,16 @@ def _after_login(steps: list[Step], login: list[Kind]) -> list[Step]:
 
 def _logout(sessions: list[Session], play: list[list[Step]]) -> Kind | None:
     """A message after which no player did anything more."""
-    lasts = Counter(steps[-1].kind for each, steps in zip(sessions, play, strict=True) if steps and each.has_end)
+    lasts = Counter(
+        steps[-1].kind for each, steps in zip(sessions, play, strict=True) if steps and each.has_end
+    )
     totals = Counter(step.kind for steps in play for step in steps)
     for kind, count in lasts.most_common():
         is_usual = count >= max(3, lasts.total() / 2)
-        if kind.form is not Form.STOP and count == totals[kind] and (is_usual or _LOGOUT_NAME.search(kind.name)):
+        if (
+            kind.form is not Form.STOP
+            and count == totals[kind]
+            and (is_usual or _LOGOUT_NAME.search(kind.name))
+        ):
             return kind
     return None

@@ -124,7 +124,9 @@ def _fork(ways: list[Way], actions: dict[Kind, Action], stock: Stock | None) -> 
             continue
         chances = [chance_possible(actions[way.to], stock, (s.session, s.ends_at)) for _, s in taken]
         instead = Counter(
-            other.to for (other, _), chance in zip(taken, chances, strict=True) if not chance and other is not way
+            other.to
+            for (other, _), chance in zip(taken, chances, strict=True)
+            if not chance and other is not way
         )
         usual, count = instead.most_common(1)[0] if instead else (None, 0)
         # A fallback has none of its own, so that robots cannot go round in a circle.

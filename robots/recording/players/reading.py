@@ -185,7 +185,9 @@ def _name_kinds(sessions: list[Session], left_out: list[str]) -> None:
         shapes[step.kind][shape(step.body)] += 1
     common = set(sorted(shapes, key=lambda kind: -shapes[kind].total())[:MAX_NAMES]) | {CONNECT}
     if rare := len(shapes.keys() - common):
-        left_out.append(f"Players sent over {MAX_NAMES} kinds of messages. The {rare:,} rarest were left out.")
+        left_out.append(
+            f"Players sent over {MAX_NAMES} kinds of messages. The {rare:,} rarest were left out."
+        )
     # Keys that are ids would give a variant to every message.
     variants = {
         kind: {each: number for number, (each, _) in enumerate(counts.most_common())}

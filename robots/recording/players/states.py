@@ -46,7 +46,9 @@ def find_states(
         kind = path.first
         # Where it cannot pay, a robot's turn is lost. So it has to try more often.
         chance = mean_chance(actions[kind], stock, moments) if actions[kind].cost else 1
-        state = State(path, (free or firsts)[kind] / chance, dict(dependent.get(kind, Counter()).most_common()))
+        state = State(
+            path, (free or firsts)[kind] / chance, dict(dependent.get(kind, Counter()).most_common())
+        )
         state.is_once = _is_once([order.count(kind) for order in orders if order]) and len(paths) > 1
         states.append(state)
     return states, start

@@ -67,7 +67,9 @@ class Stock:
         if session not in self._changes:
             pushes = session.received.get(Origin("push", self.form.push), [])
             told = [(each.order, at(each.body, self.form.path)) for each in pushes]
-            told += [(e.order, at(e.body, self.start.path)) for e in session.received.get(self.start.origin, [])]
+            told += [
+                (e.order, at(e.body, self.start.path)) for e in session.received.get(self.start.origin, [])
+            ]
             changes = self._changes[session] = defaultdict(list)
             for order, value in sorted(told, key=lambda pair: pair[0]):
                 for item, amount in (self.form.amounts(value) or {}).items():
@@ -79,11 +81,15 @@ def cost_value(cost: Cost, read: Any) -> Any:
     """`read` gives the value of a Carried."""
     if isinstance(cost, Carried):
         return read(cost)
-    pairs = [[each.value if isinstance(each, Fixed) else read(each) for each in pair] for pair in cost.items()]
+    pairs = [
+        [each.value if isinstance(each, Fixed) else read(each) for each in pair] for pair in cost.items()
+    ]
     return dict(pairs) if all(type(item) in (str, int) for item, _ in pairs) else None
 
 
-def find_stock(sessions: list[Session], steps: dict[Kind, list[Step]], plans: dict[Kind, Plan]) -> Stock | None:
+def find_stock(
+    sessions: list[Session], steps: dict[Kind, list[Step]], plans: dict[Kind, Plan]
+) -> Stock | None:
     """Of all that looks like a stock, the one that explains the most messages."""
     stocks, read = [], [each for plan in plans.values() for each in plan.reads]
     for form in islice(_forms(sessions), _MOST_FORMS):
@@ -118,8 +124,12 @@ def _forms(sessions: list[Session]) -> Iterator[Form]:
                 if isinstance(value, dict) and any(map(is_number, value.values())):
                     found[Form(name, path)] += 1
                 elif isinstance(value, list) and value and isinstance(value[0], dict):
-                    keys = [key for key in islice(value[0], 4) if isinstance(key, str) and can_be_named((key,))]
-                    forms = (Form(name, path, key, amount) for key in keys for amount in keys if key != amount)
+                    keys = [
+                        key for key in islice(value[0], 4) if isinstance(key, str) and can_be_named((key,))
+                    ]
+                    forms = (
+                        Form(name, path, key, amount) for key in keys for amount in keys if key != amount
+                    )
                     found.update(form for form in forms if form.amounts(value))
     return (form for form, _ in found.most_common())
 
@@ -128,7 +138,11 @@ def _start(form: Form, sessions: list[Session]) -> Carried:
     """The earliest reply that lists the same items, or else the push itself."""
     push, votes = Origin("push", form.push), Counter[Carried]()
     for session in sessions:
-        pushed = {it for each in session.received.get(push, []) for it in form.amounts(at(each.body, form.path)) or ()}
+        pushed = {
+            it
+            for each in session.received.get(push, [])
+            for it in form.amounts(at(each.body, form.path)) or ()
+        }
         fitting = [
             (received[0].order, -len(shared), Carried(origin, path))
             for origin, received in session.received.items()
@@ -148,7 +162,9 @@ def _cost(stock: Stock, steps: list[Step], plan: Plan) -> Cost | None:
     for cost in (each for step, spent in spread(paid, 3) for each in _likely_costs(step, spent, plan)):
         values = {step: cost_value(cost, lambda source, s=step: value_for(s, source)) for step in steps}
         if sum(values[step] == spent for step, spent in done) >= _EXPLAINED * len(done) and all(
-            stock.covers(step.session, value, step.order) for step, value in values.items() if step.error is None
+            stock.covers(step.session, value, step.order)
+            for step, value in values.items()
+            if step.error is None
         ):
             return cost
     return None

@@ -26,7 +26,9 @@ def accounts_text(recorded: list[dict[str, Any]], secret: set[str]) -> bytes:
             "If it does not, put real test accounts in their place."
         )
         columns = {name: [row[name] for row in recorded] for name in recorded[0]}
-        own = [name for name, values in columns.items() if _is_each_players_own(name, values)] or [*columns][:1]
+        own = [name for name, values in columns.items() if _is_each_players_own(name, values)] or [*columns][
+            :1
+        ]
         stream = Random()
         for index in range(len(recorded), ACCOUNTS):
             row = dict(recorded[index % len(recorded)])

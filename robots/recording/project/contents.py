@@ -55,7 +55,9 @@ def project_of(understood: Understood, where: Location) -> Project:
     lists = {title: _bounded(items) for title, items in lists.items() if items}
     summary = _summary(players)
     files = {name: read_bytes(path, _MAX_COPIED_BYTES) for name, path in understood.files.items()}
-    files["scenario.yaml"] = ScenarioWriter(players, understood, maker, table).text(summary, lists, len(accounts))
+    files["scenario.yaml"] = ScenarioWriter(players, understood, maker, table).text(
+        summary, lists, len(accounts)
+    )
     files[TABLE_FILE] = table.text
     if accounts:
         files[ACCOUNTS_FILE] = accounts_text(accounts, players.accounts.secret)

@@ -14,7 +14,9 @@ class Memory:
     def __init__(self, players: Players) -> None:
         self._players = players
         self._owners = {
-            Origin("draw", name): kind for kind, action in players.actions.items() for name in action.plan.draws
+            Origin("draw", name): kind
+            for kind, action in players.actions.items()
+            for name in action.plan.draws
         }
         # "save" lasts until the path ends, and "keep" for the robot's life.
         self.stored: dict[Origin, str] = {}
@@ -22,7 +24,9 @@ class Memory:
             self.stored[players.stock.start.origin] = "save"
         for action, path in self._readers():
             for need in action.needs:
-                is_near = self.stored.get(need.origin) != "keep" and self._comes_before(need.origin, action, path)
+                is_near = self.stored.get(need.origin) != "keep" and self._comes_before(
+                    need.origin, action, path
+                )
                 self.stored[need.origin] = "save" if is_near and need.origin.role != "response" else "keep"
 
     @property
@@ -39,7 +43,9 @@ class Memory:
         else:
             source = self._source(origin)
             is_answered = origin.role == "draw" or not players.actions[source].allowed
-            is_there = source in players.frame.opening or (is_answered and self._comes_before(origin, action, path))
+            is_there = source in players.frame.opening or (
+                is_answered and self._comes_before(origin, action, path)
+            )
         bodies = (each.body for session in players.sessions for each in session.received.get(origin, ()))
         return not is_there or any(at(body, need.path) is ABSENT for body in bodies)
 

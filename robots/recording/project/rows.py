@@ -51,15 +51,26 @@ class RowMaker:
             is_on = action.kind.form is Form.START
             param = {"keep": {speller.streaming(action.kind.name): is_on}}
             return [Row(f"{'start' if is_on else 'stop'}_{label}", "set", param)]
-        conditions = [*conditions, *({"equals": [speller.value(it), flag]} for it, flag in action.flags.items())]
-        rows = [Row(f"can_{label}", "check", {"goto": ON, "when": all_of(conditions)}, AWAY)] if conditions else []
+        conditions = [
+            *conditions,
+            *({"equals": [speller.value(it), flag]} for it, flag in action.flags.items()),
+        ]
+        rows = (
+            [Row(f"can_{label}", "check", {"goto": ON, "when": all_of(conditions)}, AWAY)]
+            if conditions
+            else []
+        )
         is_opening = action.kind in self._players.frame.opening
         for name, draw in action.plan.draws.items():
             if not speller.is_inline(origin := Origin("draw", name)):
                 rows.append(self._draw(origin, draw, is_opening))
         if action.cost is not None and (stock := self._players.stock) and not is_opening:
             fields = [stock.form.amount, stock.form.key] if stock.form.key else []
-            given = [f"${speller.stock}", speller.value(action.cost), *(fields if fields != ["count", "id"] else [])]
+            given = [
+                f"${speller.stock}",
+                speller.value(action.cost),
+                *(fields if fields != ["count", "id"] else []),
+            ]
             rows.append(Row(f"afford_{label}", "check", {"goto": ON, "when": {"has_enough": given}}, AWAY))
         rows += self._http(action) if action.kind.form is Form.HTTP else self._message(action)
         if (stock := self._players.stock) and stock.start.origin == Origin("reply", action.kind):
@@ -68,8 +79,12 @@ class RowMaker:
 
     def wait_for(self, names: Any, waits_s: list[float], since: str) -> Row:
         first = next(iter(names)) if isinstance(names, dict) else names
-        spelled = {literal(name): row for name, row in names.items()} if isinstance(names, dict) else literal(names)
-        return Row(f"await_{identifier(first)}", "expect", {"name": spelled, "since": since, **_patience(waits_s)})
+        spelled = (
+            {literal(name): row for name, row in names.items()} if isinstance(names, dict) else literal(names)
+        )
+        return Row(
+            f"await_{identifier(first)}", "expect", {"name": spelled, "since": since, **_patience(waits_s)}
+        )
 
     def _draw(self, origin: Origin, draw: Draw, is_opening: bool) -> Row:
         name, store = self.speller.variable(origin), self.memory.stored.get(origin, "save")

@@ -46,7 +46,9 @@ class ScenarioWriter:
         if columns := sorted(each for each in self._players.accounts.secret if not names.is_secret(each)):
             top["secrets"] = [*top.get("secrets", []), *columns]
         for key, value in top.items():
-            yield from entry(key, value, note="--host does not change these" if key == "vars" and hosts else "")
+            yield from entry(
+                key, value, note="--host does not change these" if key == "vars" and hosts else ""
+            )
 
     def _target(self) -> Iterator[str]:
         settings, speller = dict(self._understood.settings), self._speller
@@ -73,7 +75,11 @@ class ScenarioWriter:
         evidence, dotted, indent = self._understood.evidence, ".".join(keys), 2 * len(keys)
         for sentence in evidence.get(dotted, ()):
             yield from comment(sentence, indent)
-        if isinstance(value, dict) and value and (len(keys) == 1 or any(k.startswith(f"{dotted}.") for k in evidence)):
+        if (
+            isinstance(value, dict)
+            and value
+            and (len(keys) == 1 or any(k.startswith(f"{dotted}.") for k in evidence))
+        ):
             yield f"{' ' * indent}{keys[-1]}:"
             for key, item in value.items():
                 yield from self._setting((*keys, key), item)
@@ -104,7 +110,9 @@ class ScenarioWriter:
     def _files(self, recorded_accounts: int) -> Iterator[str]:
         yield from entry("tables", [TABLE_FILE])
         if recorded_accounts:
-            yield from entry("accounts", ACCOUNTS_FILE, note=f"{recorded_accounts:,} recorded; the others are made up")
+            yield from entry(
+                "accounts", ACCOUNTS_FILE, note=f"{recorded_accounts:,} recorded; the others are made up"
+            )
 
     def _pushes(self) -> Iterator[str]:
         players, speller = self._players, self._speller
@@ -138,7 +146,9 @@ class ScenarioWriter:
         yield from entry("interval", interval, 4, "the pause between two states")
         lengths = [each.ended - each.opened for each in players.sessions if each.has_start and each.has_end]
         if len(lengths) > 1 and (session := even_range(lengths))[0] >= _SHORTEST_SESSION_S:
-            yield from entry("session", span(*session), 4, "players stayed this long; robots then log in again")
+            yield from entry(
+                "session", span(*session), 4, "players stayed this long; robots then log in again"
+            )
         if players.beats.streams:
             yield "    streams:"
         for name, rhythm in players.beats.streams.items():
@@ -148,7 +158,9 @@ class ScenarioWriter:
             first, *others = (line for key, value in stream.items() for line in entry(key, value, 8))
             yield from (f"      - {first.lstrip()}", *others)
         yield "    states:  # an idle robot picks one by weight"
-        for state, weight in zip(players.states, whole_weights([it.weight for it in players.states]), strict=True):
+        for state, weight in zip(
+            players.states, whole_weights([it.weight for it in players.states]), strict=True
+        ):
             given = {"weight": weight, **table.states[state.path.first]}
             if state.following:
                 names = [table.states[kind]["path"] for kind in state.following]

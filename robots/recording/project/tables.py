@@ -96,7 +96,9 @@ class _PathWriter:
         if guards:
             self.settings["when"] = all_of(guards)
         self.rows += _joined(lead, path.first, 0)
-        otherwise = {way.to: way.otherwise for fork in path.forks.values() for way in fork.ways if way.otherwise}
+        otherwise = {
+            way.to: way.otherwise for fork in path.forks.values() for way in fork.ways if way.otherwise
+        }
         entries: dict[Any, Any] = {None: 0}
         for kind in self._reachable():
             action = players.actions[kind]
@@ -144,7 +146,9 @@ class _PathWriter:
             return self._way(ways[0], rows, is_awaited)
         rows.append(row := Row("which", "branch", next=None))
         weights = whole_weights([way.weight for way in ways])
-        row.param = _Weights([(self._way(way, rows, is_awaited), w) for way, w in zip(ways, weights, strict=True)])
+        row.param = _Weights(
+            [(self._way(way, rows, is_awaited), w) for way, w in zip(ways, weights, strict=True)]
+        )
         return row
 
     def _way(self, way: Way, rows: list[Row], is_awaited: bool) -> Any:
@@ -154,7 +158,10 @@ class _PathWriter:
         if action.awaits and not is_awaited:
             lead.append(self._maker.wait_for(action.awaits, _waits_s(action, steps), "call"))
         pushes = map(action.awaited, steps)
-        gaps = [step.time - push.time if push else gap_before(step) for step, push in zip(steps, pushes, strict=True)]
+        gaps = [
+            step.time - push.time if push else gap_before(step)
+            for step, push in zip(steps, pushes, strict=True)
+        ]
         low, high = even_range(gaps)
         if low + high >= 2 * SHORTEST_PAUSE_S:
             lead.append(Row("think", "think", [span(low, high)]))
@@ -187,7 +194,11 @@ def _steps_to(way: Way) -> list[Step]:
 
 def _waits_s(action: Action, steps: list[Step]) -> list[float]:
     pushes = ((step, action.awaited(step)) for step in steps)
-    return [push.time - (step.before.done if step.before else step.session.opened) for step, push in pushes if push]
+    return [
+        push.time - (step.before.done if step.before else step.session.opened)
+        for step, push in pushes
+        if push
+    ]
 
 
 def _joined(rows: list[Row], after: Any, away: Any) -> list[Row]:

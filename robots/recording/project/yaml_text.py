@@ -70,7 +70,11 @@ def document(lines: Iterable[str]) -> bytes:
 
 def span(low_s: float, high_s: float) -> str:
     """A time, or a range if the ends differ enough to matter."""
-    return duration((low_s + high_s) / 2) if high_s - low_s <= 0.1 * high_s else f"{duration(low_s)}..{duration(high_s)}"
+    return (
+        duration((low_s + high_s) / 2)
+        if high_s - low_s <= 0.1 * high_s
+        else f"{duration(low_s)}..{duration(high_s)}"
+    )
 
 
 def duration(seconds: float) -> str:
