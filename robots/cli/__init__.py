@@ -24,6 +24,7 @@ COMMANDS = {
     "check": "Find every mistake in a scenario without connecting.",
     "trace": "Follow one robot, row by row, with its traffic.",
     "graph": "Draw states and paths, or a behaviour tree, as Mermaid.",
+    "record": "Record real clients through a proxy, to make a project from.",
     "init": "Write a small project to start from.",
     "report": "Rebuild a run's report, or show the trend over many runs.",
     "compare": "Compare two runs, and fail on a regression.",
