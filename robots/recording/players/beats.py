@@ -13,8 +13,8 @@ from robots.recording.players.timelines import Tick, Timelines
 _HEARTBEAT_NAME = re.compile(
     r"(?i)(?:^|[^a-z])(?:ping|pong|hb)(?:$|[^a-z])|heart.?beat|keep.?alive|(?-i:Ping)"
 )
-# A gap is on the beat if it is within this share of the usual gap.
-_JITTER = 0.3
+# A timer is off by a small share of its period, or by a frame. A player's pauses differ far more.
+_JITTER, _FRAME_S = 0.05, 0.02
 _ON_THE_BEAT = 0.75
 # A longer gap ends a run of a stream.
 BEATS_MISSED = 5
@@ -90,7 +90,10 @@ def find_beats(timelines: Timelines, players: list[list[Tick]], pairs: Pairs) ->
         if not is_sent and is_heartbeat(False, name) and (answer := _answer(name, players)):
             beats.answers[name] = answer
     own = [name for is_sent, name in times if is_sent and name not in beats.sent]
-    if likely := [name for name in own if is_heartbeat(True, name)]:
+    # What players do again and again with nothing else beside it is their play.
+    repeated = [name for name in own if any(len(each) > 1 for each in times[True, name].values())]
+    likely = [name for name in own if is_heartbeat(True, name)]
+    if likely := [name for name in likely if set(repeated) - set(likely) or _HEARTBEAT_NAME.search(name)]:
         name = max(likely, key=lambda name: bool(_HEARTBEAT_NAME.search(name)))
         beats.heartbeat = _heartbeat(name, times[True, name], rhythms.get((True, name)), timelines)
     for (is_sent, name), rhythm in rhythms.items():
@@ -109,7 +112,8 @@ def _rhythm(times: dict[int, list[float]], players: list[list[Tick]]) -> Rhythm 
     gaps = [later - earlier for each in times.values() for earlier, later in pairwise(each)]
     if len(gaps) < _FEWEST_HEARTBEATS - 1 or (usual := median(gaps)) < 0.002:
         return None
-    if sum(abs(gap - usual) <= _JITTER * usual for gap in gaps) < _ON_THE_BEAT * len(gaps):
+    jitter = max(_JITTER * usual, min(_FRAME_S, usual / 2))
+    if sum(abs(gap - usual) <= jitter for gap in gaps) < _ON_THE_BEAT * len(gaps):
         return None
     unbroken = [gap for gap in gaps if gap <= BEATS_MISSED * usual]
     every, runs = fmean(unbroken), len(gaps) - len(unbroken) + len(times)

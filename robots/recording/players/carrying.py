@@ -138,7 +138,11 @@ def _readings(origin: Origin, body: Any, path: Path, around: tuple[str, str] | N
 
 
 def _gives(value: Any, around: tuple[str, str] | None, wanted: Any) -> bool:
-    return bool((value if around is None else f"{around[0]}{value}{around[1]}") == wanted)
+    return bool(_as_sent(value, around) == wanted)
+
+
+def _as_sent(value: Any, around: tuple[str, str] | None) -> Any:
+    return value if around is None else f"{around[0]}{value}{around[1]}"
 
 
 def _rank(
@@ -157,20 +161,23 @@ def _rank(
             hits += 1
             ages.append(step.order - step.session.latest(source.origin, step.order).order)  # type: ignore[union-attr]
             sizes.append(len(values) if inside is not None else _places(step, source))
-            by_chance.append(counts[wanted] / len(uses))
-    if not hits or len(uses) - hits > _MISSES_ALLOWED * len(uses) * (1 - fmean(by_chance)):
+            # How often another use's value would have fitted here.
+            fitting = {_as_sent(value, around) for value in values if not isinstance(value, dict | list)}
+            by_chance.append(sum(counts[value] for value in fitting) / len(uses))
+    usual_share = counts.most_common(1)[0][1] / len(uses)
+    if not hits or len(uses) - hits > _MISSES_ALLOWED * len(uses) * (1 - usual_share):
         return None
+    is_sure = all(map(is_distinctive, counts)) or prod(by_chance) < UNLIKELY
     is_named = _share_a_word(path, (*source.path, *(inside or ())))
-    is_distinct = all(map(is_distinctive, counts))
     is_by_place = inside is None and any(isinstance(key, int) for key in source.path)
     always_same_place = prod(1 / size for size in sizes[1:])
     if inside is not None:
         # Small numbers are in many lists. One value that was always chosen is no choice.
         is_text = all(isinstance(value, str) for value in counts)
         is_one_value = len(counts) == 1 and always_same_place < UNLIKELY
-        if is_one_value or not (is_distinct or is_named or is_text or _is_id(inside)):
+        if is_one_value or not (is_sure or is_named or is_text or _is_id(inside)):
             return None
-    elif not (is_distinct or prod(by_chance) < UNLIKELY or (is_named and _is_id(path) and not is_by_place)):
+    elif not (is_sure or (is_named and _is_id(path) and not is_by_place)):
         return None
     is_exact = inside is None and (not is_by_place or always_same_place < UNLIKELY)
     is_own = is_exact and source.origin.role == "draw"

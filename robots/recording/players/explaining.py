@@ -122,11 +122,10 @@ class Explainer:
                 each in self._secrets for each in re.split(r"[\s=&;:/]", value)
             ):
                 return True
-        if self._kind not in self._opening or path[:1] in (("host",), ("path",)):
+        if self._kind not in self._opening or _is_an_address_or_version(path):
             return False
         # A password may have no telling name. The first such value is the player's name.
-        is_unnamed = len(last_name(path)) <= 2 or isinstance(path[-1], int)
-        is_second = is_unnamed and bool(self.accounts.columns) and not IDENTITY.fullmatch(last_name(path))
+        is_second = _is_unnamed(path) and bool(self.accounts.columns) and not IDENTITY.fullmatch(last_name(path))
         texts = [value for _, value in found if isinstance(value, str) and value]
         is_key = any(
             len(text) >= 20 and RANDOM_WORD.fullmatch(text.encode(errors="replace")) for text in texts
@@ -140,8 +139,8 @@ class Explainer:
         if self._kind in self._opening:
             if not is_one:
                 return len(by_session) > 1
-            name = last_name(path)
-            is_name = IDENTITY.fullmatch(name) or (name in ("", "args") and isinstance(uses[0].value, str))
+            is_text = isinstance(uses[0].value, str) and not _is_an_address_or_version(path)
+            is_name = IDENTITY.fullmatch(last_name(path)) or (is_text and _is_unnamed(path))
             return bool(is_name) and not self._players_differ and type(uses[0].value) in (str, int)
         repeats = sum(len(values) - 1 for values in by_session.values())
         is_steady = all(values.count(values[0]) == len(values) for values in by_session.values())
@@ -215,6 +214,14 @@ def _common_keys(values: list[Any]) -> dict[Any, None] | range | None:
     if all(isinstance(value, list) and len(value) == len(values[0]) for value in values):
         return range(len(values[0])) if len(values[0]) <= _LONGEST_LIST else None
     return None
+
+
+def _is_unnamed(path: Path) -> bool:
+    return len(last_name(path)) <= 2 or isinstance(path[-1], int)
+
+
+def _is_an_address_or_version(path: Path) -> bool:
+    return path[:1] in (("host",), ("path",)) or last_name(path).lower() in ("v", "os")
 
 
 def _under(uses: list[Use], key: Any) -> list[Use]:

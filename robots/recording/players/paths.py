@@ -101,9 +101,21 @@ def merge(sessions: list[list[Piece]], actions: dict[Kind, Action], stock: Stock
         for piece in pieces:
             for step, following in zip(piece, [*(each.kind for each in piece[1:]), None], strict=True):
                 ways[step.kind].setdefault(following, Way(following)).taken_after.append(step)
+        _drop_false_ends(ways)
         forks = {kind: _fork(list(each.values()), actions, stock) for kind, each in ways.items()}
         paths.append(Path(first, pieces, forks))
     return paths
+
+
+def _drop_false_ends(ways: dict[Kind, dict[Kind | None, Way]]) -> None:
+    """The end of a recording is no end of a path, if every step still leads to another end."""
+    ends = {kind: each[None].taken_after for kind, each in ways.items() if None in each}
+    can_end = {kind for kind, steps in ends.items() if any(step.after for step in steps)}
+    for _ in ways:
+        can_end |= {kind for kind, each in ways.items() if can_end & each.keys()}
+    for kind in can_end & ends.keys():
+        if not any(step.after for step in ends[kind]):
+            del ways[kind][None]
 
 
 def mean_chance(action: Action, stock: Stock | None, moments: list[Moment]) -> float:
@@ -146,7 +158,7 @@ def _fork(ways: list[Way], actions: dict[Kind, Action], stock: Stock | None) -> 
 def _by_push(ways: list[Way], actions: dict[Kind, Action]) -> dict[str, list[Way]]:
     """Where players waited for their turn, another push told them that none would come."""
     by_push: dict[str, list[Way]] = defaultdict(list)
-    others = []
+    others: list[Way] = []
     for way in ways:
         awaits = way.to and actions[way.to].awaits
         (by_push[awaits] if awaits else others).append(way)

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from heapq import merge
 from itertools import pairwise
+from math import inf
 from typing import Any
 
 from robots.recording.dialogue import Dialogue, Heard
@@ -89,6 +90,7 @@ class _Reader:
             if self._order % 16 == 0 and self.used > 0.1 and self._order > 100:
                 self.is_cut, self.session.has_end, self.session.ended = True, False, time
                 break
+        self._stop_streams(inf)
         self._keep_pushes()
 
     def _add(self, time: float, kind: Kind, body: Any) -> Step:

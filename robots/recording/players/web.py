@@ -77,9 +77,9 @@ def assign_requests(
         waiting = [each for each in requests if _host(each) in hosts]
         # A ticket may lead back to a login, and that to a registration.
         for _ in range(3):
-            found = [(each, _owner(each, owners, len(dialogues))) for each in waiting]
-            waiting = [each for each, owner in found if owner is None]
-            for each, owner in found:
+            tried = [(each, _owner(each, owners, len(dialogues))) for each in waiting]
+            waiting = [each for each, owner in tried if owner is None]
+            for each, owner in tried:
                 if owner is not None:
                     assigned[owner].append(each)
                     for mark in _marks_of_request(each):

@@ -48,7 +48,7 @@ def project_of(understood: Understood, where: Location) -> Project:
     table = write_table(players, maker)
     accounts = players.accounts.rows(players.sessions)
     lists = {
-        "Check these": [*understood.doubts, *_doubts(players, len(accounts))],
+        "Check these": [*understood.doubts, *_doubts(players, len(accounts)), *_other_hosts(maker)],
         "Values that could not be explained": players.unexplained,
         "Left out": [*understood.left_out, *players.left_out],
     }
@@ -100,6 +100,14 @@ def _doubts(players: Players, accounts: int) -> list[str]:
             "Those work only if the server creates an account at its first login."
         )
     return doubts
+
+
+def _other_hosts(maker: RowMaker) -> list[str]:
+    return [
+        f"Robots also put load on {url}. --host does not change that; --set {name}=URL does."
+        for name, url in maker.speller.vars.items()
+        if isinstance(url, str)
+    ]
 
 
 def _bounded(items: list[str]) -> list[str]:

@@ -37,8 +37,6 @@ class RowMaker:
         self._players, self._address = players, address
         self._is_socketio = bool(understood.settings.get("socketio"))
         self.speller, self.memory = Speller(players), Memory(players)
-        # The other servers that HTTP rows use, by the name of a var.
-        self.hosts: dict[str, str] = {}
 
     def known_first(self, action: Action, path: Path | None) -> list[dict[str, Any]]:
         """The conditions under which a robot has the values that the step reads."""
@@ -136,9 +134,8 @@ class RowMaker:
             return self.speller.text(host)
         if host.value.partition("://")[2] == self._address:
             return ""
-        known = {url: name for name, url in self.hosts.items()}
-        name = known.get(host.value) or f"web{len(known) + 1 if known else ''}"
-        self.hosts[name] = host.value
+        name = self.speller.names.of(host, "web")
+        self.speller.vars[name] = literal(host.value)
         return f"${{vars.{name}}}"
 
     def _outcome(self, action: Action) -> tuple[dict[str, Any], str]:

@@ -40,15 +40,13 @@ class ScenarioWriter:
 
     def _top(self) -> Iterator[str]:
         top = dict(self._understood.top_level)
-        if hosts := self._maker.hosts:
-            top["vars"] = {**top.get("vars", {}), **literal(hosts)}
+        if self._speller.vars:
+            top["vars"] = {**top.get("vars", {}), **self._speller.vars}
         names = SecretNames()
         if columns := sorted(each for each in self._players.accounts.secret if not names.is_secret(each)):
             top["secrets"] = [*top.get("secrets", []), *columns]
         for key, value in top.items():
-            yield from entry(
-                key, value, note="--host does not change these" if key == "vars" and hosts else ""
-            )
+            yield from entry(key, value)
 
     def _target(self) -> Iterator[str]:
         settings, speller = dict(self._understood.settings), self._speller

@@ -30,7 +30,9 @@ class Speller:
     def __init__(self, players: Players) -> None:
         self._players = players
         self.names = Names((*RESERVED_ROOTS, *_OTHER_ROOTS))
-        self._inline: dict[Origin, Any] = {}
+        self._inline: dict[Origin, BuiltIn] = {}
+        # What the scenario must have under `vars`.
+        self.vars: dict[str, Any] = {}
         actions = players.actions.values()
         reads = Counter(
             each.origin for it in actions for each in carried_in([it.plan.template, it.cost, list(it.flags)])
@@ -41,7 +43,10 @@ class Speller:
                 origin, text = Origin("draw", name), random_text(draw)
                 # A timer and a URL have no rows before them in which to draw.
                 if action.kind.form in (Form.BEAT, Form.CONNECT):
-                    self._inline[origin] = BuiltIn(text) if text else Fixed(draw.values[0])  # type: ignore[union-attr]
+                    if isinstance(draw, Choice) and not text:
+                        self.vars[var := self.variable(origin)] = literal(draw.values)
+                        text = f"random.choice($vars.{var})"
+                    self._inline[origin] = BuiltIn(str(text))
                 elif text and reads[origin] == 1:
                     self._inline[origin] = BuiltIn(text)
         replies = (Origin("reply", kind) for kind in players.frame.opening)
