@@ -61,6 +61,10 @@ class Codec(Plugin):
         """The messages in a frame: none, one or many."""
         raise NotImplementedError
 
+    def decode_sent(self, frame: Frame) -> Iterable[Message]:
+        """The messages in a recorded client's frame. Needed only if `decode` cannot read those."""
+        raise NotImplementedError
+
 
 class Transform(Plugin):
     """Changes bytes on their way: a cipher, a checksum or compression. Override what you need."""

@@ -19,6 +19,7 @@ from robots.wire.message import Message
 from robots.wire.protocol import Protocol
 from robots.wire.socketio_packets import MAIN_NAMESPACE
 from robots.wire.socketio_session import ACK_PREFIX, BinaryFrames, Session, split_name
+from robots.wire.spec import ProtocolSpec
 
 if TYPE_CHECKING:
     from robots.wire.tls import Tls
@@ -165,9 +166,13 @@ class SocketIoProtocol(Protocol):
 
     @cached_property
     def _error_path(self) -> list[str]:
-        """Into the list of arguments. A key is one of the first argument."""
-        path = steps_of(self.spec.fields.error)
-        return ["0", *path] if path and not path[0].isdecimal() else path
+        return error_path_of(self.spec)
+
+
+def error_path_of(spec: ProtocolSpec) -> list[str]:
+    """Into the list of arguments. A key is one of the first argument."""
+    path = steps_of(spec.fields.error)
+    return ["0", *path] if path and not path[0].isdecimal() else path
 
 
 class SocketIoChannel(Channel):

@@ -55,8 +55,14 @@ def arguments_of(body: Any) -> list[Any]:
     return [] if body is None else [body]
 
 
-def _body_of(arguments: list[Any]) -> Any:
+def body_of(arguments: list[Any]) -> Any:
     return arguments[0] if len(arguments) == 1 else {ARGUMENTS: arguments} if arguments else {}
+
+
+def error_in(arguments: list[Any], path: list[str], success: Success) -> Any:
+    code = find(arguments, path) if path else None
+    # JSON keeps nothing of JavaScript's `new Error("...")`.
+    return "Error" if code == {} else success.error_in(code)
 
 
 class BinaryFrames(Reader):
@@ -233,14 +239,15 @@ class Session(Reader):
             raise WireError("a packet's arguments must be an array")
         if packet.kind == ACK:
             # If no request takes it, it is no push either.
-            return Message("ack", _body_of(arguments), packet.number or 0, self._error_in(arguments), False)
+            error = error_in(arguments, self._error_path, self._success)
+            return Message("ack", body_of(arguments), packet.number or 0, error, False)
         event = arguments.pop(0) if arguments else None
         if type(event) not in (str, int, float) or len(str(event)) > MAX_NAME_CHARS:
             raise WireError(f"an event's name must be a number or a short text, not {abridge(event)}")
-        name, body, error = self._name(packet, str(event)), _body_of(arguments), None
+        name, body, error = self._name(packet, str(event)), body_of(arguments), None
         # An error as a whole argument is a custom of callbacks. An event's first argument is its data.
         if len(self._error_path) > 1:
-            error = self._error_in(arguments)
+            error = error_in(arguments, self._error_path, self._success)
         if packet.number is None or packet.namespace not in self._namespaces:
             return Message(name, body, 0, error)
         self._owed = self._owed or deque(maxlen=MAX_OWED_ACKS)
@@ -251,11 +258,6 @@ class Session(Reader):
         if packet.namespace == self._namespaces[0]:
             return event
         return f"{packet.namespace[:MAX_NAME_CHARS]}:{event}"
-
-    def _error_in(self, arguments: list[Any]) -> Any:
-        code = find(arguments, self._error_path) if self._error_path else None
-        # JSON keeps nothing of JavaScript's `new Error("...")`.
-        return "Error" if code == {} else self._success.error_in(code)
 
     def _unreadable(self, packet: Packet, fault: str) -> Unreadable:
         reason = f"{fault}; received {show_bytes(packet.json)}"

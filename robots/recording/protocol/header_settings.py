@@ -1,0 +1,101 @@
+"""A found header as a scenario writes it, with its evidence and its doubts."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from robots.recording.protocol.columns import Reading
+from robots.recording.protocol.headers import Header
+from robots.recording.protocol.wording import SIDES, Notes, counted, either
+
+_COUNTED = {"body": "the body's size", "rest": "the size of all that follows", "all": "the frame's size"}
+_SUCCESS_CODES = {0, 200}
+
+
+def header_fields(header: Header) -> list[dict[str, Any]]:
+    fields: dict[int, dict[str, Any]] = {
+        reading.start: {"field": role, "type": reading.type.name} for role, reading in header.roles.items()
+    }
+    if header.counts:
+        fields[header.roles["length"].start]["counts"] = header.counts
+    names: Counter[str] = Counter()
+    for kind, reading in _others(header):
+        # Only a constant at the very start is checked on arrival: any other may change one day.
+        name = "magic" if kind == "constant" and not reading.start else kind
+        names[name] += 1
+        fields[reading.start] = {
+            "field": name if names[name] == 1 else f"{name}{names[name]}",
+            "type": reading.type.name,
+            "value" if name == "magic" else "default": 0 if kind == "unknown" else reading.values[0],
+        }
+    return [fields[start] for start in sorted(fields)]
+
+
+def _others(header: Header) -> Iterator[tuple[str, Reading]]:
+    orders = [each.type.order for each in header.roles.values() if each.type.size > 1]
+    order = orders[0] if orders else "big"
+    for kind, cells in header.runs():
+        at = cells[0]
+        while at <= cells[-1]:
+            fitting = [
+                each
+                for each in header.side.readings
+                if each.start == at and each.end <= cells[-1] + 1 and not each.type.low
+            ]
+            usual = [each for each in fitting if each.type.size in (2, 4) and each.type.order == order]
+            reading = max(usual, key=lambda each: each.end) if usual else fitting[0]
+            yield kind, reading
+            at = reading.end
+
+
+def unseen_error(header: Header) -> Reading | None:
+    """Bytes of the server's that no field explains, and that always hold a code for success."""
+    free = sum(1 << at for at in header.rest)
+    fitting = [
+        each
+        for each in header.side.readings
+        if each.cells & free == each.cells and each.type.size in (1, 2, 4) and not each.type.low
+    ]
+    orders = {each.type.order for each in header.roles.values() if each.type.size > 1}
+    return max(
+        (each for each in fitting if each.distinct <= _SUCCESS_CODES),
+        key=lambda each: (max(each.distinct), each.type.size, each.type.order in orders, each.start),
+        default=None,
+    )
+
+
+def describe_header(header: Header, possible: list[Header], notes: Notes) -> None:
+    side, roles = header.side, header.roles
+    frames = f"{counted(len(side.frames), 'frame')} {SIDES[side.is_sent]}"
+    if header.counts:
+        sentence = f"The {roles['length']} gives {_COUNTED[header.counts]} in all {frames}."
+        notes.found("protocol.header", sentence)
+    if "id" in roles:
+        kinds = counted(len(roles["id"].distinct), "value")
+        notes.found("protocol.header", f"The {roles['id']} has {kinds} in {frames}, and tells them apart.")
+    for role in ("length", "id", "seq", "error"):
+        others = dict.fromkeys(_spelled(each, role) for each in possible if role in each.roles)
+        others.pop(_spelled(header, role) if role in roles else "", None)
+        if others and role in roles:
+            notes.doubt(
+                f"The `{role}` {SIDES[side.is_sent]} is written as {_spelled(header, role)}. "
+                f"The bytes also allow {either(others)}."
+            )
+    for kind, cells in header.runs():
+        place = f"byte {cells[0]}" if len(cells) == 1 else f"bytes {cells[0]} to {cells[-1]}"
+        if kind == "unknown":
+            notes.doubt(
+                f"The header {SIDES[side.is_sent]} changes in {place} for no reason that was found. "
+                "Robots ignore that. If it is an error code, name the field `error`."
+            )
+        else:
+            notes.found("protocol.header", f"Nothing changes in {place} in {frames}.")
+            notes.doubt(
+                f"The header {SIDES[side.is_sent]} never changed in {place}, so it is written as a constant. "
+                "It may be a field that changes in other sessions."
+            )
+
+
+def _spelled(header: Header, role: str) -> str:
+    counts = f" counting {header.counts}" if role == "length" and header.counts != "body" else ""
+    return f"{header.roles[role]}{counts}"
