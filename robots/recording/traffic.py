@@ -8,6 +8,7 @@ from typing import NamedTuple
 Headers = list[tuple[str, str]]
 
 _SENT, _TEXT = 1, 2
+_SWAPPED = bytes(flags ^ _SENT for flags in range(256))
 
 
 class Chunk(NamedTuple):
@@ -32,6 +33,9 @@ class Chunks:
         self._times.append(time)
         self._ends.append(len(self._data))
         self._flags.append(_SENT * is_sent | _TEXT * is_text)
+
+    def swap_sides(self) -> None:
+        self._flags = self._flags.translate(_SWAPPED)
 
     @property
     def size(self) -> int:

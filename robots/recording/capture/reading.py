@@ -5,12 +5,17 @@ import stat
 from collections.abc import Sequence
 from pathlib import Path
 
+import webencodings
+
 from robots.files.disk import MEGABYTE, reading
 from robots.files.problems import InputError, Location, Problem
 from robots.recording.capture import limits
 from robots.recording.capture.capture_format import MAGIC
 from robots.recording.capture.capture_reading import read_capture
 from robots.recording.capture.collector import Collector, CutShort, Damaged, Full, Loss
+from robots.recording.capture.har_reading import read_har
+from robots.recording.capture.pcap_files import is_pcap
+from robots.recording.capture.pcap_reading import read_pcap
 from robots.recording.traffic import Traffic
 
 _SNIFFED_BYTES = 1024
@@ -49,7 +54,7 @@ def read_traffic(paths: Sequence[Path]) -> Traffic:
         return traffic
     if collector.losses[Loss.ENCRYPTED]:
         message = (
-            "the traffic is encrypted, and cannot be read. Use `sparring record` with a tls:// or wss:// URL: "
+            "its traffic is encrypted. Use `sparring record` with a tls:// or wss:// URL: "
             "the client then speaks plainly to the proxy, which speaks TLS to the server."
         )
     else:
@@ -92,7 +97,10 @@ def _read_file(path: Path, index: int, collector: Collector) -> None:
         file.seek(0)
         if start.startswith(MAGIC):
             read_capture(file, path, collector)
-        # MORE
+        elif is_pcap(start):
+            read_pcap(file, collector)
+        elif webencodings.decode(start, webencodings.UTF8)[0].lstrip().startswith("{"):
+            read_har(file, path, f"browser {index + 1}", collector)
         elif archive := next((name for magic, name in _ARCHIVES.items() if start.startswith(magic)), None):
             raise InputError.at(Location(path), f"is a {archive} archive. Unpack it first.")
         else:

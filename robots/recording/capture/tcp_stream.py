@@ -13,7 +13,7 @@ from robots.recording.traffic import Chunk, Chunks, Conversation
 
 _HTTP2_PREFACE = b"PRI * HTTP/2.0\r\n"
 _TLS_HELLO_BYTES = 6
-# How much of a connection with no start is looked at. The pieces allow for a large message that was under way.
+# How much of a connection with no start is looked at. It may begin inside a large message.
 _SAMPLE_PIECES, _SAMPLE_BYTES = 64, 256 * 1024
 _PIECE_BYTES = 150
 # Fewer could be chance. An unmasked frame is only a type and a length, which other protocols have too.

@@ -61,7 +61,8 @@ class UdpRelay:
                 # Nothing is left, or Windows tells of a client that has gone.
                 return
             now = self._recorder.now()
-            client = self._clients[address] = self._clients.pop(address, None) or self._admit(address, now)
+            client = self._clients.pop(address) if address in self._clients else self._admit(address, now)
+            self._clients[address] = client
             self._recorder.add(SENT, client.number, now, data)
             try:
                 with suppress(BlockingIOError):

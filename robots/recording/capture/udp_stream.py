@@ -27,6 +27,13 @@ class UdpStream:
             self._check_encryption()
         self._is_over = True
 
+    def cut_off(self) -> None:
+        """A datagram was saved only in part."""
+        if not self._is_over:
+            self.end(0, None)
+            if not self.is_encrypted:
+                self._collector.leave_out(Loss.SNAPPED)
+
     def discard(self) -> None:
         self._collector.release(self.plain.chunks.size + CHUNK_BYTES * self._count)
         self.plain.chunks, self._is_over = Chunks(), True

@@ -31,7 +31,7 @@ _INFLATER_BYTES = 40 * 1024
 
 
 def _payload_span(data: bytes | bytearray, at: int) -> tuple[int, int]:
-    """Of the frame at `at`, which needs two bytes. While its header is incomplete, the end is past the data."""
+    """Of the frame at `at`, which needs two bytes. If its header is incomplete, it ends past the data."""
     size, start = data[at + 1] & ~_MASKED, at + 2
     if size >= 126:
         start += 2 if size == 126 else 8
