@@ -95,7 +95,8 @@ class TcpReassembly:
         start, _, time, needs, data, has_fin, missing = direction.waiting[0]
         seen = direction.position - start
         is_new = seen < len(data) + missing + has_fin and not direction.is_finished
-        if is_new and (seen < 0 or _is_early(needs, self._directions[not is_sent])):
+        other = self._directions[not is_sent]
+        if is_new and (seen < 0 or (_is_early(needs, other) and not _is_waiting_for(other, direction))):
             return False
         heapq.heappop(direction.waiting)
         self._hold(-_SEGMENT_BYTES - len(data))
@@ -146,3 +147,11 @@ def _is_early(acknowledged: int | None, other: _Direction) -> bool:
     if acknowledged is None or other.position is None or other.is_finished:
         return False
     return 0 < _distance(acknowledged, other.position) < _MAX_WAITING_BYTES
+
+
+def _is_waiting_for(direction: _Direction, other: _Direction) -> bool:
+    """A repeat joined with newer data acknowledges more, so each direction may wait for the other."""
+    if not direction.waiting or direction.position is None:
+        return False
+    start, _, _, needs, *_ = direction.waiting[0]
+    return start <= direction.position and _is_early(needs, other)
