@@ -22,7 +22,7 @@ def command(
         Template | None,
         typer.Option(
             case_sensitive=False,
-            help="The embedded game (the default), protobuf over TCP, JSON over WebSocket, or real-time streams.",
+            help="The embedded game (default), protobuf over TCP, JSON over WebSocket, or streams.",
         ),
     ] = None,
     captures: Annotated[

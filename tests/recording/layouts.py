@@ -13,7 +13,23 @@ from robots.recording.protocol.understanding import understand
 from robots.recording.traffic import Conversation, Traffic
 
 WIDE = ["u16", "u16", "u24", "u32", "u32", "u64"]
-WORDS = ["item", "gold", "count", "hero", "level", "slot", "room", "target", "skill", "rank", "score", "code", "status", "name", "list"]
+WORDS = [
+    "item",
+    "gold",
+    "count",
+    "hero",
+    "level",
+    "slot",
+    "room",
+    "target",
+    "skill",
+    "rank",
+    "score",
+    "code",
+    "status",
+    "name",
+    "list",
+]
 USUAL_KEYS = {
     "name": ["op", "type", "cmd", "route"],
     "seq": ["seq", "id", "rid"],

@@ -182,7 +182,14 @@ def test_a_stream_that_starts_and_stops_is_switched_by_a_path(tmp_path):
 
     learned = learn_from(tmp_path, play)
     assert learned.robot["streams"][0]["when"] == {"is_true": "$sending_move"}
-    assert [row["op"] for row in learned.rows.values()][1:] == ["call", "set", "think", "set", "think", "call"]
+    assert [row["op"] for row in learned.rows.values()][1:] == [
+        "call",
+        "set",
+        "think",
+        "set",
+        "think",
+        "call",
+    ]
     assert parse_span(learned.params("think")[0][0]) == pytest.approx((1.95, 1.95), abs=0.1)
 
 

@@ -23,7 +23,11 @@ def repeating(action, times=12, **login):
 @pytest.mark.parametrize("count", [1, 6])
 def test_a_token_from_the_login_is_carried_forward(tmp_path, count):
     learned = learn_from(tmp_path, repeating(lambda p: p.call("look", {"key": p.token, "page": 1})), count)
-    assert learned.message("login") == {"name": "login", "body": {"account": "$account.account"}, "keep": "me"}
+    assert learned.message("login") == {
+        "name": "login",
+        "body": {"account": "$account.account"},
+        "keep": "me",
+    }
     assert learned.message("look")["body"] == {"key": "$me.token", "page": 1}
 
 
@@ -84,7 +88,9 @@ def test_an_id_that_the_client_made_is_used_again(tmp_path):
 
     learned = learn_from(tmp_path, repeating(room))
     assert learned.params("set") == [{"save": {"room": "$random.uuid"}}]
-    assert learned.message("room.create")["body"] == learned.message("room.close")["body"] == {"room": "$room"}
+    assert (
+        learned.message("room.create")["body"] == learned.message("room.close")["body"] == {"room": "$room"}
+    )
 
 
 def test_a_value_from_a_push_is_kept_and_a_state_waits_for_it(tmp_path):
@@ -130,7 +136,9 @@ def test_values_that_go_together_are_chosen_together(tmp_path):
 def test_values_without_a_source_are_listed(tmp_path):
     def act(player):
         text = f"hello {player.random.random()}"
-        player.call("act", {"x": player.random.randint(100, 900), "say": text, "side": player.random.choice("lr")})
+        player.call(
+            "act", {"x": player.random.randint(100, 900), "say": text, "side": player.random.choice("lr")}
+        )
 
     learned = learn_from(tmp_path, repeating(act))
     unexplained = learned.lists["Values that could not be explained"]
@@ -175,7 +183,9 @@ def test_passwords_go_only_into_the_ignored_accounts_file(tmp_path, login, is_sh
 def test_accounts_are_made_up_in_the_recorded_shape_and_a_player_who_returns_has_one(tmp_path):
     def play(player):
         who = player.index % 4
-        player.call("login", {"email": f"p{who}@studio.example", "uid": 100 + who, "os": ("ios", "pc")[who % 2]})
+        player.call(
+            "login", {"email": f"p{who}@studio.example", "uid": 100 + who, "os": ("ios", "pc")[who % 2]}
+        )
 
     accounts = learn_from(tmp_path, play, 8).accounts
     assert [row["uid"] for row in accounts[:4]] == [100, 101, 102, 103]
@@ -186,7 +196,19 @@ def test_accounts_are_made_up_in_the_recorded_shape_and_a_player_who_returns_has
 
 @pytest.mark.parametrize(
     "text",
-    ["$me.token", "${env.HOME}", "a: b, c", "# x\n- {id: 1}", "007", "null", "1e3", "=1+1", "\x1b[2J\u202e", "", "密码\xa0"],
+    [
+        "$me.token",
+        "${env.HOME}",
+        "a: b, c",
+        "# x\n- {id: 1}",
+        "007",
+        "null",
+        "1e3",
+        "=1+1",
+        "\x1b[2J\u202e",
+        "",
+        "密码\xa0",
+    ],
 )
 def test_recorded_text_stays_text(tmp_path, text):
     learned = learn_from(tmp_path, repeating(lambda p: p.call(f"x{text}", {"said": text, f"k{text}": 1})))
@@ -219,6 +241,10 @@ def test_an_http_login_comes_before_the_connection_and_other_hosts_are_left_out(
         "keep": "me",
     }
     assert learned.params("http")[1:] == [
-        {"url": "/mail/${look.mail}", "name": "GET /mail/*", "headers": {"Authorization": "Bearer ${me.ticket}"}}
+        {
+            "url": "/mail/${look.mail}",
+            "name": "GET /mail/*",
+            "headers": {"Authorization": "Bearer ${me.ticket}"},
+        }
     ]
     assert "12 of 54 HTTP requests" in learned.lists["Left out"][0]

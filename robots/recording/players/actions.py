@@ -1,4 +1,4 @@
-"""All that a robot needs for one kind of step: its body, what must hold first, and which refusals are normal."""
+"""What a robot needs for one kind of step: its body, what must hold first, and its normal refusals."""
 
 import re
 from collections import Counter

@@ -94,6 +94,11 @@ def find_source(
         return in_text(source, around)
     picked = Picked(Pick(source), inside, around)
     picked.pick.where = _filter(picked, uses)
+    if isinstance(wanted := picked.pick.where.get(inside), list):
+        # The same few are always on offer, so the list tells nothing.
+        lists = ([at(item, inside) for item in offered(use.step, source)] for use in uses)
+        if all(value in values for values in lists for value in wanted):
+            return None
     return picked
 
 

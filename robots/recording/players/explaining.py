@@ -11,6 +11,7 @@ from robots.recording.players.accounts import IDENTITY, Accounts
 from robots.recording.players.bodies import ABSENT, Path, is_distinctive, is_number, last_name, leaves, words
 from robots.recording.players.carrying import Picked, Use, find_source, in_text
 from robots.recording.players.clocks import find_clock
+from robots.recording.players.login import Frame
 from robots.recording.players.sessions import Form, Kind, Origin, Received, Session, Step, spread
 from robots.recording.players.values import (
     Between,
@@ -38,7 +39,7 @@ class Plan:
     """How robots make the body of one kind of step."""
 
     template: Any = None
-    # What they draw first, by the name under which they store it.
+    # What they draw first, by a name such as "hero#3".
     draws: dict[str, Draw] = field(default_factory=dict)
 
     @property
@@ -50,17 +51,17 @@ class Plan:
 class Explainer:
     """Kinds are explained in the order of their first use, since a later one may repeat an earlier choice."""
 
-    def __init__(self, sessions: list[Session], opening: list[Kind]) -> None:
+    def __init__(self, sessions: list[Session], frame: Frame) -> None:
         self.accounts = Accounts()
         self.plans: dict[Kind, Plan] = {}
         self.unexplained: list[str] = []
-        self._opening = opening
-        self._lasting = {Origin(role, kind) for kind in opening for role in ("reply", "response")}
+        self._opening = opening = frame.only_opening
+        self._lasting = {Origin(role, kind) for kind in frame.opening for role in ("reply", "response")}
         self._secrets = _secrets_in(sessions, opening)
-        self._draw_names: set[str] = set()
+        self._draws = 0
         self._players_differ = _players_differ(sessions, opening)
         self._steps: list[Step] = []
-        self._kind = opening[0]
+        self._kind = frame.opening[0]
 
     def explain(self, kind: Kind, steps: list[Step]) -> None:
         """What the server refused shows nothing about what it accepts."""
@@ -125,7 +126,9 @@ class Explainer:
         if self._kind not in self._opening or _is_an_address_or_version(path):
             return False
         # A password may have no telling name. The first such value is the player's name.
-        is_second = _is_unnamed(path) and bool(self.accounts.columns) and not IDENTITY.fullmatch(last_name(path))
+        is_second = (
+            _is_unnamed(path) and bool(self.accounts.columns) and not IDENTITY.fullmatch(last_name(path))
+        )
         texts = [value for _, value in found if isinstance(value, str) and value]
         is_key = any(
             len(text) >= 20 and RANDOM_WORD.fullmatch(text.encode(errors="replace")) for text in texts
@@ -171,16 +174,14 @@ class Explainer:
             self._note(path, "is a number that no recorded reply gave", "a random one in the recorded range")
             return Between(min(values), max(values))
         self._note(path, "has values that no recorded reply gave", "one of the recorded values")
-        return _choice(values)
+        return Choice(list({repr(value): value for value in _choice(values).values}.values())[:_LONGEST_LIST])
 
     def _draw(self, path: Path, draw: Draw, uses: list[Use]) -> Origin:
         """Later fields can now be explained by this draw, as by a reply."""
         own = words(last_name(path))
         stem = "_".join(own[:-1] if len(own) > 1 and own[-1] == "id" else own) or "value"
-        longer = "_".join([*words(self._kind.name)[-1:], stem])
-        options = (stem, longer, *(f"{longer}{number}" for number in range(2, 9999)))
-        name = next(each for each in options if each not in self._draw_names)
-        self._draw_names.add(name)
+        self._draws += 1
+        name = f"{stem}#{self._draws}"
         self.plans[self._kind].draws[name] = draw
         origin = Origin("draw", name)
         for step, value in uses if self._kind.form is not Form.BEAT else ():
@@ -247,7 +248,7 @@ def _choice(values: Sequence[Any]) -> Choice:
     return Choice([samples[key] for key, count in counts for _ in range(max(round(count / unit), 1))])
 
 
-def _secrets_in(sessions: list[Session], opening: list[Kind]) -> set[str]:
+def _secrets_in(sessions: list[Session], opening: set[Kind]) -> set[str]:
     """So that a password is kept out of the paths also where it comes again under another name."""
     found: set[str] = set()
     search = Search(_SECRET_NAMES, found.add, takes_words=True)
@@ -258,7 +259,7 @@ def _secrets_in(sessions: list[Session], opening: list[Kind]) -> set[str]:
     return {each for each in found if len(each) >= 4}
 
 
-def _players_differ(sessions: list[Session], opening: list[Kind]) -> bool:
+def _players_differ(sessions: list[Session], opening: set[Kind]) -> bool:
     """Whether the recording has several players, so that what they share is no part of an account."""
     seen: dict[tuple[Kind, Path], set[str]] = defaultdict(set)
     for step in (step for session in sessions for step in session.steps if step.kind in opening):

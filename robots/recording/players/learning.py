@@ -66,7 +66,7 @@ def learn(understood: Understood, where: Location) -> Players:
     pause_s = shortest_pause([gap_before(step) for each in sessions for step in each.steps if step.before])
     frame = find_frame(sessions, pause_s, left_out)
     steps = _steps_by_kind(sessions, frame)
-    explainer = Explainer(sessions, frame.opening)
+    explainer = Explainer(sessions, frame)
     for kind, alike in steps.items():
         explainer.explain(kind, alike)
     stock = find_stock(sessions, steps, explainer.plans)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 
 from robots.recording.players.bodies import last_name, leaves
 from robots.recording.players.pauses import gap_before
@@ -27,6 +28,11 @@ class Frame:
     logout: Kind | None
     # What is left of each session.
     play: list[list[Step]]
+
+    @cached_property
+    def only_opening(self) -> set[Kind]:
+        """Those that players did not also use in play."""
+        return set(self.opening) - {step.kind for steps in self.play for step in steps}
 
     @property
     def locate(self) -> list[Kind]:
@@ -82,7 +88,7 @@ def _common_start(sessions: list[list[Step]], shortest_pause_s: float) -> list[K
         is_sure = len(sessions) >= 3 and count >= 0.9 * len(sessions)
         if (
             (is_once and (is_unbroken or is_sure or _has_credentials(alike[0][place])))
-            or (is_unbroken and is_sure and place > 0)
+            or (is_unbroken and is_sure and length > 0)
             or _LOGIN_NAME.search(kind.name)
         ):
             length = place + 1

@@ -73,7 +73,7 @@ def cut(play: list[list[Step]], actions: dict[Kind, Action], shortest_pause_s: f
 
 
 def _tied(play: list[list[Step]]) -> set[tuple[Kind, Kind]]:
-    """Pairs whose second step comes only after the first, or after itself, more often than chance would give."""
+    """Pairs whose second step comes only after the first or after itself, and not by chance."""
     totals = Counter(step.kind for steps in play for step in steps)
     leaders: dict[Kind, Counter[Kind | None]] = defaultdict(Counter)
     for steps in filter(None, play):
@@ -91,7 +91,7 @@ def _tied(play: list[list[Step]]) -> set[tuple[Kind, Kind]]:
 
 
 def merge(sessions: list[list[Piece]], actions: dict[Kind, Action], stock: Stock | None) -> list[Path]:
-    """Each way gets the weight at which robots take it as often as players did. The most common comes first."""
+    """Each way gets the weight at which robots take it as often as players did."""
     alike: dict[Kind, list[Piece]] = defaultdict(list)
     for piece in (piece for pieces in sessions for piece in pieces):
         alike[piece[0].kind].append(piece)
@@ -143,7 +143,7 @@ def _fork(ways: list[Way], actions: dict[Kind, Action], stock: Stock | None) -> 
         usual, count = instead.most_common(1)[0] if instead else (None, 0)
         # A fallback has none of its own, so that robots cannot go round in a circle.
         is_free = way.to not in fallbacks and not any(each.to == usual and each.otherwise for each in ways)
-        if is_free and count >= max(2, 0.8 * instead.total()):
+        if is_free and actions[way.to].cost and count >= max(2, 0.8 * instead.total()):
             way.otherwise = usual
             fallbacks.add(usual)
         # Robots that are turned away add to the other way, which so needs less weight of its own.

@@ -21,7 +21,7 @@ MAX_NAMES = 300
 CONNECT = Kind(Form.CONNECT, "connect")
 # Of each name, between two steps. Older ones have been replaced by the time that the player acts.
 _PUSHES_KEPT = 8
-_VARIANTS = 6
+_VARIANTS, _FEWEST_IN_A_PLACE = 6, 4
 # The first sends of a stream show how its values change, and later ones show their range.
 _FIRST_BEATS, _MOST_BEATS, _BEATS_APART = 20, 60, 50
 
@@ -47,7 +47,11 @@ def read_sessions(
     sessions = [reader.session for reader in readers]
     _name_kinds(sessions, left_out)
     for session in sessions:
-        _link(session)
+        for earlier, later in pairwise(session.steps):
+            earlier.after, later.before = later, earlier
+    _split_by_place(sessions)
+    for session in sessions:
+        _list_replies(session)
     return sessions
 
 
@@ -73,7 +77,8 @@ class _Reader:
         return max(steps / MAX_STEPS, self._bytes / MAX_BODY_BYTES, self._order / MAX_MESSAGES)
 
     def read(self, requests: list[WebRequest], opening: dict[str, Any]) -> None:
-        others: list[tuple[float, Any]] = [(each.exchange.time, each) for each in requests]
+        # With a coarse clock, a request has the same time as the message that caused it.
+        others: list[tuple[float, Any]] = [(each.exchange.time + 1e-6, each) for each in requests]
         if self.session.has_start:
             others.append((self.session.opened, opening))
         messages = ((heard.time, heard) for heard in self._dialogue.read())
@@ -203,9 +208,21 @@ def _name_kinds(sessions: list[Session], left_out: list[str]) -> None:
                 step.kind = step.kind._replace(variant=variants[step.kind][shape(step.body)])
 
 
-def _link(session: Session) -> None:
-    for earlier, later in pairwise(session.steps):
-        earlier.after, later.before = later, earlier
+def _split_by_place(sessions: list[Session]) -> None:
+    """So does one that always has the same body after a certain step, and never has it elsewhere."""
+    places: dict[Kind, dict[Kind, list[Step]]] = defaultdict(lambda: defaultdict(list))
+    for step in (step for session in sessions for step in session.steps if step.before and step.body):
+        places[step.kind][step.before.kind].append(step)  # type: ignore[union-attr]
+    for kind, after in places.items():
+        bodies = Counter(repr(step.body) for steps in after.values() for step in steps)
+        for number, steps in enumerate(after.values() if len(bodies) > 1 else (), 1):
+            body = repr(steps[0].body)
+            if bodies[body] == len(steps) >= _FEWEST_IN_A_PLACE and all(repr(s.body) == body for s in steps):
+                for step in steps:
+                    step.kind = kind._replace(variant=kind.variant + number * _VARIANTS)
+
+
+def _list_replies(session: Session) -> None:
     answered = [(step.reply, step) for step in session.steps if step.reply and step.error is None]
     for reply, step in sorted(answered, key=lambda pair: pair[0].order):
         session.received.setdefault(Origin("reply", step.kind), []).append(reply)

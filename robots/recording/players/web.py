@@ -89,7 +89,7 @@ def assign_requests(
                 assigned[owner].append(each)
     if count := len(exchanges) - sum(map(len, assigned.values())):
         left_out.append(
-            f"{count:,} of {len(exchanges):,} HTTP requests were left out: pages and their assets, redirects, "
+            f"{count:,} of {len(exchanges):,} HTTP requests were left out: pages, assets, redirects, "
             "other hosts, bodies other than JSON or a form, and requests of no recorded player."
         )
     return assigned

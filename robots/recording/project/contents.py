@@ -90,13 +90,13 @@ def _findings(players: Players) -> list[str]:
 
 def _doubts(players: Players, accounts: int) -> list[str]:
     doubts = [
-        f'{kind.name} got the error "{code}" {count:,} times. It looks like a fault, so robots count it as one.'
+        f'{kind.name} got the error "{code}" {count:,} times. It looks like a fault, so it is not allowed.'
         for kind, action in players.actions.items()
         for code, count in action.faults.items()
     ]
     if 0 < accounts < ACCOUNTS:
         doubts.append(
-            f"{ACCOUNTS_FILE} has {accounts:,} recorded accounts and {ACCOUNTS - accounts:,} that are made up. "
+            f"{ACCOUNTS_FILE} has {accounts:,} recorded accounts and {ACCOUNTS - accounts:,} made-up ones. "
             "Those work only if the server creates an account at its first login."
         )
     return doubts

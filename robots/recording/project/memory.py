@@ -36,7 +36,7 @@ class Memory:
     def may_be_missing(self, need: Carried, action: Action, path: Path | None) -> bool:
         """In the login, a missing value is a fault that the user should see."""
         players, origin = self._players, need.origin
-        if action.kind in players.frame.opening:
+        if action.kind in players.frame.only_opening:
             return False
         if origin.role == "push":
             is_there = origin.of == action.awaits

@@ -43,36 +43,31 @@ class RowMaker:
         missing = (each for each in action.needs if self.memory.may_be_missing(each, action, path))
         return [{"exists": self.speller.value(each)} for each in missing]
 
-    def rows(self, action: Action, conditions: list[dict[str, Any]]) -> list[Row]:
-        speller, label = self.speller, identifier(action.kind.name)
-        if action.kind.form in (Form.START, Form.STOP):
-            is_on = action.kind.form is Form.START
-            param = {"keep": {speller.streaming(action.kind.name): is_on}}
-            return [Row(f"{'start' if is_on else 'stop'}_{label}", "set", param)]
-        conditions = [
-            *conditions,
-            *({"equals": [speller.value(it), flag]} for it, flag in action.flags.items()),
-        ]
-        rows = (
-            [Row(f"can_{label}", "check", {"goto": ON, "when": all_of(conditions)}, AWAY)]
-            if conditions
-            else []
-        )
-        is_opening = action.kind in self._players.frame.opening
+    def preparation(self, action: Action, conditions: list[dict[str, Any]]) -> list[Row]:
+        """The checks and picks before its message."""
+        speller, label, stock = self.speller, identifier(action.kind.name), self._players.stock
+        flags = [{"equals": [speller.value(source), flag]} for source, flag in action.flags.items()]
+        rows = [_check(f"{label}_check", all_of([*conditions, *flags]))] if conditions or flags else []
+        is_opening = action.kind in self._players.frame.only_opening
         for name, draw in action.plan.draws.items():
             if not speller.is_inline(origin := Origin("draw", name)):
-                rows.append(self._draw(origin, draw, is_opening))
-        if action.cost is not None and (stock := self._players.stock) and not is_opening:
-            fields = [stock.form.amount, stock.form.key] if stock.form.key else []
-            given = [
-                f"${speller.stock}",
-                speller.value(action.cost),
-                *(fields if fields != ["count", "id"] else []),
-            ]
-            rows.append(Row(f"afford_{label}", "check", {"goto": ON, "when": {"has_enough": given}}, AWAY))
-        rows += self._http(action) if action.kind.form is Form.HTTP else self._message(action)
-        if (stock := self._players.stock) and stock.start.origin == Origin("reply", action.kind):
-            rows.append(Row("count_stock", "set", {"keep": {speller.stock: speller.value(stock.start)}}))
+                rows.append(self._draw(label, origin, draw, is_opening))
+        if action.cost is not None and stock and not is_opening:
+            given = [f"${speller.stock}", speller.value(action.cost)]
+            if stock.form.key and (stock.form.amount, stock.form.key) != ("count", "id"):
+                given += [stock.form.amount, stock.form.key]
+            rows.append(_check(f"{label}_afford", {"has_enough": given}))
+        return rows
+
+    def step(self, action: Action) -> list[Row]:
+        speller, stock, kind = self.speller, self._players.stock, action.kind
+        if kind.form in (Form.START, Form.STOP):
+            is_on = kind.form is Form.START
+            label = f"{'start' if is_on else 'stop'}_{identifier(kind.name)}"
+            return [Row(label, "set", {"keep": {speller.streaming(kind.name): is_on}})]
+        rows = self._http(action) if kind.form is Form.HTTP else self._message(action)
+        if stock and stock.start.origin == Origin("reply", kind):
+            rows.append(Row("stock", "set", {"keep": {speller.stock: speller.value(stock.start)}}))
         return rows
 
     def wait_for(self, names: Any, waits_s: list[float], since: str) -> Row:
@@ -84,17 +79,20 @@ class RowMaker:
             f"await_{identifier(first)}", "expect", {"name": spelled, "since": since, **_patience(waits_s)}
         )
 
-    def _draw(self, origin: Origin, draw: Draw, is_opening: bool) -> Row:
+    def _draw(self, step: str, origin: Origin, draw: Draw, is_opening: bool) -> Row:
         name, store = self.speller.variable(origin), self.memory.stored.get(origin, "save")
         if isinstance(draw, Pick):
             param = {"from": self.speller.value(draw.source), store: name}
             if where := {path: _wanted(wanted) for path, wanted in draw.where.items()}:
                 named = {".".join(map(str, path)): wanted for path, wanted in where.items() if path}
                 param["where"] = named or where[()]
-            return Row(f"pick_{name}", "pick", param if is_opening else {**param, "if_empty": AWAY})
+            note = "Players chose only items that fit `where`." if where else ""
+            return Row(
+                f"{step}_{name}", "pick", param if is_opening else {**param, "if_empty": AWAY}, note=note
+            )
         if isinstance(draw, Choice):
-            return Row(f"pick_{name}", "pick", {"from": literal(draw.values), store: name})
-        return Row(f"draw_{name}", "set", {store: {name: f"${random_text(draw)}"}})
+            return Row(f"{step}_{name}", "pick", {"from": literal(draw.values), store: name})
+        return Row(f"{step}_{name}", "set", {store: {name: f"${random_text(draw)}"}})
 
     def _message(self, action: Action) -> list[Row]:
         pairs, name = self._players.pairs, action.kind.name
@@ -142,11 +140,15 @@ class RowMaker:
         outcome: dict[str, Any] = {}
         if store := self.memory.stored.get(reply := Origin("reply", action.kind)):
             outcome[store] = self.speller.variable(reply)
-        if not action.allowed or action.kind in self._players.frame.opening:
+        if not action.allowed or action.kind in self._players.frame.only_opening:
             return outcome, ""
         outcome["allow"] = [code for code, _ in action.allowed.most_common()]
         refused = f"{action.allowed.total():,} of {len(action.steps):,}"
         return outcome, f"The server refused {refused} recorded requests. `allow` takes that for normal play."
+
+
+def _check(label: str, condition: dict[str, Any]) -> Row:
+    return Row(label, "check", {"goto": ON, "when": condition}, AWAY)
 
 
 def all_of(conditions: list[dict[str, Any]]) -> dict[str, Any]:

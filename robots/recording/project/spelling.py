@@ -37,8 +37,13 @@ class Speller:
         reads = Counter(
             each.origin for it in actions for each in carried_in([it.plan.template, it.cost, list(it.flags)])
         )
-        reads.update(each.origin for it in actions for each in it.needs)
+        reads.update(needed := [each.origin for it in actions for each in it.needs])
+        # Draws that only their own message reads can all have the same name.
+        self._short_lived: set[Origin] = set()
         for action in actions:
+            stems = {name.partition("#")[0]: Origin("draw", name) for name in action.plan.draws}
+            if action.kind.form in (Form.MESSAGE, Form.HTTP):
+                self._short_lived |= set(stems.values()).difference(needed)
             for name, draw in action.plan.draws.items():
                 origin, text = Origin("draw", name), random_text(draw)
                 # A timer and a URL have no rows before them in which to draw.
@@ -60,6 +65,9 @@ class Speller:
         return origin in self._inline
 
     def variable(self, origin: Origin) -> str:
+        if origin.role == "draw":
+            stem = identifier(str(origin.of).partition("#")[0])
+            return self.names.of(stem if origin in self._short_lived else origin, stem)
         name = identifier(origin.of.name if isinstance(origin.of, Kind) else origin.of)
         return self.names.of(origin, f"{name}_response" if origin.role == "response" else name)
 

@@ -37,8 +37,8 @@ def write_table(players: Players, maker: RowMaker) -> Table:
     table, frame = Table(), players.frame
     table.lines += [
         "# yaml-language-server: $schema=table.schema.json",
-        "# Each row runs its op and goes on to `next`; 0 ends the path. A `check` goes to `goto` if its condition",
-        "# holds. `save` stores a value until the path ends, and `keep` for the robot's life.",
+        "# Each row runs its op and goes on to `next`; 0 ends the path. A `check` goes to `goto` if its",
+        "# condition holds. `save` stores a value until the path ends, and `keep` for the robot's life.",
     ]
     ids = Names((IDLE, "locate", "login", "logout", "stay"))
     chains = (
@@ -71,9 +71,9 @@ def _chain(actions: list[Action], maker: RowMaker, is_logout: bool) -> list[Row]
             if name not in expected:
                 expected.add(name)
                 rows.append(maker.wait_for(name, _waits_s(action, action.steps), "login"))
-        rows += maker.rows(action, [])
+        rows += [*maker.preparation(action, []), *maker.step(action)]
     if is_logout:
-        rows = maker.rows(actions[0], maker.known_first(actions[0], None))
+        rows = [*maker.preparation(actions[0], maker.known_first(actions[0], None)), *maker.step(actions[0])]
     return _joined(rows, 0, 0)
 
 
@@ -96,19 +96,16 @@ class _PathWriter:
         if guards:
             self.settings["when"] = all_of(guards)
         self.rows += _joined(lead, path.first, 0)
-        otherwise = {
-            way.to: way.otherwise for fork in path.forks.values() for way in fork.ways if way.otherwise
-        }
         entries: dict[Any, Any] = {None: 0}
-        for kind in self._reachable():
-            action = players.actions[kind]
-            own = maker.rows(action, [] if kind == path.first else maker.known_first(action, path))
+        kinds = self._reachable()
+        ways = [way for kind in kinds for way in _taken(path.forks[kind])]
+        prepared = {path.first, *(way.otherwise or way.to for way in ways)}
+        for kind in kinds:
+            before = self._preparation(kind) if kind in prepared else []
+            own = [*before, *maker.step(players.actions[kind])]
             onward: list[Row] = []
-            after = self._fork(path.forks[kind], onward)
-            # Only a step with one way to it can have a fallback, which belongs to that way.
-            ways_in = sum(way.to == kind for fork in path.forks.values() for way in fork.ways)
-            self.rows += [*_joined(own, after, otherwise.get(kind, 0) if ways_in == 1 else 0), *onward]
-            entries[kind] = own[0]
+            self.rows += [*_joined(own, self._fork(path.forks[kind], onward), 0), *onward]
+            entries[kind], entries[_Prepared(kind)] = own[0], own[len(before)]
         for row in self.rows:
             row.param, row.next = _replaced(row.param, entries), _replaced(row.next, entries)
         longest = max(map(len, path.pieces))
@@ -117,11 +114,17 @@ class _PathWriter:
         if most > DEFAULT_MAX_STEPS:
             self.settings["max_steps"] = int(float(f"{most:.0e}")) * 2
 
+    def _preparation(self, kind: Kind) -> list[Row]:
+        """What the first step needs is the state's own condition."""
+        action, path = self._actions[kind], self._path
+        return self._maker.preparation(
+            action, [] if kind == path.first else self._maker.known_first(action, path)
+        )
+
     def _reachable(self) -> list[Kind]:
         found = [self._path.first]
         for kind in found:
-            fork = self._path.forks[kind]
-            ways = [way for each in fork.by_push.values() for way in each] or _open(fork.ways)
+            ways = _taken(self._path.forks[kind])
             onward = (each for way in ways for each in (way.to, way.otherwise) if each)
             found += [each for each in dict.fromkeys(onward) if each not in found]
         return found
@@ -165,8 +168,19 @@ class _PathWriter:
         low, high = even_range(gaps)
         if low + high >= 2 * SHORTEST_PAUSE_S:
             lead.append(Row("think", "think", [span(low, high)]))
-        rows += _joined(lead, way.to, 0)
-        return lead[0] if lead else way.to
+        target: Any = way.to
+        # Its checks lead elsewhere than those of other ways to the same step.
+        if way.otherwise:
+            lead, target = [*lead, *self._preparation(way.to)], _Prepared(way.to)
+        rows += _joined(lead, target, way.otherwise)
+        return lead[0] if lead else target
+
+
+@dataclass(frozen=True)
+class _Prepared:
+    """Stands for a step's message, past its checks."""
+
+    kind: Kind
 
 
 @dataclass
@@ -184,8 +198,12 @@ def whole_weights(weights: list[float]) -> list[int]:
 
 
 def _open(ways: list[Way]) -> list[Way]:
-    """A loop keeps its way out, however seldom robots would take it."""
+    """Robots that are turned away may be all that another way needs."""
     return [way for way in ways if way.weight >= 0.5] or ways[:1]
+
+
+def _taken(fork: Fork) -> list[Way]:
+    return [way for ways in fork.by_push.values() for way in ways] or _open(fork.ways)
 
 
 def _steps_to(way: Way) -> list[Step]:
@@ -213,12 +231,17 @@ def _replaced(value: Any, targets: dict[Any, Any]) -> Any:
         return {key: _replaced(item, targets) for key, item in value.items()}
     if isinstance(value, _Weights):
         return _Weights([(_replaced(target, targets), weight) for target, weight in value.pairs])
-    return targets.get(value, value) if value is ON or value is AWAY or isinstance(value, Kind) else value
+    return (
+        targets.get(value, value)
+        if value is ON or value is AWAY or isinstance(value, Kind | _Prepared)
+        else value
+    )
 
 
 def _section(title: str, name: str, rows: list[Row], ids: Names) -> Iterator[str]:
     for row in rows:
-        row.id = name if row is rows[0] else ids.new(f"{name}.{row.label}")
+        label = row.label.replace(f"{name.partition('_')[0]}_", "", "_" in name)
+        row.id = name if row is rows[0] else ids.new(f"{name}.{label}")
     yield from ("", *comment(title))
     for row in rows:
         fields = {"id": row.id, "op": row.op, "param": _with_ids(row.param)}
