@@ -13,7 +13,7 @@ from robots.recording.protocol.understanding import understand
 from robots.recording.traffic import Conversation, Traffic
 
 WIDE = ["u16", "u16", "u24", "u32", "u32", "u64"]
-WORDS = ["item", "gold", "count", "hero", "level", "slot", "room", "target", "skill", "rank", "score", "code", "status", "name", "list"]
+WORDS = ["item", "gold", "count", "hero", "level", "slot", "room", "rank", "code", "status", "name", "list"]
 USUAL_KEYS = {
     "name": ["op", "type", "cmd", "route"],
     "seq": ["seq", "id", "rid"],
@@ -210,7 +210,7 @@ def judge(seed):
     doubts, protocol = understood.doubts, understood.settings["protocol"]
     differences = [*_header_differences(game, protocol), *_message_differences(game, understood)]
     for difference, *words in differences:
-        if not any(all(word in doubt for word in words) for doubt in doubts) or not words:
+        if not any(all(re.search(word, doubt) for word in words) for doubt in doubts) or not words:
             return f"wrong: {difference}"
     return "doubted" if differences else "exact"
 
@@ -230,7 +230,7 @@ def _places(fields):
 
 
 def _header_differences(game, protocol):
-    """Each with the words that one doubt must have."""
+    """Each with the patterns that one doubt must have."""
     for is_sent, fields in game.headers.items():
         true = _places([(each.role, each.type, each.counts) for each in fields])
         header = _setting(protocol, is_sent, "header", [])
@@ -246,7 +246,12 @@ def _header_differences(game, protocol):
                 kind, at, _ = true[role]
                 # Places are named in bytes, so a varint of several moves those after it.
                 is_moved = any("varint" in each[0] and each[1] < at for each in true.values())
-                yield what, f"`{role}` {SIDES[is_sent]}", f" {kind} at byte {'' if is_moved else at}"
+                place = "" if is_moved else f"{at}[;.]"
+                yield (
+                    what,
+                    f"`{role}` ({SIDES[is_sent]}|in both directions)",
+                    rf" {kind}\b[^;.]* at byte {place}",
+                )
             elif role in true:
                 yield what, *{"id": ["No name was seen"], "seq": ["matched by name"]}.get(role, [])
             else:
@@ -265,7 +270,12 @@ def _message_differences(game, understood):
         if all(true == found for true, found in names):
             continue
         if "name" in game.keys:
-            yield f"names {SIDES[is_sent]}", "name", SIDES[is_sent], f"`{game.keys['name']}`"
+            yield (
+                f"names {SIDES[is_sent]}",
+                "name",
+                f"{SIDES[is_sent]}|in both directions",
+                f"`{game.keys['name']}`",
+            )
         elif {found for _, found in names} == {"message"}:
             yield f"names {SIDES[is_sent]}", "No name was seen"
         elif not len(names) == len(dict(names)) == len({found for _, found in names}):

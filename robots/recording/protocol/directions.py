@@ -4,7 +4,7 @@ The server's direction is read just as a robot reads it. The client's needs its 
 transforms, which hear of every message as the first ones do, so that their keys change at the same points.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any, cast
 
@@ -111,6 +111,14 @@ class _SentCodec(Codec):
         yield from messages
 
 
+class _OwnSentCodec(Codec):
+    def __init__(self, codec: Codec) -> None:
+        self._codec = codec
+
+    def decode(self, frame: Frame) -> Iterable[Message]:
+        return self._codec.decode_sent(frame)
+
+
 class Directions:
     """What all connections share."""
 
@@ -156,8 +164,7 @@ class Directions:
             if protocol.codec.decode_sent is Codec.decode_sent:
                 codecs[1] = _SentCodec(start(protocol.codec(), False))
             else:
-                codecs[1] = Codec()
-                codecs[1].decode = codec.decode_sent  # type: ignore[method-assign]
+                codecs[1] = _OwnSentCodec(codec)
         return [
             Pipeline(protocol.sending, layouts[at], decoders[at], codecs[at], transforms[at], None, framer)
             for at in range(2)

@@ -46,7 +46,7 @@ def find_protocol(sample: Sample, notes: Notes) -> tuple[dict[str, Any], Reader]
 def _framings(sample: Sample) -> dict[bool, Framing]:
     if known := other_protocol(sample):
         raise CannotTell(known)
-    framings = {}
+    framings: dict[bool, Framing] = {}
     for is_sent, flows in sample.flows.items():
         if not flows:
             raise CannotTell(

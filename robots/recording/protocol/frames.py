@@ -228,7 +228,7 @@ class _Search:
                     raise WireError
             else:
                 framing.frames.append(Frame(flow.conversation, turn, header, body, document))
-                framing.documents += isinstance(document, dict | list)
+                framing.documents += _is_evidence(document)
 
     def _document(self, body: bytes | None) -> Any:
         if body is None:
@@ -264,6 +264,13 @@ def _whole(framing: Framing, flow: Flow) -> Iterator[tuple[int, bytes, Any]]:
         except WireError:
             values, start = None, 0
         yield turn, data[:start], None if values is None else data[start:]
+
+
+def _is_evidence(document: Any) -> bool:
+    """A header's bytes can pass for a msgpack mapping with numbers as keys."""
+    if type(document) is dict:
+        return not document or str in map(type, document)
+    return type(document) is list
 
 
 def _merit(framing: Framing) -> tuple[int, int]:

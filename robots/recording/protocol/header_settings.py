@@ -50,6 +50,9 @@ def _others(header: Header) -> Iterator[tuple[str, Reading]]:
 
 def unseen_error(header: Header) -> Reading | None:
     """Bytes of the server's that no field explains, and that always hold a code for success."""
+    if any(kind == "unknown" for kind, _ in header.runs()):
+        # Those that do change are the likelier place.
+        return None
     free = sum(1 << at for at in header.rest)
     fitting = [
         each
@@ -74,12 +77,10 @@ def describe_header(header: Header, possible: list[Header], notes: Notes) -> Non
         kinds = counted(len(roles["id"].distinct), "value")
         notes.found("protocol.header", f"The {roles['id']} has {kinds} in {frames}, and tells them apart.")
     for role in ("length", "id", "seq", "error"):
-        others = dict.fromkeys(_spelled(each, role) for each in possible if role in each.roles)
-        others.pop(_spelled(header, role) if role in roles else "", None)
-        if others and role in roles:
+        if role in roles and (others := _other_readings(header, possible, role)):
             notes.doubt(
-                f"The `{role}` {SIDES[side.is_sent]} is written as {_spelled(header, role)}. "
-                f"The bytes also allow {either(others)}."
+                f"The `{role}` {SIDES[side.is_sent]} is written as {roles[role]}. "
+                f"The bytes also allow {others}."
             )
     for kind, cells in header.runs():
         place = f"byte {cells[0]}" if len(cells) == 1 else f"bytes {cells[0]} to {cells[-1]}"
@@ -96,6 +97,12 @@ def describe_header(header: Header, possible: list[Header], notes: Notes) -> Non
             )
 
 
-def _spelled(header: Header, role: str) -> str:
-    counts = f" counting {header.counts}" if role == "length" and header.counts != "body" else ""
-    return f"{header.roles[role]}{counts}"
+def _other_readings(header: Header, possible: list[Header], role: str) -> str:
+    by_start: dict[int, dict[str, None]] = {}
+    for other in possible:
+        if (reading := other.roles.get(role)) and reading is not header.roles[role]:
+            counts = (
+                f" (counts: {other.counts})" if role == "length" and other.counts != header.counts else ""
+            )
+            by_start.setdefault(reading.start, {})[reading.type.name + counts] = None
+    return "; ".join(f"{either(types)} at byte {start}" for start, types in sorted(by_start.items()))

@@ -13,7 +13,7 @@ from typing import Any
 
 from robots.recording.protocol.columns import Reading, Side
 from robots.recording.protocol.frames import COUNTS, Counts
-from robots.recording.protocol.naming import may_be_id
+
 from robots.recording.protocol.numbering import Numbering
 from robots.recording.protocol.refusals import ErrorField
 
@@ -74,20 +74,21 @@ def lengths_in(side: Side) -> dict[Reading, Counts]:
 def possible_headers(
     side: Side,
     numbering: Numbering,
-    may_have_id: bool,
+    is_id: Callable[[Reading], bool],
     find_error: Callable[[Reading, Reading | None], ErrorField | None] | None = None,
 ) -> list[Header]:
     """All that the bytes allow. `find_error` judges a reading, given the id."""
     kinds = [_kind(set(cell)) for cell in side.cells]
     lengths = lengths_in(side)
     seqs = [each for each in numbering.columns(side.is_sent) if isinstance(each, Reading)]
-    known = [(one, other) for one, other in product(lengths or [None], seqs or [None]) if _apart(one, other)]
+    choices: list[list[Any]] = [list(lengths) or [None], seqs or [None]]
+    known = [pair for pair in product(*choices) if _apart(*pair)]
     free = [
         reading
         for reading in side.readings
         if reading.type.size <= 4 and len(reading.distinct) > 1 and any(_apart(reading, *k) for k in known)
     ]
-    ids = [each for each in free if may_have_id and min(each.distinct) >= 0 and may_be_id(side, each)]
+    ids = [each for each in free if min(each.distinct) >= 0 and is_id(each)]
     headers = []
     for id_ in (None, *ids):
         errors = [find_error(each, id_) for each in free if _apart(each, id_)] if find_error else []

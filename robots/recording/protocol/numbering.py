@@ -17,7 +17,7 @@ _MOSTLY = 0.9
 
 @dataclass
 class Numbering:
-    # The columns that fit equally well, each with its partner. Those of a counter that no reply repeats have none.
+    # The counters that fit equally well, each with the column that repeats it, if any.
     choices: list[tuple[Column, Column | None]] = field(default_factory=list)
     # By a reply's row, its request's.
     requests: dict[int, int] = field(default_factory=dict)

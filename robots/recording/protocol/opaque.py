@@ -78,8 +78,8 @@ def describe_opaque(sample: Sample, is_sent: bool, nearest: Framing | None) -> l
     if nearest and nearest.documents >= _FEWEST_FRAMES:
         return [
             *sentences,
-            f"{counted(nearest.documents, 'body')} {side} can be read as {nearest.format}, but others cannot. "
-            "Those may be compressed or encrypted, or have another header.",
+            f"{counted(nearest.documents, 'body')} {side} can be read as {nearest.format}. "
+            "Others cannot: they may be compressed or encrypted, or have another header.",
         ]
     return [*sentences, f"The bodies {side} {_looks(bodies)}."]
 

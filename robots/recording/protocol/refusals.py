@@ -138,6 +138,7 @@ def usual_error_key(envelope_keys: Collection[str]) -> str:
 
 def unseen_error_doubt(written: str) -> str:
     return (
-        f"No refusal was recorded, so the error code was not seen. {written} is only a guess. If it is wrong, "
-        "robots count refusals as successes: check it, or record a request that the server refuses."
+        f"No refusal was recognised, so the error code was not seen. {written} is only a guess. "
+        "If it is wrong, robots count refusals as successes. "
+        "Check it, or record a request that the server refuses."
     )

@@ -1,13 +1,14 @@
 """Decide which column is the name, the sequence number, the error code and the payload."""
 
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
+from itertools import pairwise
 from typing import Any
 
 from robots.recording.protocol.columns import Column, Key, Path, Reading, Side
 from robots.recording.protocol.envelopes import find_constants, find_payload
 from robots.recording.protocol.headers import Header, choose_headers, possible_headers
-from robots.recording.protocol.naming import find_names, is_in_all, naming_power
+from robots.recording.protocol.naming import find_names, is_in_all, may_be_id, naming_power
 from robots.recording.protocol.numbering import Numbering, find_numbering
 from robots.recording.protocol.refusals import ErrorField, Refusals
 from robots.recording.protocol.wording import CannotTell
@@ -55,6 +56,13 @@ def find_roles(sent: Side, received: Side) -> Roles:
     sent_keys, received_keys = _seq_keys(numbering)
     sent_names = find_names(sent, range(len(sent.frames)), _path(sent_keys.get("seq")))
     received_names = _received_names(received, numbering, sent_names, _path(received_keys.get("seq")))
+    if not sent_names:
+        # The client's messages may all have the same keys. Then only the replies show what a name is.
+        rows = range(len(sent.frames))
+        same = (sent.keys.get(key.path) for key in received_names[:1])
+        sent_names = [
+            key for key in same if key and is_in_all(key, rows) and len(set(map(str, key.values))) > 1
+        ]
     sending, receiving = _headers(sent, received, numbering, sent_names, received_names)
     for roles, keys, names in ((sending, sent_keys, sent_names), (receiving, received_keys, received_names)):
         if names and "id" not in roles.header.roles:
@@ -108,7 +116,7 @@ def _received_names(received: Side, numbering: Numbering, sent: list[Key], seq: 
 def _headers(
     sent: Side, received: Side, numbering: Numbering, sent_names: list[Key], received_names: list[Key]
 ) -> tuple[SideRoles, SideRoles]:
-    every = possible_headers(sent, numbering, True)
+    every = possible_headers(sent, numbering, partial(may_be_id, sent))
     sending = [each for each in every if all(kind != "unknown" for kind, _ in each.runs())]
     if sent_names:
         least = naming_power(sent_names[0].values, sent.shapes) - _NAMING_MARGIN
@@ -119,7 +127,7 @@ def _headers(
         ]
     if not sending:
         raise CannotTell(
-            "The client's header has bytes that change, and that are not a length, an id or a sequence number. "
+            "The client's header has bytes that change, and are not a length, an id or a sequence number. "
             "They may be flags, a checksum, a time or a session's id, which robots could not send."
         )
     taken = [key.path for key in numbering.columns(False) if isinstance(key, Key)]
@@ -132,7 +140,12 @@ def _headers(
         named = id_ or (received_names[0] if received_names else None)
         return refusals.in_header(reading, named.values if named else [None] * len(received.frames))
 
-    if not (receiving := possible_headers(received, numbering, has_ids, find_error)):
+    sent_ids = {each.roles["id"].distinct for each in sending if "id" in each.roles}
+
+    def is_id(reading: Reading) -> bool:
+        return has_ids and (reading.distinct in sent_ids or may_be_id(received, reading))
+
+    if not (receiving := possible_headers(received, numbering, is_id, find_error)):
         raise CannotTell("The length and the sequence number of the server's header cannot be told apart.")
     one, other = choose_headers(sending, receiving, numbering)
     return SideRoles(sent, one, sending), SideRoles(received, other, receiving)
@@ -147,7 +160,7 @@ def _after_requests(sent: Side, received: Side) -> list[int]:
     )
     return [
         row
-        for (before, _, was_sent, _), (conversation, _, is_sent, row) in zip(events, events[1:], strict=False)
+        for (before, _, was_sent, _), (conversation, _, is_sent, row) in pairwise(events)
         if was_sent and not is_sent and before == conversation
     ]
 

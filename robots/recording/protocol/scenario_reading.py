@@ -40,7 +40,7 @@ def reader_for(scenario: NamedScenario, sample: Sample, notes: Notes) -> Reader:
         robot=StandIn(scenario.variables),
         unwrap=partial(_without_kcp, scenario.target.kcp) if is_kcp_used else None,
     )
-    # `decode` undoes what the server did. Where each direction has its own key, only `encode` has the client's.
+    # `decode` undoes what the server did. With a key for each direction, only `encode` has the client's.
     own = [name for name in protocol.transforms if name not in BUILT_IN_TRANSFORMS]
     faults = []
     for inverses in chain.from_iterable(combinations(own, count) for count in range(len(own) + 1)):

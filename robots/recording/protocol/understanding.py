@@ -37,7 +37,7 @@ class _Game:
 
 
 def understand(traffic: Traffic, server: str | None = None, scenario: Path | None = None) -> Understood:
-    """`server` is HOST:PORT, and `scenario` has the protocol. Without them, both are found. Raises InputError."""
+    """`server` is HOST:PORT, and `scenario` has the protocol. Else they are found. Raises InputError."""
     named = load_named_scenario(scenario) if scenario else None
     conversations, http = join_sessions(traffic)
     servers = servers_in(each for each in conversations if each.chunks.size)

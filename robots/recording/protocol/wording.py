@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from robots.files import InputError, Location
 
 SIDES = {True: "from the client", False: "from the server"}
+_BOTH_SIDES = "in both directions"
 NAME_A_SCENARIO = "Describe the protocol in a scenario's `target`, and name it with `--protocol SCENARIO`."
 
 
@@ -23,7 +24,11 @@ class Notes:
             self.evidence[setting].append(sentence)
 
     def doubt(self, sentence: str) -> None:
-        if sentence not in self.doubts:
+        """One that holds for both directions is said once."""
+        twin, both = (sentence.replace(SIDES[False], words) for words in (SIDES[True], _BOTH_SIDES))
+        if twin != sentence and twin in self.doubts:
+            self.doubts[self.doubts.index(twin)] = both
+        elif sentence not in self.doubts:
             self.doubts.append(sentence)
 
 
