@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import ssl
+import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -19,7 +20,7 @@ from robots.recording.capture.reading import read_traffic
 from robots.recording.traffic import header
 from tests.recording.proxy import recording, running_proxy
 from tests.recording.web_game import web_game
-from tests.support import free_port
+from tests.support import SPARRING, free_port
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 
@@ -274,3 +275,22 @@ def test_a_capture_is_never_overwritten(capsys, listener, out):
     out.write_bytes(b"an hour of play")
     assert "already exists" in refusal(capsys, url_of(listener), "--out", out)
     assert out.read_bytes() == b"an hour of play"
+
+
+@posix_only
+def test_a_terminal_shows_the_counts_on_one_line(listener, out):
+    screen, terminal = os.openpty()
+    command = [*SPARRING, "record", url_of(listener), "--out", out]
+    with subprocess.Popen(command, stdout=terminal) as process, os.fdopen(screen, "rb") as shown:
+        os.close(terminal)
+        try:
+            port = int(shown.readline().rpartition(b":")[2])
+            shown.readline()
+            with socket.create_connection(("127.0.0.1", port)) as client:
+                client.sendall(b"hello")
+                counts = b""
+                while b"\r1 open of 1 connection, 5 B sent, 0 B received" not in counts:
+                    counts += shown.read1()
+            assert b"\n" not in counts
+        finally:
+            process.kill()

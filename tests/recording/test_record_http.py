@@ -34,3 +34,8 @@ def test_each_end_sees_its_own_address_and_bodies_are_untouched(size):
 def test_a_games_own_protocol_is_never_held(opening):
     rewriter = HttpRewriter(Server("tcp", "game.example", 9000))
     assert (rewriter.requests.rewrite(opening), rewriter.responses.rewrite(b"HT")) == (opening, b"HT")
+
+
+def test_the_server_is_not_offered_an_encoding_that_cannot_be_read():
+    request = b"GET / HTTP/1.0\r\nAccept-Encoding: gzip, br%s\r\n\r\n"
+    assert HttpRewriter(Server("http", "a", 80)).requests.rewrite(request % b", zstd") == request % b""

@@ -97,6 +97,10 @@ class Collector:
     def leave_out(self, loss: Loss) -> None:
         self.losses[loss] += 1
 
+    def inflated_in_vain(self) -> None:
+        """A few bytes may inflate to the limit on a message. Taking some room for that bounds the time."""
+        self._room -= MEGABYTE
+
     def add_conversation(self, conversation: Conversation) -> Conversation:
         headers = conversation.request_headers + conversation.response_headers
         self._room -= _CONVERSATION_BYTES + len(conversation.url) + _size(headers)

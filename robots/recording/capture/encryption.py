@@ -23,9 +23,11 @@ def starts_tls(data: bytes | bytearray) -> bool:
 def is_tls_midway(pieces: Sequence[bytes]) -> bool:
     """Whether records follow each other to the end of one direction, from the start of one of its pieces."""
     data, start = b"".join(pieces), 0
+    tried = set()
     for piece in pieces:
         at, records = start, 0
-        while _TLS_RECORD.match(data, at):
+        while at not in tried and _TLS_RECORD.match(data, at):
+            tried.add(at)
             size = int.from_bytes(data[at + 3 : at + _TLS_HEADER_BYTES])
             if not 0 < size <= _MAX_TLS_RECORD_BYTES:
                 break

@@ -15,6 +15,7 @@ from robots.recording.capture.server import Server
 
 _HEAD_END = re.compile(rb"\n\r?\n")
 _HOST = re.compile(rb"(?im)^(host:[ \t]*)([^\r\n]*)")
+_ACCEPTED_ENCODINGS = re.compile(rb"(?im)^accept-encoding:[^\r\n]*")
 _COOKIE = re.compile(rb"(?im)^set-cookie:[^\r\n]*")
 # A client would not send such a cookie back to a plain connection to another host.
 _COOKIE_LIMITS = re.compile(rb"(?i);[ \t]*(domain=[^;]*|secure|samesite=none|partitioned)[ \t]*(?=;|$)")
@@ -90,7 +91,7 @@ class HttpRewriter:
             head = head[: host.start(2)] + self._origin.partition(b"//")[2] + head[host.end(2) :]
             # A page from any other origin would send the same without the proxy.
             head = _replace_origin(head, b"origin|referer", self._proxy_origin, self._origin)
-        return head, HttpMessage()
+        return _ACCEPTED_ENCODINGS.sub(_without_zstd, head), HttpMessage()
 
     def _can_be_response(self, data: bytearray) -> bool:
         return bool(self._unanswered) and b"HTTP/".startswith(data[:5])
@@ -115,3 +116,8 @@ def _replace_origin(head: bytes, names: bytes, old: bytes, new: bytes) -> bytes:
 
 def _cookie_for_proxy(line: re.Match[bytes]) -> bytes:
     return (_COOKIE_DOMAIN if _PREFIXED_COOKIE.match(line[0]) else _COOKIE_LIMITS).sub(b"", line[0])
+
+
+def _without_zstd(line: re.Match[bytes]) -> bytes:
+    """Browsers offer it after gzip and br, and a body in it could not be read."""
+    return re.sub(rb"(?i),[ \t]*zstd[^,]*", b"", line[0])

@@ -33,6 +33,7 @@ _VLAN_TYPES = tuple(
     kind.to_bytes(2) for kind in (ethernet.ETH_TYPE_8021Q, ethernet.ETH_TYPE_8021AD, ethernet.ETH_TYPE_QINQ1)
 )
 _VLAN_TAG_BYTES = 4
+_MAX_IP6_BYTES = 40 + 65535
 _FRAGMENT_BITS = ip.IP_MF | ip.IP_OFFMASK
 # Systems give up after this long, and the id may then be used again.
 _FRAGMENT_LIFE_S = 30
@@ -93,7 +94,8 @@ class IpDecoder:
         return packet
 
     def _from_ip6(self, time: float, data: bytes) -> IpPacket | None:
-        header = _Ip6(data)
+        # Each extension header has dpkt copy the rest, so only a packet with none may be of any size.
+        header = _Ip6(data if data[6] in (TCP, UDP) else data[:_MAX_IP6_BYTES])
         if (protocol := getattr(header, "p", None)) not in (TCP, UDP):
             return None
         missing = max(0, header.__hdr_len__ + header.plen - len(data))

@@ -13,6 +13,8 @@ from robots.recording.traffic import Chunk, Chunks, Conversation
 
 _HTTP2_PREFACE = b"PRI * HTTP/2.0\r\n"
 _TLS_HELLO_BYTES = 6
+# Each piece has the whole opening looked at again.
+_OPENING_PIECES = 256
 # How much of a connection with no start is looked at. It may begin inside a large message.
 _SAMPLE_PIECES, _SAMPLE_BYTES = 64, 256 * 1024
 _PIECE_BYTES = 150
@@ -75,7 +77,8 @@ class TcpStream:
             opening = self._opening
             opening += data if is_sent else b""
             may_be_tls = opening[:1] == b"\x16" and len(opening) < _TLS_HELLO_BYTES
-            needs_more = is_sent and (may_be_tls or may_start_request(opening))
+            has_room = len(self._held) < _OPENING_PIECES
+            needs_more = is_sent and has_room and (may_be_tls or may_start_request(opening))
         else:
             needs_more = len(self._held) < _SAMPLE_PIECES and self._held_bytes < _SAMPLE_BYTES
         if not needs_more:
@@ -110,6 +113,9 @@ class TcpStream:
             return self._ignore(Loss.ENCRYPTED)
         if self._opening.startswith(_HTTP2_PREFACE):
             return self._ignore(Loss.HTTP2)
+        if self._held[0].data.startswith(b"HTTP/1."):
+            # A browser opened a spare connection, and the server timed it out.
+            return _Ignored()
         return self._as_plain()
 
     def _by_sample(self) -> _Decoder:

@@ -47,6 +47,7 @@ def find_frames(pieces: Sequence[bytes], is_masked: bool) -> tuple[int, int]:
     No frames are counted unless one ends with a piece, as each does that was written by itself.
     """
     data, starts = b"".join(pieces), [0, *accumulate(map(len, pieces))]
+    dead_ends: set[int] = set()
     for index, at in enumerate(starts[:-1]):
         ends: list[int] = []
         # Zeros would pass for an endless message.
@@ -58,12 +59,13 @@ def find_frames(pieces: Sequence[bytes], is_masked: bool) -> tuple[int, int]:
             if opcode < _CLOSE:
                 is_valid &= can_continue == (opcode == _CONTINUATION)
                 can_continue = not first & _FINAL
-            if not is_valid or end - start > MAX_MESSAGE_BYTES:
+            if not is_valid or end - start > MAX_MESSAGE_BYTES or at in dead_ends:
                 break
             ends.append(at := end)
         else:
             if not set(ends).isdisjoint(starts):
                 return index, sum(end <= len(data) for end in ends)
+        dead_ends.update(ends[:-1])
     return len(pieces), 0
 
 
@@ -153,6 +155,7 @@ class WebSocketStream:
                 self._collector.leave_out(Loss.PACKED_MESSAGE)
             return None
         if len(message) > MAX_MESSAGE_BYTES:
+            self._collector.inflated_in_vain()
             self._give_up(Loss.LARGE_MESSAGE)
             return None
         return message
