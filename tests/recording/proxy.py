@@ -1,11 +1,14 @@
 """Runs the real `sparring record` process."""
 
+import os
 import signal
 import subprocess
 import sys
 from contextlib import contextmanager
 from dataclasses import dataclass
 from urllib.parse import urlsplit
+
+import pytest
 
 from tests.support import SPARRING, Finished
 
@@ -22,6 +25,8 @@ class Proxy:
         return "127.0.0.1", urlsplit(self.url).port
 
     def stop(self, number=signal.CTRL_BREAK_EVENT if _IS_WINDOWS else signal.SIGTERM):
+        if _IS_WINDOWS and "WINEPREFIX" in os.environ:
+            pytest.skip("Ctrl-Break needs a Windows console")
         self.process.send_signal(number)
         return self.wait()
 

@@ -126,7 +126,7 @@ def test_a_huge_file_is_refused_before_any_is_read(tmp_path, monkeypatch):
 
 
 def test_reading_stops_when_memory_is_used_up(monkeypatch):
-    monkeypatch.setattr(limits, "MAX_KEPT_BYTES", 30_000)
+    monkeypatch.setattr(limits, "MAX_KEPT_BYTES", 20_000)
     traffic = read_traffic([KEPT / name for name in NAMES])
     assert traffic.http and len(traffic.conversations) < len(NAMES)
     assert traffic.left_out[0].startswith(

@@ -7,11 +7,12 @@ from robots.files.disk import MEGABYTE
 from robots.recording.capture import limits
 from robots.recording.traffic import Conversation, Headers, HttpExchange, Traffic
 
-# What the objects cost beside their data, as measured.
+# What the objects cost beside their data, roughly.
 CHUNK_BYTES = 14
 _CONVERSATION_BYTES = 1000
 _EXCHANGE_BYTES = 1500
-_HEADER_BYTES = 180
+_HEADER_BYTES = 220
+_POINTER_BYTES = 8
 
 _MAX_MESSAGE = f"{limits.MAX_MESSAGE_BYTES // MEGABYTE} MB"
 
@@ -76,6 +77,7 @@ class Collector:
         self.losses: Counter[Loss] = Counter()
         self.conversations: list[Conversation] = []
         self.http: list[HttpExchange] = []
+        self._headers: dict[tuple[str, str], tuple[str, str]] = {}
         self._room = limits.MAX_KEPT_BYTES
 
     def reserve(self, size: int) -> None:
@@ -102,8 +104,8 @@ class Collector:
         self._room -= MEGABYTE
 
     def add_conversation(self, conversation: Conversation) -> Conversation:
-        headers = conversation.request_headers + conversation.response_headers
-        self._room -= _CONVERSATION_BYTES + len(conversation.url) + _size(headers)
+        self._room -= _CONVERSATION_BYTES + len(conversation.url)
+        self._share_headers(conversation.request_headers, conversation.response_headers)
         conversation.ended = max(conversation.ended, conversation.opened)
         self.conversations.append(conversation)
         return conversation
@@ -118,11 +120,19 @@ class Collector:
         conversation.chunks.append(conversation.ended, is_sent, data, is_text)
 
     def add_exchange(self, exchange: HttpExchange) -> None:
-        self._room -= _EXCHANGE_BYTES + len(exchange.url) + len(exchange.request_body)
-        self._room -= len(exchange.response_body) + _size(
-            exchange.request_headers + exchange.response_headers
-        )
+        bodies = len(exchange.request_body) + len(exchange.response_body)
+        self._room -= _EXCHANGE_BYTES + len(exchange.url) + bodies
+        self._share_headers(exchange.request_headers, exchange.response_headers)
         self.http.append(exchange)
+
+    def _share_headers(self, *lists: Headers) -> None:
+        """Most are the same in every request, and would take more memory than the bodies."""
+        for headers in lists:
+            self._room -= _POINTER_BYTES * len(headers)
+            for index, pair in enumerate(headers):
+                headers[index] = self._headers.setdefault(pair, pair)
+                if headers[index] is pair:
+                    self._room -= _HEADER_BYTES + len(pair[0]) + len(pair[1])
 
     def traffic(self) -> Traffic:
         conversations = sorted((each for each in self.conversations if each.chunks), key=lambda c: c.opened)
@@ -132,10 +142,6 @@ class Collector:
             sorted(self.http, key=lambda exchange: exchange.time),
             [_sentence(loss, losses[loss]) for loss in Loss if losses[loss]],
         )
-
-
-def _size(headers: Headers) -> int:
-    return sum(_HEADER_BYTES + len(name) + len(value) for name, value in headers)
 
 
 def _sentence(loss: Loss, count: int) -> str:
