@@ -263,3 +263,21 @@ def test_past_the_limit_whole_beginnings_are_learned_and_the_rest_is_named(tmp_p
 def test_a_server_that_only_talks_gives_nothing_to_learn(tmp_path):
     with pytest.raises(InputError, match="no client sent a message"):
         learn_from(tmp_path, lambda player: player.push("hello"))
+
+
+def test_other_players_chatter_is_not_awaited(tmp_path):
+    def play(player):
+        player.log_in()
+        for _ in range(20):
+            for _ in range(player.random.randint(5, 15)):
+                player.wait(0.01, 0.2)
+                player.push("typing", {"who": "another"})
+            player.send("typing")
+            player.wait(0.2, 0.4)
+            if player.random.random() < 0.7:
+                player.send("say", {"text": "hi"})
+            player.send("stop")
+
+    learned = learn_from(tmp_path, play)
+    assert list(learned.states) == ["typing"]
+    assert not learned.params("expect")

@@ -248,3 +248,33 @@ def test_an_http_login_comes_before_the_connection_and_other_hosts_are_left_out(
         }
     ]
     assert "12 of 54 HTTP requests" in learned.lists["Left out"][0]
+
+
+@pytest.mark.parametrize("is_pushed", [False, True])
+def test_a_value_that_several_messages_renew_is_read_from_the_last(tmp_path, is_pushed):
+    def play(player):
+        def state():
+            return {"version": player.random.randrange(500), "hand": player.random.sample(range(90), 3)}
+
+        player.log_in({"game": {"state": (now := state())}})
+        for _ in range(20):
+            player.wait(1, 3)
+            is_pass = player.random.random() < 0.3
+            move = ["pass", []] if is_pass else ["play", [player.random.choice(now["hand"])]]
+            sent, now = {"move": move, "after": now["version"]}, state()
+            player.call("act", sent, None if is_pushed else {"now": now})
+            if is_pushed:
+                player.push("changed", {"now": now})
+
+    learned = learn_from(tmp_path, play)
+    assert [call["body"] for call in learned.params("call")[1:]] == [
+        {"move": ["play", ["$move"]], "after": "$now.version"},
+        {"move": ["pass", []], "after": "$now.version"},
+    ]
+    assert learned.params("pick")[0]["from"] == "$now.hand"
+    assert learned.params("set")[0] == {"keep": {"now": "$me.game.state"}}
+    assert len(learned.params("set")) == (1 if is_pushed else 3)
+    assert learned.scenario.get("pushes") == (
+        {"changed": {"keep": "now", "from": "now"}} if is_pushed else None
+    )
+    assert not any("when" in state for state in learned.states.values())

@@ -121,18 +121,21 @@ def _varies(origin: Origin, path: Path, steps: list[Step]) -> bool:
 def _awaited_push(action: Action, steady: Collection[str]) -> str | None:
     """A push that came before every such step, which either uses its values or follows it promptly."""
     steps = spread(action.steps, 200)
-    waits: dict[str, list[tuple[float, float]]] = {}
+    waits: dict[str, list[tuple[float, float, bool]]] = {}
     for step in steps:
         for name, push in _pushes_before(step):
             since = step.before.done if step.before else step.session.opened
-            waits.setdefault(name, []).append((push.time - since, step.time - push.time))
+            # Other players' chatter also comes before every step, but not once for each.
+            count = partial(step.session.count, Origin("push", name))
+            is_alone = count(step.order) - count(step.before.order if step.before else 0) == 1
+            waits.setdefault(name, []).append((push.time - since, step.time - push.time, is_alone))
     used = {each.origin.of for each in action.needs if each.origin.role == "push"}
     likely = []
     for name, times in waits.items():
         if name not in steady and len(times) >= _NEARLY_ALL * len(steps):
-            wait_s, delay_s = (median(each) for each in zip(*times, strict=True))
+            wait_s, delay_s = median(each[0] for each in times), median(each[1] for each in times)
             is_prompt = len(times) >= _FEWEST_WAITS and wait_s >= max(_SHORTEST_WAIT_S, 4 * delay_s)
-            if name in used or is_prompt:
+            if (name in used or is_prompt) and fmean(each[2] for each in times) >= 0.8:
                 likely.append((name not in used, delay_s, name))
     return min(likely)[2] if likely else None
 

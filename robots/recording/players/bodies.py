@@ -1,7 +1,7 @@
 """Looking into recorded bodies."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 Path = tuple[Any, ...]
@@ -43,10 +43,12 @@ def items_of(value: Any) -> list[Any]:
     return list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else []
 
 
-def shape(value: Any, depth: int = 0) -> Any:
-    """Its keys at every depth. Lists differ from one message to the next, so they are not looked into."""
-    if isinstance(value, dict) and depth < _MAX_DEPTH:
-        return frozenset((key, shape(item, depth + 1)) for key, item in value.items())
+def shape(value: Any, in_lists: bool, depth: int = 0) -> Hashable:
+    """Its keys at every depth."""
+    if depth < _MAX_DEPTH and isinstance(value, dict):
+        return frozenset((key, shape(item, in_lists, depth + 1)) for key, item in value.items())
+    if depth < _MAX_DEPTH and isinstance(value, list) and in_lists:
+        return tuple(shape(item, in_lists, depth + 1) for item in value)
     return None
 
 

@@ -19,11 +19,12 @@ from robots.recording.players.bodies import (
     leaves,
     words,
 )
+from robots.recording.players.copies import Copies
 from robots.recording.players.sessions import Origin, Step, spread
 from robots.recording.players.values import Carried, InText, Pick
 
 # Sources are looked for at a few steps, and then tested at many.
-_PROBES, _MOST_LEAVES, _MOST_CANDIDATES = 5, 30_000, 60
+_PROBES, _MOST_LEAVES, _MOST_CANDIDATES = 7, 30_000, 60
 _MISSES_ALLOWED = 0.1
 # What chance would give less often than this is taken to have a cause.
 UNLIKELY = 0.005
@@ -77,19 +78,26 @@ def in_text(value: Carried, around: tuple[str, str] | None) -> Carried | InText:
 
 
 def find_source(
-    uses: Sequence[Use], path: Path, lasting: Collection[Origin], can_pick: bool
+    uses: Sequence[Use], path: Path, lasting: Collection[Origin], copies: Copies, can_pick: bool
 ) -> Carried | InText | Picked | None:
     """`path` is the field's own. `lasting` are the origins that every robot has from its login."""
     found = Counter(each for use in spread(uses, _PROBES) for each in set(_candidates(use)))
-    likely = sorted(found, key=lambda each: (-found[each], repr(each)))[:_MOST_CANDIDATES]
-    ranked = [
-        (rank, candidate)
-        for candidate in likely
-        if (can_pick or candidate.inside is None) and (rank := _rank(candidate, uses, path, lasting))
-    ]
-    if not ranked:
+    likely = sorted(found, key=lambda each: (-found[each], len(repr(each)), repr(each)))[:_MOST_CANDIDATES]
+    likely = [each for each in likely if can_pick or each.inside is None]
+
+    def ranked(candidates: list[_Candidate]) -> list[tuple[tuple[float, ...], _Candidate]]:
+        free = (each for each in candidates if copies.is_free(each.source.origin))
+        return [(rank, each) for each in free if (rank := _rank(each, uses, path, lasting))]
+
+    ranks = ranked(likely)
+    if (hits := max((rank[0] for rank, _ in ranks), default=0)) < len(uses):
+        ranks += [pair for pair in ranked(list(_joined(likely, copies))) if pair[0][0] > hits]
+    if ranks:
+        source, inside, around = max(ranks, key=lambda pair: pair[0])[1]
+        copies.take(source.origin)
+    copies.drop_offers()
+    if not ranks:
         return None
-    source, inside, around = max(ranked, key=lambda pair: pair[0])[1]
     if inside is None:
         return in_text(source, around)
     picked = Picked(Pick(source), inside, around)
@@ -100,6 +108,12 @@ def find_source(
         if all(value in values for values in lists for value in wanted):
             return None
     return picked
+
+
+def _joined(candidates: list[_Candidate], copies: Copies) -> Iterator[_Candidate]:
+    for inside, around in dict.fromkeys((each.inside, each.around) for each in candidates):
+        alike = [each.source for each in candidates if (each.inside, each.around) == (inside, around)]
+        yield from (_Candidate(copy, inside, around) for copy in copies.offer(alike))
 
 
 def usual_flags(items: Sequence[Any]) -> dict[Path, Any]:
@@ -169,6 +183,10 @@ def _rank(
             # How often another use's value would have fitted here.
             fitting = {_as_sent(value, around) for value in values if not isinstance(value, dict | list)}
             by_chance.append(sum(counts[value] for value in fitting) / len(uses))
+    # A robot would wait for ever for a value that players had before this source came.
+    early = {step.session for step, _ in uses if not step.session.count(source.origin, step.order)}
+    if len(early) * 5 > len({step.session for step, _ in uses}):
+        return None
     usual_share = counts.most_common(1)[0][1] / len(uses)
     if not hits or len(uses) - hits > _MISSES_ALLOWED * len(uses) * (1 - usual_share):
         return None
@@ -179,7 +197,7 @@ def _rank(
     if inside is not None:
         # Small numbers are in many lists. One value that was always chosen is no choice.
         is_text = all(isinstance(value, str) for value in counts)
-        is_one_value = len(counts) == 1 and always_same_place < UNLIKELY
+        is_one_value = len(counts) == 1 and (always_same_place < UNLIKELY or not (is_sure or is_named))
         if is_one_value or not (is_sure or is_named or is_text or _is_id(inside)):
             return None
     elif not (is_sure or (is_named and _is_id(path) and not is_by_place)):
@@ -187,8 +205,8 @@ def _rank(
     is_exact = inside is None and (not is_by_place or always_same_place < UNLIKELY)
     is_own = is_exact and source.origin.role == "draw"
     is_lasting = is_exact and source.origin in lasting
-    # The list that a player saw last is the one that it chose from.
-    freshness = -round(log(max(fmean(ages), 0.5)))
+    # The list that a player saw last is the one that it chose from. An id is best read where it began.
+    freshness = fmean(ages) if is_lasting else -round(log(max(fmean(ages), 0.5)))
     return hits, is_exact, is_own, is_lasting, inside is not None, is_named, freshness, around is None
 
 

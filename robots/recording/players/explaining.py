@@ -11,6 +11,7 @@ from robots.recording.players.accounts import IDENTITY, Accounts
 from robots.recording.players.bodies import ABSENT, Path, is_distinctive, is_number, last_name, leaves, words
 from robots.recording.players.carrying import Picked, Use, find_source, in_text
 from robots.recording.players.clocks import find_clock
+from robots.recording.players.copies import Copies
 from robots.recording.players.login import Frame
 from robots.recording.players.sessions import Form, Kind, Origin, Received, Session, Step, spread
 from robots.recording.players.values import (
@@ -31,6 +32,7 @@ from robots.system.secret_search import Search
 _MOST_TESTED = 200
 _MOST_CHOICES, _LONGEST_LIST, _MOST_FIELDS, _MAX_DEPTH = 12, 8, 100, 12
 _UUID = re.compile(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_ID = re.compile(r"[\w+/=-]{6,}", re.ASCII)
 _SECRET_NAMES = SecretNames()
 
 
@@ -52,7 +54,7 @@ class Explainer:
     """Kinds are explained in the order of their first use, since a later one may repeat an earlier choice."""
 
     def __init__(self, sessions: list[Session], frame: Frame) -> None:
-        self.accounts = Accounts()
+        self.accounts, self.copies = Accounts(), Copies(sessions)
         self.plans: dict[Kind, Plan] = {}
         self.unexplained: list[str] = []
         self._opening = opening = frame.only_opening
@@ -103,7 +105,7 @@ class Explainer:
     def _from_earlier(self, path: Path, uses: list[Use]) -> Any:
         tested = spread([use for use in uses if use.step.session.has_start] or uses, _MOST_TESTED)
         can_pick = self._kind.form in (Form.MESSAGE, Form.HTTP)
-        found = find_source(tested, path, self._lasting, can_pick)
+        found = find_source(tested, path, self._lasting, self.copies, can_pick)
         if not isinstance(found, Picked):
             return found
         items = [Use(use.step, found.item_for(use)) for use in uses]
@@ -129,7 +131,7 @@ class Explainer:
         is_second = (
             _is_unnamed(path) and bool(self.accounts.columns) and not IDENTITY.fullmatch(last_name(path))
         )
-        texts = [value for _, value in found if isinstance(value, str) and value]
+        texts = [value for _, value in found if isinstance(value, str) and len(value) >= 4]
         is_key = any(
             len(text) >= 20 and RANDOM_WORD.fullmatch(text.encode(errors="replace")) for text in texts
         )
@@ -170,6 +172,10 @@ class Explainer:
             if len(set(values)) < len(values):
                 self._note(path, "is an id that no recorded reply gave", "a new one")
             return NewId()
+        is_id = len(values) >= 5 and all(isinstance(value, str) and _ID.fullmatch(value) for value in values)
+        if is_id and len(set(values)) == len(values) and len(set(map(len, values))) == 1:
+            self._note(path, "is new in every message, like an id or a signature", "a random UUID")
+            return NewId()
         if all(is_number(value) and isfinite(value) for value in values):
             self._note(path, "is a number that no recorded reply gave", "a random one in the recorded range")
             return Between(min(values), max(values))
@@ -178,7 +184,7 @@ class Explainer:
 
     def _draw(self, path: Path, draw: Draw, uses: list[Use]) -> Origin:
         """Later fields can now be explained by this draw, as by a reply."""
-        own = words(last_name(path))
+        own = [word for word in words(last_name(path)) if word != "args"]
         stem = "_".join(own[:-1] if len(own) > 1 and own[-1] == "id" else own) or "value"
         self._draws += 1
         name = f"{stem}#{self._draws}"

@@ -14,10 +14,11 @@ from robots.recording.players.pairing import Pairs, pair_by_name, pair_by_number
 from robots.recording.players.paths import cut, merge
 from robots.recording.players.pauses import even_range, gap_before, shortest_pause
 from robots.recording.players.reading import read_sessions
-from robots.recording.players.sessions import Form, Kind, Session, Step, spread
+from robots.recording.players.sessions import Form, Kind, Origin, Session, Step, spread
 from robots.recording.players.states import State, find_states
 from robots.recording.players.stock import Stock, find_stock
 from robots.recording.players.timelines import read_timelines
+from robots.recording.players.values import Carried
 from robots.recording.players.web import assign_requests
 
 MAX_PLAYERS = 500
@@ -35,6 +36,7 @@ class Players:
     start: Kind | None
     interval_s: tuple[float, float]
     accounts: Accounts
+    copies: dict[Origin, list[Carried]]
     unexplained: list[str]
     left_out: list[str]
 
@@ -69,7 +71,7 @@ def learn(understood: Understood, where: Location) -> Players:
     explainer = Explainer(sessions, frame)
     for kind, alike in steps.items():
         explainer.explain(kind, alike)
-    stock = find_stock(sessions, steps, explainer.plans)
+    stock = find_stock(sessions, steps, explainer.plans, explainer.copies)
     actions = {
         kind: make_action(kind, alike, explainer.plans[kind], stock, beats.steady_pushes)
         for kind, alike in steps.items()
@@ -80,7 +82,7 @@ def learn(understood: Understood, where: Location) -> Players:
     stock = stock if any(action.cost for action in actions.values()) else None
     return Players(
         sessions, pairs, beats, frame, actions, stock, states, start, interval_s,
-        explainer.accounts, explainer.unexplained, left_out,
+        explainer.accounts, explainer.copies.sources, explainer.unexplained, left_out,
     )  # fmt: skip
 
 

@@ -73,20 +73,23 @@ def cut(play: list[list[Step]], actions: dict[Kind, Action], shortest_pause_s: f
 
 
 def _tied(play: list[list[Step]]) -> set[tuple[Kind, Kind]]:
-    """Pairs whose second step comes only after the first or after itself, and not by chance."""
+    """Pairs whose second step comes only after the steps of one path, and not by chance."""
     totals = Counter(step.kind for steps in play for step in steps)
     leaders: dict[Kind, Counter[Kind | None]] = defaultdict(Counter)
     for steps in filter(None, play):
         leaders[steps[0].kind][None] += 1
         for earlier, later in pairwise(steps):
             leaders[later.kind][earlier.kind] += 1
-    tied = set()
+    tied: set[tuple[Kind, Kind]] = set()
+    roots: dict[Kind | None, Kind | None] = {}
+    # In the order of first use, so a step is tied before those that follow it.
     for kind, counts in leaders.items():
-        others = [each for each in counts if each != kind]
-        if len(others) == 1 and (leader := others[0]) is not None:
-            by_chance = totals[leader] / (totals.total() - totals[kind])
-            if by_chance ** counts[leader] < UNLIKELY * 4 or kind.form is Form.STOP:
-                tied |= {(leader, kind), (kind, kind)}
+        others = {roots.get(each, each) for each in counts if each != kind}
+        if len(others) == 1 and not others & {None, kind}:
+            by_chance = sum(totals[each] for each in counts if each) / totals.total()
+            if by_chance ** counts.total() < UNLIKELY * 4 or kind.form is Form.STOP:
+                tied |= {(each, kind) for each in counts if each}
+                roots[kind] = others.pop()
     return tied
 
 

@@ -1,7 +1,6 @@
 """Turns each connection's messages into a session of steps, within a bound on memory."""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterator
 from heapq import merge
 from itertools import pairwise
 from math import inf
@@ -9,10 +8,10 @@ from typing import Any
 
 from robots.recording.dialogue import Dialogue, Heard
 from robots.recording.players.beats import BEATS_MISSED, Beats
-from robots.recording.players.bodies import shape
 from robots.recording.players.pairing import LONGEST_REPLY_S, Pairs
 from robots.recording.players.sessions import Form, Kind, Origin, Received, Session, Step
 from robots.recording.players.timelines import MAX_TICKS
+from robots.recording.players.variants import split_variants
 from robots.recording.players.web import WebRequest, cookies_set, opening_parts
 
 # Decoded bodies take about ten times their size on the wire. One player may use a tenth of each limit.
@@ -21,7 +20,6 @@ MAX_NAMES = 300
 CONNECT = Kind(Form.CONNECT, "connect")
 # Of each name, between two steps. Older ones have been replaced by the time that the player acts.
 _PUSHES_KEPT = 8
-_VARIANTS, _FEWEST_IN_A_PLACE = 6, 4
 # The first sends of a stream show how its values change, and later ones show their range.
 _FIRST_BEATS, _MOST_BEATS, _BEATS_APART = 20, 60, 50
 
@@ -45,11 +43,11 @@ def read_sessions(
     if cut := sum(reader.is_cut for reader in readers):
         left_out.append(f"{cut:,} sessions are longer than can be learned from, so their ends were left out.")
     sessions = [reader.session for reader in readers]
-    _name_kinds(sessions, left_out)
+    _drop_rare_kinds(sessions, left_out)
     for session in sessions:
         for earlier, later in pairwise(session.steps):
             earlier.after, later.before = later, earlier
-    _split_by_place(sessions)
+    split_variants(sessions)
     for session in sessions:
         _list_replies(session)
     return sessions
@@ -181,45 +179,15 @@ def _time(event: tuple[float, Any]) -> float:
     return event[0]
 
 
-def _steps(sessions: list[Session]) -> Iterator[Step]:
-    return (step for session in sessions for step in (*session.steps, *session.beats))
-
-
-def _name_kinds(sessions: list[Session], left_out: list[str]) -> None:
-    """A message that is sent with other keys does another thing, so it gets a row of its own."""
-    shapes: dict[Kind, Counter[Any]] = defaultdict(Counter)
-    for step in _steps(sessions):
-        shapes[step.kind][shape(step.body)] += 1
-    common = set(sorted(shapes, key=lambda kind: -shapes[kind].total())[:MAX_NAMES]) | {CONNECT}
-    if rare := len(shapes.keys() - common):
+def _drop_rare_kinds(sessions: list[Session], left_out: list[str]) -> None:
+    counts = Counter(step.kind for session in sessions for step in session.steps)
+    common = {CONNECT, *(kind for kind, _ in counts.most_common(MAX_NAMES))}
+    if rare := len(counts.keys() - common):
         left_out.append(
             f"Players sent over {MAX_NAMES} kinds of messages. The {rare:,} rarest were left out."
         )
-    # Keys that are ids would give a variant to every message.
-    variants = {
-        kind: {each: number for number, (each, _) in enumerate(counts.most_common())}
-        for kind, counts in shapes.items()
-        if 1 < len(counts) <= _VARIANTS and kind.form in (Form.MESSAGE, Form.HTTP)
-    }
-    for session in sessions:
-        session.steps = [step for step in session.steps if step.kind in common]
-        for step in session.steps:
-            if step.kind in variants:
-                step.kind = step.kind._replace(variant=variants[step.kind][shape(step.body)])
-
-
-def _split_by_place(sessions: list[Session]) -> None:
-    """So does one that always has the same body after a certain step, and never has it elsewhere."""
-    places: dict[Kind, dict[Kind, list[Step]]] = defaultdict(lambda: defaultdict(list))
-    for step in (step for session in sessions for step in session.steps if step.before and step.body):
-        places[step.kind][step.before.kind].append(step)  # type: ignore[union-attr]
-    for kind, after in places.items():
-        bodies = Counter(repr(step.body) for steps in after.values() for step in steps)
-        for number, steps in enumerate(after.values() if len(bodies) > 1 else (), 1):
-            body = repr(steps[0].body)
-            if bodies[body] == len(steps) >= _FEWEST_IN_A_PLACE and all(repr(s.body) == body for s in steps):
-                for step in steps:
-                    step.kind = kind._replace(variant=kind.variant + number * _VARIANTS)
+        for session in sessions:
+            session.steps = [step for step in session.steps if step.kind in common]
 
 
 def _list_replies(session: Session) -> None:

@@ -22,7 +22,7 @@ class Form(Enum):
 
 
 class Kind(NamedTuple):
-    """Steps that one row can stand for. A message has a variant for each set of keys."""
+    """Steps that one row can stand for. A message has a variant for each of its uses."""
 
     form: Form
     name: str
@@ -30,7 +30,7 @@ class Kind(NamedTuple):
 
 
 class Origin(NamedTuple):
-    """Where a robot can get a value: "reply" or "response" of a Kind, or a "push" or a "draw" by name."""
+    """Where a robot can get a value: "reply" or "response" of a Kind, or a "push", "draw" or "copy"."""
 
     role: str
     of: Kind | str
@@ -78,9 +78,11 @@ class Session:
     received: dict[Origin, list[Received]] = field(default_factory=dict)
 
     def latest(self, origin: Origin, before: float) -> Received | None:
-        found = self.received.get(origin, [])
-        place = bisect_left(found, before, key=lambda each: each.order)
-        return found[place - 1] if place else None
+        place = self.count(origin, before)
+        return self.received[origin][place - 1] if place else None
+
+    def count(self, origin: Origin, before: float) -> int:
+        return bisect_left(self.received.get(origin, []), before, key=lambda each: each.order)
 
     def between(self, origin: Origin, start: float, end: float) -> Received | None:
         found = self.latest(origin, end)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from robots.recording.players.bodies import ABSENT, Path, at, can_be_named, is_number, leaves
 from robots.recording.players.carrying import value_for
+from robots.recording.players.copies import Copies
 from robots.recording.players.explaining import Plan
 from robots.recording.players.sessions import Kind, Origin, Session, Step, spread
 from robots.recording.players.values import Carried, Fixed, carried_in
@@ -88,13 +89,15 @@ def cost_value(cost: Cost, read: Any) -> Any:
 
 
 def find_stock(
-    sessions: list[Session], steps: dict[Kind, list[Step]], plans: dict[Kind, Plan]
+    sessions: list[Session], steps: dict[Kind, list[Step]], plans: dict[Kind, Plan], copies: Copies
 ) -> Stock | None:
     """Of all that looks like a stock, the one that explains the most messages."""
     stocks, read = [], [each for plan in plans.values() for each in plan.reads]
     for form in islice(_forms(sessions), _MOST_FORMS):
         # One rule cannot both merge a part of a push and keep another.
         if any(it.origin.of == form.push and it.path[: len(form.path)] != form.path for it in read):
+            continue
+        if not copies.is_free(Origin("push", form.push)):
             continue
         stock = Stock(form, _start(form, sessions))
         for kind, plan in plans.items():

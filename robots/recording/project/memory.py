@@ -20,8 +20,10 @@ class Memory:
         }
         # "save" lasts until the path ends, and "keep" for the robot's life.
         self.stored: dict[Origin, str] = {}
-        if players.stock and players.stock.start.origin.role != "push":
-            self.stored[players.stock.start.origin] = "save"
+        parts = [part for each in players.copies.values() for part in each]
+        for part in (*parts, *([players.stock.start] if players.stock else [])):
+            if part.origin.role != "push":
+                self.stored[part.origin] = "save"
         for action, path in self._readers():
             for need in action.needs:
                 is_near = self.stored.get(need.origin) != "keep" and self._comes_before(
@@ -38,16 +40,29 @@ class Memory:
         players, origin = self._players, need.origin
         if action.kind in players.frame.only_opening:
             return False
-        if origin.role == "push":
+        if origin.role == "copy":
+            is_there = any(part.origin.of in players.frame.opening for part in players.copies[origin])
+        elif origin.role == "push":
             is_there = origin.of == action.awaits
         else:
-            source = self._source(origin)
-            is_answered = origin.role == "draw" or not players.actions[source].allowed
-            is_there = source in players.frame.opening or (
-                is_answered and self._comes_before(origin, action, path)
+            is_there = self._source(origin) in players.frame.opening or self._comes_before(
+                origin, action, path
             )
-        bodies = (each.body for session in players.sessions for each in session.received.get(origin, ()))
-        return not is_there or any(at(body, need.path) is ABSENT for body in bodies)
+        return not is_there or self.may_lack(need)
+
+    def may_lack(self, value: Carried) -> bool:
+        """Whether the value may be absent although its message has come."""
+        players, kind = self._players, value.origin.of
+        if (
+            isinstance(kind, Kind)
+            and kind not in players.frame.only_opening
+            and players.actions[kind].allowed
+        ):
+            return True
+        bodies = (
+            each.body for session in players.sessions for each in session.received.get(value.origin, ())
+        )
+        return any(at(body, value.path) is ABSENT for body in bodies)
 
     def _readers(self) -> Iterator[tuple[Action, Path | None]]:
         players = self._players
@@ -62,4 +77,8 @@ class Memory:
         return origin.of if isinstance(origin.of, Kind) else self._owners[origin]
 
     def _comes_before(self, origin: Origin, action: Action, path: Path | None) -> bool:
-        return bool(path and origin.role != "push" and path.always_passes(self._source(origin), action.kind))
+        return bool(
+            path
+            and origin.role not in ("push", "copy")
+            and path.always_passes(self._source(origin), action.kind)
+        )

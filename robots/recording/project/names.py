@@ -4,6 +4,8 @@ import re
 from collections.abc import Hashable, Iterable
 from itertools import count
 
+from robots.recording.players.sessions import Form, Kind
+
 _LONGEST = 40
 
 
@@ -28,3 +30,12 @@ class Names:
 def identifier(text: str) -> str:
     name = re.sub(r"\W+", "_", text)[:_LONGEST].strip("_")
     return name if re.match(r"[^\W\d]", name) else f"m{name}"
+
+
+def short_name(kind: Kind) -> str:
+    if kind.form is Form.HTTP:
+        method, *steps = (each for each in re.split(r"[ /*]+", kind.name) if each)
+        return identifier(steps[-1] if steps else method.lower())
+    return identifier(
+        f"{kind.form.name.lower()}_{kind.name}" if kind.form in (Form.START, Form.STOP) else kind.name
+    )

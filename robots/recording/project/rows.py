@@ -11,12 +11,12 @@ from robots.recording.players.paths import Path
 from robots.recording.players.sessions import Form, Origin
 from robots.recording.players.values import Choice, Draw, Fixed, Pick
 from robots.recording.project.memory import Memory
-from robots.recording.project.names import identifier
+from robots.recording.project.names import identifier, short_name
 from robots.recording.project.spelling import Speller, literal, random_text
 from robots.recording.project.yaml_text import duration
 
-# Stands for the row after this one, and for where a robot goes that cannot take the step.
-ON, AWAY = object(), object()
+# They stand for the next row, where a robot goes that cannot take the step, and what follows the step.
+ON, AWAY, AFTER = object(), object(), object()
 _DEFAULT_TIMEOUT_S = 5
 # A server that takes longer is waiting for something else, such as other players.
 _LONGEST_LATENCY_S = 1.0
@@ -45,7 +45,7 @@ class RowMaker:
 
     def preparation(self, action: Action, conditions: list[dict[str, Any]]) -> list[Row]:
         """The checks and picks before its message."""
-        speller, label, stock = self.speller, identifier(action.kind.name), self._players.stock
+        speller, label, stock = self.speller, short_name(action.kind), self._players.stock
         flags = [{"equals": [speller.value(source), flag]} for source, flag in action.flags.items()]
         rows = [_check(f"{label}_check", all_of([*conditions, *flags]))] if conditions or flags else []
         is_opening = action.kind in self._players.frame.only_opening
@@ -62,12 +62,21 @@ class RowMaker:
     def step(self, action: Action) -> list[Row]:
         speller, stock, kind = self.speller, self._players.stock, action.kind
         if kind.form in (Form.START, Form.STOP):
-            is_on = kind.form is Form.START
-            label = f"{'start' if is_on else 'stop'}_{identifier(kind.name)}"
-            return [Row(label, "set", {"keep": {speller.streaming(kind.name): is_on}})]
+            return [
+                Row(
+                    short_name(kind), "set", {"keep": {speller.streaming(kind.name): kind.form is Form.START}}
+                )
+            ]
         rows = self._http(action) if kind.form is Form.HTTP else self._message(action)
-        if stock and stock.start.origin == Origin("reply", kind):
-            rows.append(Row("stock", "set", {"keep": {speller.stock: speller.value(stock.start)}}))
+        copies = self._players.copies.items()
+        parts = [(speller.variable(copy), part) for copy, parts in copies for part in parts]
+        parts += [(speller.stock, stock.start)] if stock else []
+        if kept := {name: part for name, part in parts if part.origin == Origin("reply", kind)}:
+            # A refusal does not have these parts.
+            if unsure := [each for each in kept.values() if self.memory.may_lack(each)]:
+                condition = all_of([{"exists": speller.value(each)} for each in unsure])
+                rows.append(Row(f"{short_name(kind)}_told", "check", {"goto": ON, "when": condition}, AFTER))
+            rows.append(Row(f"{short_name(kind)}_keep", "set", {"keep": speller.value(kept)}))
         return rows
 
     def wait_for(self, names: Any, waits_s: list[float], since: str) -> Row:
@@ -125,7 +134,7 @@ class RowMaker:
         if (response := Origin("response", action.kind)) in self.memory.stored:
             param["response"] = speller.variable(response)
         outcome, note = self._outcome(action)
-        return [Row(identifier(action.kind.name).lower(), "http", param | outcome, note=note)]
+        return [Row(short_name(action.kind), "http", param | outcome, note=note)]
 
     def _host(self, host: Any) -> str:
         if not isinstance(host, Fixed):

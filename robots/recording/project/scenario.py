@@ -12,7 +12,7 @@ from robots.recording.players.sessions import Form, Kind, Origin
 from robots.recording.project.rows import RowMaker
 from robots.recording.project.spelling import literal
 from robots.recording.project.tables import Table, whole_weights
-from robots.recording.project.yaml_text import comment, document, duration, entry, span
+from robots.recording.project.yaml_text import comment, document, duration, entry, item, span
 from robots.system.secret_names import SecretNames
 
 ACCOUNTS_FILE, TABLE_FILE = "accounts.yaml", "paths.yaml"
@@ -29,8 +29,8 @@ class ScenarioWriter:
         lines = ["# yaml-language-server: $schema=scenario.schema.json", *comment(summary)]
         for title, items in lists.items():
             lines += ["#", f"# {title}:"]
-            for item in items:
-                first, *others = comment(item, 2)
+            for sentence in items:
+                first, *others = comment(sentence, 2)
                 lines += [f"# - {first[4:]}", *(f"#   {line[4:]}" for line in others)]
         parts = (self._top(), self._target(), self._files(recorded_accounts), self._pushes(), self._robots())
         for part in (*parts, self._load(recorded_accounts)):
@@ -79,8 +79,8 @@ class ScenarioWriter:
             and (len(keys) == 1 or any(k.startswith(f"{dotted}.") for k in evidence))
         ):
             yield f"{' ' * indent}{keys[-1]}:"
-            for key, item in value.items():
-                yield from self._setting((*keys, key), item)
+            for key, inner in value.items():
+                yield from self._setting((*keys, key), inner)
         else:
             yield from entry(keys[-1], value, indent)
 
@@ -119,6 +119,11 @@ class ScenarioWriter:
         for name in self._maker.memory.kept_pushes:
             if name not in players.beats.answers:
                 rules[name] = {"keep": speller.variable(Origin("push", name))}
+        for copy, parts in players.copies.items():
+            for part in parts:
+                if part.origin.role == "push":
+                    inside = {"from": ".".join(map(str, part.path))} if part.path else {}
+                    rules[str(part.origin.of)] = {"keep": speller.variable(copy), **inside}
         if players.stock:
             form = players.stock.form
             rule = {"merge": speller.stock, "from": ".".join(map(str, form.path)), "key": form.key}
@@ -153,8 +158,7 @@ class ScenarioWriter:
             stream = {**self._beat(name), "every": duration(rhythm.every)}
             if not rhythm.is_constant:
                 stream["when"] = {"is_true": f"${self._speller.streaming(name)}"}
-            first, *others = (line for key, value in stream.items() for line in entry(key, value, 8))
-            yield from (f"      - {first.lstrip()}", *others)
+            yield from item(stream, 6)
         yield "    states:  # an idle robot picks one by weight"
         for state, weight in zip(
             players.states, whole_weights([it.weight for it in players.states]), strict=True

@@ -20,7 +20,7 @@ from robots.recording.players.values import (
     NewId,
     carried_in,
 )
-from robots.recording.project.names import Names, identifier
+from robots.recording.project.names import Names, identifier, short_name
 
 _OTHER_ROOTS = ("message", "port", "position", "python", "scratch")
 _SIMPLE_CHOICE = re.compile(r"[\w.-]{1,30}", re.ASCII)
@@ -54,6 +54,7 @@ class Speller:
                     self._inline[origin] = BuiltIn(str(text))
                 elif text and reads[origin] == 1:
                     self._inline[origin] = BuiltIn(text)
+        reads.update(part.origin for parts in players.copies.values() for part in parts)
         replies = (Origin("reply", kind) for kind in players.frame.opening)
         if first := next((each for each in replies if reads[each] or self._starts_stock(each)), None):
             self.names.of(first, "me")
@@ -65,10 +66,10 @@ class Speller:
         return origin in self._inline
 
     def variable(self, origin: Origin) -> str:
-        if origin.role == "draw":
+        if origin.role in ("draw", "copy"):
             stem = identifier(str(origin.of).partition("#")[0])
             return self.names.of(stem if origin in self._short_lived else origin, stem)
-        name = identifier(origin.of.name if isinstance(origin.of, Kind) else origin.of)
+        name = short_name(origin.of) if isinstance(origin.of, Kind) else identifier(origin.of)
         return self.names.of(origin, f"{name}_response" if origin.role == "response" else name)
 
     @property

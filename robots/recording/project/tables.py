@@ -10,11 +10,11 @@ from robots.recording.players.actions import Action
 from robots.recording.players.learning import Players
 from robots.recording.players.paths import Fork, Way
 from robots.recording.players.pauses import SHORTEST_PAUSE_S, even_range, gap_before
-from robots.recording.players.sessions import Form, Kind, Step
+from robots.recording.players.sessions import Kind, Step
 from robots.recording.players.states import State
-from robots.recording.project.names import Names, identifier
-from robots.recording.project.rows import AWAY, ON, Row, RowMaker, all_of
-from robots.recording.project.yaml_text import WIDTH, comment, document, entry, flow, span
+from robots.recording.project.names import Names, short_name
+from robots.recording.project.rows import AFTER, AWAY, ON, Row, RowMaker, all_of
+from robots.recording.project.yaml_text import comment, document, item, span
 
 # A loop may run longer for some robot than it did for any player.
 _LOOP_MARGIN = 20
@@ -53,7 +53,7 @@ def write_table(players: Players, maker: RowMaker) -> Table:
             table.lines += _section(title, name, rows, ids)
     for state in players.states:
         first = state.path.first
-        name = ids.new(identifier(f"start_{first.name}" if first.form is Form.START else first.name))
+        name = ids.new(short_name(first))
         writer = _PathWriter(players, maker, state, name)
         table.states[first] = {"path": name, **writer.settings}
         title = f"Players did this {len(state.path.pieces):,} times."
@@ -221,7 +221,7 @@ def _waits_s(action: Action, steps: list[Step]) -> list[float]:
 
 def _joined(rows: list[Row], after: Any, away: Any) -> list[Row]:
     for row, following in zip(rows, [*rows[1:], after], strict=False):
-        targets = {ON: following, AWAY: away}
+        targets = {ON: following, AWAY: away, AFTER: after}
         row.param, row.next = _replaced(row.param, targets), _replaced(row.next, targets)
     return rows
 
@@ -232,9 +232,7 @@ def _replaced(value: Any, targets: dict[Any, Any]) -> Any:
     if isinstance(value, _Weights):
         return _Weights([(_replaced(target, targets), weight) for target, weight in value.pairs])
     return (
-        targets.get(value, value)
-        if value is ON or value is AWAY or isinstance(value, Kind | _Prepared)
-        else value
+        targets.get(value, value) if type(value) is object or isinstance(value, Kind | _Prepared) else value
     )
 
 
@@ -248,11 +246,7 @@ def _section(title: str, name: str, rows: list[Row], ids: Names) -> Iterator[str
         if row.next is not None:
             fields["next"] = _with_ids(row.next)
         yield from comment(row.note)
-        if len(line := f"- {flow(fields)}") <= WIDTH:
-            yield line
-        else:
-            first, *others = (line for key, value in fields.items() for line in entry(key, value, 2))
-            yield from (f"- {first.lstrip()}", *others)
+        yield from item(fields)
 
 
 def _with_ids(value: Any) -> Any:

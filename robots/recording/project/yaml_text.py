@@ -48,13 +48,22 @@ def entry(key: Any, value: Any, indent: int = 0, note: str = "") -> list[str]:
     line = f"{start} {flow(value)}"
     if len(line) > WIDTH and value and isinstance(value, dict | list):
         if isinstance(value, dict):
-            inner = [line for name, item in value.items() for line in entry(name, item, indent + 2)]
+            inner = [line for name, each in value.items() for line in entry(name, each, indent + 2)]
         else:
-            inner = [f"{' ' * indent}  - {flow(item)}" for item in value]
+            inner = [line for each in value for line in item(each, indent + 2)]
         return [*comment(note, indent), start, *inner]
     if note and len(line) + len(note) + 4 <= WIDTH:
         return [f"{line}  # {printable(note)}"]
     return [*comment(note, indent), line]
+
+
+def item(value: Any, indent: int = 0) -> list[str]:
+    """An item of a list, on one line if that fits."""
+    start = f"{' ' * indent}- "
+    if len(line := start + flow(value)) <= WIDTH or not (value and isinstance(value, dict)):
+        return [line]
+    first, *others = (line for key, each in value.items() for line in entry(key, each, indent + 2))
+    return [start + first.lstrip(), *others]
 
 
 def comment(text: str, indent: int = 0) -> list[str]:
