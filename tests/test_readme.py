@@ -42,7 +42,7 @@ def test_the_readme_leads_to_an_index_of_every_page():
 
 def test_the_rows_shown_are_those_that_the_guide_plays():
     (rows,) = blocks("yaml")
-    assert rows in (DOCS / "guides/your-server.md").read_text(encoding="utf-8")
+    assert rows in (DOCS / "guides/by-hand.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.timeout(600)

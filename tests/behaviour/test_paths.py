@@ -76,6 +76,38 @@ def test_conditions(play, server, when, holds):
     assert server.names == ["held"] * holds
 
 
+@pytest.mark.parametrize(
+    "stock",
+    [
+        "[{id: gold, count: 5}, {id: 7, count: 1}]",
+        "{gold: {count: 5}, 7: {count: 1}}",
+        '{gold: "5", "7": 1}',
+    ],
+)
+def test_has_enough_needs_every_part_of_a_cost(play, server, stock):
+    rows = f"""
+    - {{id: 1, op: set, param: [bag, {stock}], next: 2}}
+    - {{id: 2, op: check, param: [0, has_enough, [$bag, {{gold: 6}}]], next: 3}}
+    - {{id: 3, op: check, param: [0, has_enough, [$bag, {{gold: 1, gems: 1}}]], next: 4}}
+    - {{id: 4, op: check, param: [5, has_enough, [$bag, {{gold: 5, 7: 1, gems: 0}}]], next: 0}}
+    - {{id: 5, op: call, param: [paid]}}
+    """
+    assert play(rows).errors == {}
+    assert server.names == ["paid"]
+
+
+def test_a_robot_has_its_own_counter_and_clock(play, server):
+    rows = """
+    - {id: 1, op: call, param: {name: a, body: {n: $robot.counter, t: $robot.time_ms}}, next: 2}
+    - {id: 2, op: think, param: [20ms], next: 3}
+    - {id: 3, op: call, param: {name: b, body: {n: $robot.counter, t: $robot.time_ms}}}
+    """
+    play(rows)
+    first, second = server.received
+    assert (first["n"], second["n"]) == (1, 2)
+    assert 0 <= first["t"] <= second["t"] - 18 < 60_000
+
+
 def test_saved_values_end_with_their_path_and_kept_ones_last(play, server):
     rows = """
     - {id: 1, op: set, param: {save: {short: 1}, keep: {long: 2}}}

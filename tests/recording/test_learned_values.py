@@ -7,6 +7,8 @@ import uuid
 import pytest
 
 from robots.behaviour.values import without_references
+from robots.files import load_yaml
+from robots.scenario.settings import apply_host
 from tests.recording.players import learn_from
 
 
@@ -278,3 +280,16 @@ def test_a_value_that_several_messages_renew_is_read_from_the_last(tmp_path, is_
         {"changed": {"keep": "now", "from": "now"}} if is_pushed else None
     )
     assert not any("when" in state for state in learned.states.values())
+
+
+@pytest.mark.parametrize(
+    ("host", "url"),
+    [("ws://other:1/play", "ws://other:1/play?who=${account.who}"), ("ws://other:1/?", "ws://other:1/?")],
+)
+def test_another_host_keeps_the_query_that_says_who_the_robot_is(tmp_path, host, url):
+    def play(player):
+        player.connect(f"ws://127.0.0.1:7000/play?who=user{player.index}")
+        player.call("look")
+
+    learn_from(tmp_path, play)
+    assert apply_host(load_yaml(tmp_path / "scenario.yaml"), host).get("target", "url") == url

@@ -12,12 +12,12 @@ from robots.recording.players.values import Carried
 class Copies:
     """A copy is one variable that holds the same part of whichever of its sources came last."""
 
-    def __init__(self, sessions: list[Session]) -> None:
+    def __init__(self, sessions: list[Session], barred: list[Origin]) -> None:
         self._sessions, self._numbers = sessions, count()
         self._offered: dict[frozenset[Carried], Origin] = {}
         self.sources: dict[Origin, list[Carried]] = {}
         # A push has one rule, which keeps either all of it or the part that a copy takes.
-        self._pushes: dict[Origin, Origin] = {}
+        self._pushes: dict[Origin, Origin | None] = dict.fromkeys(barred)
 
     def offer(self, found: Iterable[Carried]) -> Iterator[Carried]:
         """Joins the sources whose paths end alike. Such a copy lasts only if it is taken."""
@@ -37,6 +37,9 @@ class Copies:
 
     def is_free(self, origin: Origin) -> bool:
         return all(self._pushes.get(push, origin) == origin for push in self._pushes_of(origin))
+
+    def is_read(self, push: Origin) -> bool:
+        return self._pushes.get(push) is not None
 
     def take(self, origin: Origin) -> None:
         self._pushes.update(dict.fromkeys(self._pushes_of(origin), origin))

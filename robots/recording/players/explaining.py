@@ -53,8 +53,11 @@ class Plan:
 class Explainer:
     """Kinds are explained in the order of their first use, since a later one may repeat an earlier choice."""
 
-    def __init__(self, sessions: list[Session], frame: Frame) -> None:
-        self.accounts, self.copies = Accounts(), Copies(sessions)
+    def __init__(self, sessions: list[Session], frame: Frame, barred: list[Origin]) -> None:
+        """`barred` are pushes that must not be the source of a value."""
+        for session in sessions:
+            session.received = {k: v for k, v in session.received.items() if k.role not in ("draw", "copy")}
+        self.accounts, self.copies = Accounts(), Copies(sessions, barred)
         self.plans: dict[Kind, Plan] = {}
         self.unexplained: list[str] = []
         self._opening = opening = frame.only_opening

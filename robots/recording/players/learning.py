@@ -68,10 +68,7 @@ def learn(understood: Understood, where: Location) -> Players:
     pause_s = shortest_pause([gap_before(step) for each in sessions for step in each.steps if step.before])
     frame = find_frame(sessions, pause_s, left_out)
     steps = _steps_by_kind(sessions, frame)
-    explainer = Explainer(sessions, frame)
-    for kind, alike in steps.items():
-        explainer.explain(kind, alike)
-    stock = find_stock(sessions, steps, explainer.plans, explainer.copies)
+    explainer, stock = _explain(sessions, frame, steps)
     actions = {
         kind: make_action(kind, alike, explainer.plans[kind], stock, beats.steady_pushes)
         for kind, alike in steps.items()
@@ -84,6 +81,21 @@ def learn(understood: Understood, where: Location) -> Players:
         sessions, pairs, beats, frame, actions, stock, states, start, interval_s,
         explainer.accounts, explainer.copies.sources, explainer.unexplained, left_out,
     )  # fmt: skip
+
+
+def _explain(
+    sessions: list[Session], frame: Frame, steps: dict[Kind, list[Step]]
+) -> tuple[Explainer, Stock | None]:
+    """A push has one rule. If it is both the stock and a source, the values are explained again without it."""
+    barred: list[Origin] = []
+    while True:
+        explainer = Explainer(sessions, frame, barred)
+        for kind, alike in steps.items():
+            explainer.explain(kind, alike)
+        stock = find_stock(sessions, steps, explainer.plans)
+        if stock is None or not explainer.copies.is_read(push := Origin("push", stock.form.push)):
+            return explainer, stock
+        barred.append(push)
 
 
 def _exchanges(dialogues: list[Dialogue]) -> tuple[Pairs, Beats]:

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from robots.recording.players.bodies import ABSENT, Path, at, can_be_named, is_number, leaves
 from robots.recording.players.carrying import value_for
-from robots.recording.players.copies import Copies
 from robots.recording.players.explaining import Plan
 from robots.recording.players.sessions import Kind, Origin, Session, Step, spread
 from robots.recording.players.values import Carried, Fixed, carried_in
@@ -89,16 +88,11 @@ def cost_value(cost: Cost, read: Any) -> Any:
 
 
 def find_stock(
-    sessions: list[Session], steps: dict[Kind, list[Step]], plans: dict[Kind, Plan], copies: Copies
+    sessions: list[Session], steps: dict[Kind, list[Step]], plans: dict[Kind, Plan]
 ) -> Stock | None:
     """Of all that looks like a stock, the one that explains the most messages."""
-    stocks, read = [], [each for plan in plans.values() for each in plan.reads]
+    stocks = []
     for form in islice(_forms(sessions), _MOST_FORMS):
-        # One rule cannot both merge a part of a push and keep another.
-        if any(it.origin.of == form.push and it.path[: len(form.path)] != form.path for it in read):
-            continue
-        if not copies.is_free(Origin("push", form.push)):
-            continue
         stock = Stock(form, _start(form, sessions))
         for kind, plan in plans.items():
             tested = spread([step for step in steps[kind] if step.session.has_start], _MOST_TESTED)

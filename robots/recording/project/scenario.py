@@ -127,7 +127,7 @@ class ScenarioWriter:
         if players.stock:
             form = players.stock.form
             rule = {"merge": speller.stock, "from": ".".join(map(str, form.path)), "key": form.key}
-            rules.setdefault(form.push, {}).update({key: value for key, value in rule.items() if value})
+            rules[form.push] = {key: value for key, value in rule.items() if value}
             notes[form.push] = "what the robot owns, so that it pays only what it has"
         for name, rhythm in players.beats.steady_pushes.items():
             if rhythm.never_stops and rhythm.is_constant:

@@ -117,13 +117,8 @@ class Speller:
     def _reference(self, value: Carried | BuiltIn, answering: str | None) -> str:
         if isinstance(value, BuiltIn):
             return value.name
-        path, stock = value.path, self._players.stock
-        if value.origin == Origin("push", answering or ""):
-            return ".".join(map(str, ("message", *path)))
-        # The rule that merges a push keeps only the same part of it.
-        if stock and value.origin == Origin("push", stock.form.push):
-            path = path[len(stock.form.path) :]
-        return ".".join(map(str, (self.variable(value.origin), *path)))
+        is_asked = value.origin == Origin("push", answering or "")
+        return ".".join(map(str, ("message" if is_asked else self.variable(value.origin), *value.path)))
 
 
 def literal(value: Any) -> Any:

@@ -1,4 +1,4 @@
-"""docs/guides/your-server.md, followed from top to bottom as a reader would."""
+"""docs/guides/by-hand.md, followed from top to bottom as a reader would."""
 
 import json
 import re
@@ -10,7 +10,7 @@ import yaml
 from tests.server.harness import running_server
 from tests.support import ROOT, sparring
 
-PAGE = (ROOT / "docs/guides/your-server.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs/guides/by-hand.md").read_text(encoding="utf-8")
 
 
 def edit(project, snippet):
