@@ -9,9 +9,10 @@ from itertools import islice, product
 from statistics import fmean, median
 from typing import Any
 
-from robots.recording.players.bodies import ABSENT, Path, at, items_of
-from robots.recording.players.carrying import fits, usual_flags, value_for
+from robots.recording.players.bodies import ABSENT, at, items_of
+from robots.recording.players.carrying import value_for
 from robots.recording.players.explaining import Plan
+from robots.recording.players.filters import fits, usual_flags
 from robots.recording.players.sessions import Form, Kind, Origin, Received, Session, Step, spread
 from robots.recording.players.stock import Cost, Stock, cost_value
 from robots.recording.players.values import Carried, Choice, Pick, carried_in
@@ -57,9 +58,9 @@ class Action:
 
 
 def make_action(
-    kind: Kind, steps: list[Step], plan: Plan, stock: Stock | None, steady: Collection[str]
+    kind: Kind, steps: list[Step], plans: dict[Kind, Plan], stock: Stock | None, steady: Collection[str]
 ) -> Action:
-    action = Action(kind, steps, plan)
+    action = Action(kind, steps, plans[kind])
     for step in steps:
         if step.error is not None:
             is_normal = type(step.error) in (str, int) and not _SERVER_FAULT.fullmatch(str(step.error))
@@ -71,10 +72,12 @@ def make_action(
         refused = (step for step in steps if step.error is not None)
         if all(stock.covers(s.session, cost_value(cost, partial(value_for, s)), s.order) for s in refused):
             action.cost = cost
-    for origin in {each.origin for each in action.needs if each.origin.role == "draw"}:
-        items = [value_for(step, Carried(origin, ())) for step in steps if step.error is None]
-        flags = usual_flags([item for item in items if item is not ABSENT])
-        action.flags |= {Carried(origin, path): flags[path] for path in flags if _varies(origin, path, steps)}
+    read = {each.origin for each in action.needs}
+    for name, draw in (pair for plan in plans.values() for pair in plan.draws.items()):
+        if isinstance(draw, Pick) and (origin := Origin("draw", name)) in read:
+            items = [value_for(step, Carried(origin, ())) for step in steps if step.error is None]
+            flags = usual_flags([item for item in items if item is not ABSENT])
+            action.flags |= {Carried(origin, path): flags[path] for path in flags if path not in draw.where}
     if kind.form in (Form.MESSAGE, Form.HTTP):
         action.awaits = _awaited_push(action, steady)
     return action
@@ -110,12 +113,6 @@ def chance_possible(action: Action, stock: Stock | None, moment: Moment) -> floa
         return float(bool(tries))
     cost = action.cost
     return fmean(stock.covers(session, cost_value(cost, partial(read, drawn)), order) for drawn in tries)
-
-
-def _varies(origin: Origin, path: Path, steps: list[Step]) -> bool:
-    """A flag that the earlier pick already filters by needs no second check."""
-    sessions = {step.session for step in steps}
-    return len({at(each.body, path) is True for one in sessions for each in one.received.get(origin, [])}) > 1
 
 
 def _awaited_push(action: Action, steady: Collection[str]) -> str | None:

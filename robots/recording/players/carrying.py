@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from math import log, prod
+from math import inf, log, prod
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -20,15 +20,17 @@ from robots.recording.players.bodies import (
     words,
 )
 from robots.recording.players.copies import Copies
+from robots.recording.players.filters import MOST_LABELS, find_filter
 from robots.recording.players.sessions import Origin, Step, spread
 from robots.recording.players.values import Carried, InText, Pick
 
 # Sources are looked for at a few steps, and then tested at many.
 _PROBES, _MOST_LEAVES, _MOST_CANDIDATES = 7, 30_000, 60
-_MISSES_ALLOWED = 0.1
+_MISSES_ALLOWED, _NEARLY_ALWAYS = 0.1, 0.7
 # What chance would give less often than this is taken to have a cause.
 UNLIKELY = 0.005
-_FEWEST_FOR_A_FLAG = 3
+# A step with its reply and a push is about four events.
+_JUST_NOW_EVENTS, _RECENT_EVENTS = 4, 12
 
 
 class Use(NamedTuple):
@@ -66,13 +68,6 @@ def offered(step: Step, source: Carried) -> list[Any]:
     return items_of(value_for(step, source))
 
 
-def fits(item: Any, where: dict[Path, Any]) -> bool:
-    return all(
-        at(item, path) in wanted if isinstance(wanted, list) else at(item, path) is wanted
-        for path, wanted in where.items()
-    )
-
-
 def in_text(value: Carried, around: tuple[str, str] | None) -> Carried | InText:
     return value if around is None else InText(around[0], value, around[1])
 
@@ -101,30 +96,29 @@ def find_source(
     if inside is None:
         return in_text(source, around)
     picked = Picked(Pick(source), inside, around)
-    picked.pick.where = _filter(picked, uses)
-    if isinstance(wanted := picked.pick.where.get(inside), list):
-        # The same few are always on offer, so the list tells nothing.
-        lists = ([at(item, inside) for item in offered(use.step, source)] for use in uses)
-        if all(value in values for values in lists for value in wanted):
-            return None
-    return picked
+    chosen = [(use.step, item) for use in uses if (item := picked.item_for(use)) is not ABSENT]
+    items, lists = [item for _, item in chosen], [offered(step, source) for step, _ in chosen]
+    picked.pick.where = find_filter(items, lists, inside)
+    values = {at(item, inside) for item in items}
+    on_offer = [{repr(at(item, inside)) for item in each} for each in lists]
+    is_fixed = len(values) <= MOST_LABELS and all(
+        fmean(repr(value) in each for each in on_offer) >= _NEARLY_ALWAYS for value in values
+    )
+    # Where the same few are always on offer, a list that nobody has just asked for tells nothing.
+    is_old = source.origin in lasting or max(_age(step, source) for step, _ in chosen) > _JUST_NOW_EVENTS
+    return None if is_fixed and is_old and not any(map(is_distinctive, values)) else picked
+
+
+def _age(step: Step, source: Carried) -> float:
+    """How many events ago the source came."""
+    received = step.session.latest(source.origin, step.order)
+    return step.order - received.order if received else inf
 
 
 def _joined(candidates: list[_Candidate], copies: Copies) -> Iterator[_Candidate]:
     for inside, around in dict.fromkeys((each.inside, each.around) for each in candidates):
         alike = [each.source for each in candidates if (each.inside, each.around) == (inside, around)]
         yield from (_Candidate(copy, inside, around) for copy in copies.offer(alike))
-
-
-def usual_flags(items: Sequence[Any]) -> dict[Path, Any]:
-    """The true-or-false fields that were the same in every item that players chose."""
-    if len(items) < _FEWEST_FOR_A_FLAG or not isinstance(items[0], dict):
-        return {}
-    return {
-        (key,): value
-        for key, value in items[0].items()
-        if type(value) is bool and can_be_named((key,)) and all(at(it, (key,)) is value for it in items)
-    }
 
 
 def _candidates(use: Use) -> Iterator[_Candidate]:
@@ -178,7 +172,7 @@ def _rank(
             values = [at(item, inside) for item in offered(step, source)]
         if any(_gives(value, around, wanted) for value in values):
             hits += 1
-            ages.append(step.order - step.session.latest(source.origin, step.order).order)  # type: ignore[union-attr]
+            ages.append(_age(step, source))
             sizes.append(len(values) if inside is not None else _places(step, source))
             # How often another use's value would have fitted here.
             fitting = {_as_sent(value, around) for value in values if not isinstance(value, dict | list)}
@@ -192,15 +186,18 @@ def _rank(
         return None
     is_sure = all(map(is_distinctive, counts)) or prod(by_chance) < UNLIKELY
     is_named = _share_a_word(path, (*source.path, *(inside or ())))
+    is_drawn = source.origin.role == "draw" and _share_a_word(path, (source.origin.of, *source.path))
+    is_repeated = is_drawn and max(ages) <= _RECENT_EVENTS
     is_by_place = inside is None and any(isinstance(key, int) for key in source.path)
     always_same_place = prod(1 / size for size in sizes[1:])
     if inside is not None:
         # Small numbers are in many lists. One value that was always chosen is no choice.
         is_text = all(isinstance(value, str) for value in counts)
-        is_one_value = len(counts) == 1 and (always_same_place < UNLIKELY or not (is_sure or is_named))
+        is_just_listed = len(uses) == 1 and ages[0] <= _JUST_NOW_EVENTS
+        is_one_value = len(counts) == 1 and (always_same_place < UNLIKELY or not (is_sure or is_just_listed))
         if is_one_value or not (is_sure or is_named or is_text or _is_id(inside)):
             return None
-    elif not (is_sure or (is_named and _is_id(path) and not is_by_place)):
+    elif not (is_sure or is_repeated or (is_named and _is_id(path) and not is_by_place)):
         return None
     is_exact = inside is None and (not is_by_place or always_same_place < UNLIKELY)
     is_own = is_exact and source.origin.role == "draw"
@@ -225,26 +222,3 @@ def _share_a_word(field: Path, source: Path) -> bool:
     own = words(last_name(field))
     stems = [word[:4] for key in source[-3:] if isinstance(key, str) for word in words(key)]
     return bool(own) and all(word[:4] in stems for word in own)
-
-
-def _filter(picked: Picked, uses: Sequence[Use]) -> dict[Path, Any]:
-    """Robots choose only items like those that players chose."""
-    chosen = [(use, item) for use in uses if (item := picked.item_for(use)) is not ABSENT]
-    where = usual_flags([item for _, item in chosen])
-    lists = [[it for it in offered(use.step, picked.pick.source) if fits(it, where)] for use, _ in chosen]
-    first = chosen[0][1]
-    others = [(key,) for key in first if can_be_named((key,))] if isinstance(first, dict) else []
-    # A kind or a status explains more than a list of ids does, so the ids come last.
-    for path in (*(each for each in others if each != picked.inside), picked.inside):
-        values = [at(item, path) for _, item in chosen]
-        is_label = all(isinstance(value, str) for value in values) or path == picked.inside
-        if path in where or not is_label or any(isinstance(value, dict | list) for value in values):
-            continue
-        seen = list(dict.fromkeys(values))
-        # With values that were chosen only once, there are probably more that nobody has chosen yet.
-        if len(seen) > 12 or len(values) < 4 * len(seen) or any(map(is_distinctive, seen)):
-            continue
-        narrowed = [[it for it in items if at(it, path) in seen] for items in lists]
-        if prod(len(few) / len(many) for few, many in zip(narrowed, lists, strict=True)) < UNLIKELY**2:
-            where[path], lists = seen, narrowed
-    return where

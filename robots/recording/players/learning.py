@@ -70,7 +70,7 @@ def learn(understood: Understood, where: Location) -> Players:
     steps = _steps_by_kind(sessions, frame)
     explainer, stock = _explain(sessions, frame, steps)
     actions = {
-        kind: make_action(kind, alike, explainer.plans[kind], stock, beats.steady_pushes)
+        kind: make_action(kind, alike, explainer.plans, stock, beats.steady_pushes)
         for kind, alike in steps.items()
     }
     pieces = cut(frame.play, actions, pause_s)
@@ -86,7 +86,7 @@ def learn(understood: Understood, where: Location) -> Players:
 def _explain(
     sessions: list[Session], frame: Frame, steps: dict[Kind, list[Step]]
 ) -> tuple[Explainer, Stock | None]:
-    """A push has one rule. If it is both the stock and a source, the values are explained again without it."""
+    """A push has one rule. If it is both the stock and a source, values are explained again without it."""
     barred: list[Origin] = []
     while True:
         explainer = Explainer(sessions, frame, barred)

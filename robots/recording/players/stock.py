@@ -1,5 +1,6 @@
 """Learns what players own and what each message costs, since a client offers only what can be paid for."""
 
+import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -7,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, NamedTuple
 
-from robots.recording.players.bodies import ABSENT, Path, at, can_be_named, is_number, leaves
+from robots.recording.players.bodies import ABSENT, Path, at, can_be_named, is_number, last_name, leaves
 from robots.recording.players.carrying import value_for
 from robots.recording.players.explaining import Plan
 from robots.recording.players.sessions import Kind, Origin, Session, Step, spread
@@ -18,6 +19,7 @@ Cost = Carried | dict[Fixed | Carried, Fixed | Carried]
 _MOST_FORMS, _MOST_TESTED = 12, 200
 # A message may also earn something, and a quick client may move on before the push has come.
 _EXPLAINED = 0.6
+_PRICE = re.compile(r"(?i)price|cost|fee")
 
 
 class Form(NamedTuple):
@@ -179,7 +181,10 @@ def _likely_costs(step: Step, spent: dict[Any, Any], plan: Plan) -> Iterator[Cos
     if len(spent) == 1:
         [(item, amount)] = spent.items()
         items: list[Fixed | Carried] = [each for each in sent if value_for(step, each) == item]
-        amounts: list[Fixed | Carried] = [each for each in known if value_for(step, each) == amount]
-        yield from ({one: other} for one in (*items, Fixed(item)) for other in (*amounts, Fixed(amount)))
+        equal = [each for each in known if value_for(step, each) == amount]
+        # Another field, such as a level, may have the same number by chance.
+        named = [each for each in equal if each in sent or _PRICE.search(last_name(each.path))]
+        amounts: list[Fixed | Carried] = [*named, Fixed(amount), *equal]
+        yield from ({one: other} for one in (*items, Fixed(item)) for other in amounts)
     else:
         yield {Fixed(item): Fixed(amount) for item, amount in spent.items()}
