@@ -1,22 +1,22 @@
 """The first frame boundary of a stream whose start is missing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from robots.wire.errors import WireError
 from robots.wire.header import Layout
 
-# A connection that was cut inside a larger frame is left out.
-SEARCHED_BYTES = 1 << 18
 # One frame may fit by chance inside another's body. This many in a row do not.
 _FRAMES_IN_A_ROW = 3
 # Each try copies and parses a frame.
 _MOST_TRIES = 20_000
 
 
-def first_boundary(layout: Layout, data: bytes, is_frame: Callable[[int, int, int], bool]) -> int | None:
-    """`is_frame` takes where a frame begins, where its body does, and where both end."""
+def first_boundary(
+    layout: Layout, data: bytes, places: Iterable[int], is_frame: Callable[[int, int, int], bool]
+) -> int | None:
+    """One of `places`. `is_frame` takes where a frame begins, where its body does, and where both end."""
     best, most, tries = None, 0, 0
-    for first in range(min(len(data), SEARCHED_BYTES)):
+    for first in places:
         at, count = first, 0
         while count < _FRAMES_IN_A_ROW:
             try:

@@ -15,8 +15,10 @@ from robots.wire.framing import Deliver, Reader, open_framer
 from robots.wire.header import Values
 from robots.wire.keys import take
 from robots.wire.phases import Phase, Phases
-from robots.wire.pipeline import Pipeline
+from robots.wire.pipeline import Pipeline, plugin_fault
 from robots.wire.plugins import Plugin
+
+_NEEDS_DECODE_SENT = "the codec's `decode` cannot read what the client sends, so it needs a `decode_sent`"
 
 
 class SentDecoder:
@@ -100,14 +102,15 @@ class _SentCodec(Codec):
         self._codec = codec
 
     def decode(self, frame: Frame) -> Iterator[Message]:
-        messages = list(self._codec.decode(frame) or ())
-        made = [self._codec.encode(each.name, each.body, each.seq) for each in messages]
+        try:
+            messages = list(self._codec.decode(frame) or ())
+            made = [self._codec.encode(each.name, each.body, each.seq) for each in messages]
+        except Exception as error:
+            raise WireError(f"{_NEEDS_DECODE_SENT} ({plugin_fault(error)})") from None
         bodies = [each.body if isinstance(each, Frame) else each for each in made]
         again = b"".join(each.encode() if isinstance(each, str) else each for each in bodies)
         if sorted(b"".join(again.split())) != sorted(b"".join(frame.body.split())):
-            raise WireError(
-                "the codec's `decode` cannot read what the client sends, so it needs a `decode_sent`"
-            )
+            raise WireError(_NEEDS_DECODE_SENT)
         yield from messages
 
 

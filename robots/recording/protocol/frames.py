@@ -27,6 +27,9 @@ LENGTH_TYPES = [kind for kind in INTEGER_TYPES.values() if not kind.low or not k
 Counts = Literal["body", "rest", "all"]
 COUNTS: tuple[Counts, ...] = ("body", "rest", "all")
 
+_FRAMES_TRIED_FIRST = 400
+_FEWEST_FRAMES_OF_A_FLOW = 20
+_FEW_UNREADABLE = 2
 _MOST_ANCHORS = 40
 _MOST_FLOWS_TRIED = 4
 _MOST_SHAPES = 60
@@ -92,7 +95,7 @@ class Framing:
 
     @property
     def is_perfect(self) -> bool:
-        return bool(self.documents) and not (self.unreadable or self.lost or self.foreign)
+        return 0 < self.documents == len(self.frames) and not (self.unreadable or self.lost or self.foreign)
 
     def fits(self, flows: int) -> bool:
         is_readable = len(self.frames) >= READABLE_SHARE * (len(self.frames) + self.unreadable)
@@ -128,12 +131,26 @@ def find_framing(flows: list[Flow], is_stream: bool) -> Framing | None:
 class _Search:
     def __init__(self, flows: list[Flow], streams: list[bytes], form: Format, is_joined: bool) -> None:
         self._flows, self._streams, self._format, self._is_joined = flows, streams, form, is_joined
-        self._most_frames = MOST_FRAMES // max(len(flows), 1)
-        # Flows with no start are slow to try, so they are used only when there are no others.
-        has_starts = any(flow.has_start for flow in flows)
-        self._tried = [at for at, flow in enumerate(flows) if flow.has_start or not has_starts]
+        self._most_frames = 0
+        self._anchors = cache(lambda number: sorted(set(self._find_anchors(number))))
+        # Flows with no start may mislead, so they are tried only when there are no others.
+        whole = [at for at, flow in enumerate(flows) if flow.has_start]
+        self._tried = whole or list(range(len(flows)))[:_MOST_FLOWS_TRIED]
 
     def best(self) -> Framing | None:
+        """A few frames nearly always decide. A length or a varint may outgrow a byte only later."""
+        for most in (_FRAMES_TRIED_FIRST, MOST_FRAMES):
+            self._most_frames = max(most // len(self._flows), _FEWEST_FRAMES_OF_A_FLOW)
+            if not (found := self._best_shape()):
+                break
+            is_cut_short, self._most_frames = bool(found.horizons), MOST_FRAMES // len(self._flows)
+            found = self._cut(found.shape, list(range(len(self._flows))))
+            is_clean = found.fits(len(self._flows)) and not found.lost and found.unreadable <= _FEW_UNREADABLE
+            if is_clean or not is_cut_short:
+                break
+        return found
+
+    def _best_shape(self) -> Framing | None:
         tried: dict[object, Framing] = {}
         for shape in islice(self._shapes(), _MOST_SHAPES * _MOST_ANCHORS):
             if (key := tuple(map(id, shape.fields()))) not in tried:
@@ -141,16 +158,13 @@ class _Search:
                 if framing.is_perfect or len(tried) >= _MOST_SHAPES:
                     break
         ranked = sorted(tried.values(), key=_merit, reverse=True)[:_MOST_CLIMBS]
+        # The shortest header first, since a longer one may only seem to fit by taking the body's outer layer.
+        ranked.sort(key=lambda framing: len(framing.shape.example))
         for at, framing in enumerate(ranked):
             ranked[at] = self._climb(framing)
             if ranked[at].is_perfect:
                 break
-        if not ranked:
-            return None
-        best = max(ranked, key=_merit)
-        if len(self._tried) == len(self._flows) or not best.fits(len(self._tried)):
-            return best
-        return self._cut(best.shape, list(range(len(self._flows))))
+        return max(ranked, key=_merit, default=None)
 
     def _climb(self, framing: Framing) -> Framing:
         while framing.frames and not framing.is_perfect:
@@ -164,7 +178,7 @@ class _Search:
         for number in self._tried[:_MOST_FLOWS_TRIED]:
             if self._is_joined:
                 data = self._streams[number]
-                for anchor in self._anchors(data):
+                for anchor in self._anchors(number):
                     yield from self._shapes_at(data, anchor)
                 continue
             for data in self._flows[number].pieces[:_MOST_ANCHORS]:
@@ -172,11 +186,11 @@ class _Search:
                     if 0 <= len(data) - (self._format.end(data, size) or -9) <= _MOST_TRAILING_BYTES:
                         yield Shape(data[:size], ())
 
-    def _anchors(self, data: bytes) -> Iterator[int]:
+    def _find_anchors(self, number: int) -> Iterator[int]:
         """Where a frame may begin: at the start, or after a document."""
         yield 0
-        at = 0
-        for _ in range(_MOST_ANCHORS * 10):
+        data, at = self._streams[number], 0
+        for _ in range(_MOST_ANCHORS * 4):
             if not (opening := self._format.opening.search(data, at)):
                 return
             if end := self._format.end(data, opening.start()):
@@ -203,9 +217,9 @@ class _Search:
     def _cut(self, shape: Shape, numbers: list[int]) -> Framing:
         framing = Framing(self._format, shape, compile_layout(shape.fields(), DEFAULT_MAX_FRAME_BYTES))
         for number in numbers:
-            flow, before, bad_before = self._flows[number], len(framing.frames), framing.unreadable
+            before, bad_before = len(framing.frames), framing.unreadable
             try:
-                self._cut_flow(framing, flow, self._streams[number])
+                self._cut_flow(framing, number)
             except WireError:
                 if len(framing.frames) > before:
                     framing.lost += 1
@@ -213,9 +227,10 @@ class _Search:
                     framing.foreign, framing.unreadable = framing.foreign + 1, bad_before
         return framing
 
-    def _cut_flow(self, framing: Framing, flow: Flow, stream: bytes) -> None:
+    def _cut_flow(self, framing: Framing, number: int) -> None:
         """Raises WireError as soon as the shape clearly does not fit."""
-        parts = self._in_stream(framing.layout, flow, stream) if self._is_joined else _whole(framing, flow)
+        flow = self._flows[number]
+        parts = self._in_stream(framing.layout, number) if self._is_joined else _whole(framing, flow)
         bad = 0
         for count, (turn, header, body) in enumerate(parts):
             if count >= self._most_frames:
@@ -235,13 +250,15 @@ class _Search:
             return NOT_A_DOCUMENT
         return None if not body or WORD.fullmatch(body) else self._format.parse(body)
 
-    def _in_stream(self, layout: Layout, flow: Flow, data: bytes) -> Iterator[tuple[int, bytes, Any]]:
+    def _in_stream(self, layout: Layout, number: int) -> Iterator[tuple[int, bytes, Any]]:
+        flow, data = self._flows[number], self._streams[number]
+
         def is_frame(_: int, start: int, end: int) -> bool:
             if start < end and not self._format.opening.match(data, start):
                 return bool(WORD.fullmatch(data, start, end))
             return self._document(data[start:end]) is not NOT_A_DOCUMENT
 
-        at = 0 if flow.has_start else first_boundary(layout, data, is_frame)
+        at = 0 if flow.has_start else first_boundary(layout, data, self._anchors(number), is_frame)
         if at is None:
             raise WireError
         ends = list(accumulate(map(len, flow.pieces)))
@@ -273,5 +290,6 @@ def _is_evidence(document: Any) -> bool:
     return type(document) is list
 
 
-def _merit(framing: Framing) -> tuple[int, int]:
-    return framing.documents, -framing.lost - framing.foreign - framing.unreadable
+def _merit(framing: Framing) -> tuple[int, int, int]:
+    faults = framing.lost + framing.foreign + framing.unreadable
+    return framing.documents, -faults, -len(framing.shape.example)

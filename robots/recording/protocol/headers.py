@@ -13,7 +13,6 @@ from typing import Any
 
 from robots.recording.protocol.columns import Reading, Side
 from robots.recording.protocol.frames import COUNTS, Counts
-
 from robots.recording.protocol.numbering import Numbering
 from robots.recording.protocol.refusals import ErrorField
 
@@ -23,7 +22,8 @@ _SIZE_COSTS = {0: 0.6, 1: 0.5, 2: 0.0, 3: 1.6, 4: 0.1, 8: 3.5}
 _CELL_COSTS = {"reserved": 1.0, "constant": 0.4, "unknown": 3.0}
 _MIXED_ORDERS_COST = 4.0
 _ODD_VALUES_COST = 3.0
-_ERROR_GAIN = 4.0
+# Refusals were seen there, which outweighs any custom.
+_ERROR_GAIN = 12.0
 _SAME_TYPE_GAIN = 4.0
 _SAME_PLACE_GAIN = 1.0
 _LARGEST_USUAL_ID = 0xFFFF
@@ -142,8 +142,8 @@ def _cost(header: Header, seq_starts_low: bool) -> float:
     if "id" in roles:
         largest = max(roles["id"].distinct)
         cost += _ODD_VALUES_COST * (largest > _LARGEST_USUAL_ID) + 0.01 * largest.bit_length()
-        # Two bytes that are always a varint are hardly so by chance.
-        cost -= not roles["id"].type.size and largest > 0x7F
+        # Two bytes that are always a varint are hardly so by chance, unless the low byte comes first anyway.
+        cost -= not roles["id"].type.size and largest > 0x7F and "little" not in orders
     if "seq" in roles and seq_starts_low and min(roles["seq"].distinct) > 1:
         cost += _ODD_VALUES_COST
     if "error" in roles:

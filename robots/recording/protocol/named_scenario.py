@@ -78,6 +78,7 @@ def load_named_scenario(given: Path) -> NamedScenario:
     moves = ProjectFiles(path.parent, [*source.files, *protocol.files])
     top_level = {
         "vars": variables,
+        "secrets": document.get("secrets"),
         "plugins": [moves.name_of(name) if name.endswith(".py") else name for name in plugins],
         "encoding": moves.encoding(written.get("encoding")),
     }

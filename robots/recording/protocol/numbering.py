@@ -53,7 +53,7 @@ def find_numbering(sent: Side, received: Side) -> Numbering:
                 continue
             if (both := (tuple(numbers), tuple(echoes[echo]))) not in known:
                 known[both] = _pairs(sent, numbers, received, echoes[echo])
-            if requests := known[both]:
+            if (requests := known[both]) and _is_general(counter, numbers, echo, received, requests):
                 strays = sum(number > 0 for number in echoes[echo]) - len(requests)
                 rank = (len(requests), -strays, steadiness, isinstance(counter, Reading), _is_usual(counter))
                 numbering = ranked.setdefault(rank, Numbering([], requests, _is_gapless(received, both[1])))
@@ -64,6 +64,16 @@ def find_numbering(sent: Side, received: Side) -> Numbering:
     in_header = {column: value for column, value in counters.items() if isinstance(column, Reading)}
     best = max(in_header.values(), default=0)
     return Numbering([(column, None) for column, value in in_header.items() if value == best >= _MOSTLY])
+
+
+def _is_general(
+    counter: Column, numbers: list[int], echo: Column, received: Side, requests: dict[int, int]
+) -> bool:
+    """Under a key of its own, a count of the game's may meet the client's numbers for a while."""
+    if not isinstance(echo, Key) or (isinstance(counter, Key) and counter.path == echo.path):
+        return True
+    kinds = {received.shapes[row] for row in requests}
+    return (len(kinds) > 1 or _is_usual(echo)) and len(requests) * 2 >= sum(number > 0 for number in numbers)
 
 
 def _is_usual(column: Column) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from robots.recording.dialogue import Heard
-from robots.recording.protocol.boundaries import SEARCHED_BYTES, first_boundary
+from robots.recording.protocol.boundaries import first_boundary
 from robots.recording.protocol.directions import Directions
 from robots.recording.protocol.samples import first_chunks
 from robots.recording.protocol.wording import SIDES, LeftOut, counted
@@ -19,6 +19,8 @@ from robots.wire.protocol import scheme_of
 
 # Stands for a client's number 0, which means none in `Heard`. Robots' own numbers stay below it.
 FIRST_SEQ = 2**31
+# A direction that begins inside a larger frame is left out.
+SEARCHED_BYTES = 1 << 18
 # Below this share of readable messages in a direction, a protocol does not fit.
 _FITTING_SHARE = 0.9
 # The bytes that follow a fault's reason may hold a secret.
@@ -223,7 +225,7 @@ class Reader:
                 for each in messages
             )
 
-        found = first_boundary(direction.layout, data, is_frame)
+        found = first_boundary(direction.layout, data, range(min(len(data), SEARCHED_BYTES)), is_frame)
         return conversation.chunks.size if found is None else found
 
     def _with_first_seq(self, heard: Iterator[Heard]) -> Iterator[Heard]:

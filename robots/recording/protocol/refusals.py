@@ -105,7 +105,9 @@ class Refusals:
             return is_in_all or not whole
         if whole or not lacking or not all(self._is_bare(row, key.path) for row in found.refused):
             return False
-        return is_in_all or (kinds > 1 and len(present) == len(found.refused))
+        asked = {requests[row] for row in found.refused}
+        is_rare = len(found.refused) * 2 <= sum(requests[row] in asked for row in self._replies)
+        return is_in_all or (kinds > 1 and is_rare and len(present) == len(found.refused))
 
     def _compare(self, found: ErrorField, requests: Sequence[Any]) -> tuple[int, int]:
         """How many refusals lack something that all successes of that request have, and how many do not."""

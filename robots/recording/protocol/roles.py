@@ -143,7 +143,8 @@ def _headers(
     sent_ids = {each.roles["id"].distinct for each in sending if "id" in each.roles}
 
     def is_id(reading: Reading) -> bool:
-        return has_ids and (reading.distinct in sent_ids or may_be_id(received, reading))
+        is_shared = any(len(ids & reading.distinct) * 2 > len(ids) for ids in sent_ids)
+        return has_ids and (is_shared or may_be_id(received, reading))
 
     if not (receiving := possible_headers(received, numbering, is_id, find_error)):
         raise CannotTell("The length and the sequence number of the server's header cannot be told apart.")

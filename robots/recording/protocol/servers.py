@@ -1,7 +1,7 @@
 """Sort a recording's conversations by server, and put the likeliest game first."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from urllib.parse import urlsplit
@@ -20,6 +20,8 @@ _HTTPS_PORT = 443
 _COMPARED_BYTES = 512
 _COMPARED_CHUNKS = 1000
 _LONGEST_RELAY_S = 1.0
+# A proxy's two legs and its own capture. More that begin alike are players who do.
+_MOST_COPIES = 3
 
 
 @dataclass(eq=False)
@@ -74,31 +76,39 @@ def without_second_legs(conversations: list[Conversation]) -> list[Conversation]
     """A connection that was recorded on both sides of a proxy, or in two files, is kept once."""
     if len({(address_of(each.url), each.client) for each in conversations}) == 1:
         return conversations
-    recent: dict[tuple[bytes, ...], dict[tuple[str, str], deque[Conversation]]] = {}
-    doubles: set[Conversation] = set()
+    alike: dict[tuple[bytes, ...], list[Conversation]] = {}
     for conversation in sorted(conversations, key=lambda each: each.opened, reverse=True):
-        opening, place = _opening(conversation), (address_of(conversation.url), conversation.client)
-        alike = recent.setdefault(opening, {})
-        for other, waiting in list(alike.items()):
-            while waiting and waiting[0].opened - conversation.opened > _LONGEST_RELAY_S:
-                waiting.popleft()
-            if not waiting:
-                del alike[other]
-            elif other != place and _is_same(conversation, waiting[0], other[0] != place[0]):
-                doubles.add(conversation)
-                # The leg that is kept may have been recorded a third time.
-                waiting.rotate(-1)
-                break
-        else:
-            alike.setdefault(place, deque()).append(conversation)
+        alike.setdefault(_opening(conversation), []).append(conversation)
+    doubles = {each for group in alike.values() for each in _doubles(group)}
     return [each for each in conversations if each not in doubles]
 
 
-def _is_same(one: Conversation, other: Conversation, is_other_server: bool) -> bool:
-    """Two players of one server may well begin alike, so there all the bytes must agree."""
-    if is_other_server:
-        return True
-    return one.chunks.size == other.chunks.size > _COMPARED_BYTES and _digest(one) == _digest(other)
+def _doubles(alike: list[Conversation]) -> Iterator[Conversation]:
+    """Of those that begin alike, the latest first."""
+    # By address, those that have not been matched with a leg at another.
+    unmatched: dict[str, deque[Conversation]] = {}
+    for at, conversation in enumerate(alike):
+        address = address_of(conversation.url)
+        for waiting in unmatched.values():
+            while waiting and waiting[0].opened - conversation.opened > _LONGEST_RELAY_S:
+                waiting.popleft()
+        if leg := next((each for other, each in unmatched.items() if each and other != address), None):
+            leg.popleft()
+            yield conversation
+        elif len(alike) <= _MOST_COPIES and any(_is_copy(conversation, each) for each in alike[:at]):
+            yield conversation
+        else:
+            unmatched.setdefault(address, deque()).append(conversation)
+
+
+def _is_copy(one: Conversation, other: Conversation) -> bool:
+    """As in a capture and a pcap of the same minutes, which see the client at different addresses."""
+    return (
+        one.client != other.client
+        and abs(one.opened - other.opened) <= _LONGEST_RELAY_S
+        and one.chunks.size == other.chunks.size > _COMPARED_BYTES
+        and _digest(one) == _digest(other)
+    )
 
 
 def _opening(conversation: Conversation) -> tuple[bytes, ...]:

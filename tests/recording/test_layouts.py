@@ -1,0 +1,33 @@
+"""Random protocols are recovered from their traffic, or refused. `layouts.judge` says what is right."""
+
+import random
+from collections import Counter
+
+import pytest
+
+from robots.files import InputError
+from robots.recording.protocol.understanding import understand
+from robots.recording.traffic import Conversation, Traffic
+from tests.recording.layouts import Field, frame, judge
+
+SEEDS = 120
+
+
+def test_a_random_layout_is_recovered_or_refused_and_never_wrong():
+    verdicts = {seed: judge(seed) for seed in range(SEEDS)}
+    assert {seed: verdict for seed, verdict in verdicts.items() if verdict.startswith("wrong")} == {}
+    # One game in six has only three requests for each player.
+    assert Counter(verdicts.values())["refused"] <= 0.15 * SEEDS
+
+
+@pytest.mark.parametrize("scheme", ["tcp", "ws", "udp"])
+@pytest.mark.parametrize("header", [[], [Field("length", "u16be"), Field("id", "u8")]])
+def test_random_and_encrypted_bytes_get_no_protocol(scheme, header):
+    for seed in range(4):
+        chance = random.Random(seed)
+        conversation = Conversation(f"{scheme}://game:7000", "player", 0)
+        for turn in range(chance.choice([8, 60])):
+            body = chance.randbytes(chance.randint(1, chance.choice([3, 80])))
+            conversation.chunks.append(turn, turn % 2 == 0, frame(header, body, id=turn % 5))
+        with pytest.raises(InputError, match="--protocol SCENARIO"):
+            understand(Traffic([conversation]))
