@@ -1,4 +1,4 @@
-"""Random protocols are recovered from their traffic, or refused. `layouts.judge` says what is right."""
+"""Random protocols are recovered from their traffic, or refused. `layout_judge` says what is right."""
 
 import random
 from collections import Counter
@@ -8,7 +8,8 @@ import pytest
 from robots.files import InputError
 from robots.recording.protocol.understanding import understand
 from robots.recording.traffic import Conversation, Traffic
-from tests.recording.layouts import Field, frame, judge
+from tests.recording.layout_judge import judge
+from tests.recording.layouts import Field, frame
 
 SEEDS = 120
 

@@ -219,20 +219,40 @@ def framed(make):
 @pytest.mark.parametrize(
     ("url", "pieces", "words"),
     [
-        ("tcp", framed(lambda r: b"\0\7\x08\x05\x12" + frame([Field("length", "u8")], b"a" * r.randint(1, 20))),
-         r"\{field: length, type: u16be, counts: rest\} at byte 0.* look like protobuf"),
+        (
+            "tcp",
+            framed(lambda r: b"\0\7\x08\x05\x12" + frame([Field("length", "u8")], b"a" * r.randint(1, 20))),
+            r"\{field: length, type: u16be, counts: rest\} at byte 0.* look like protobuf",
+        ),
         ("tcp", framed(lambda r: r.randbytes(r.randint(20, 90))), r"type: u16be.* look encrypted"),
         ("udp", [(at % 2 == 0, struct.pack("<BIff", 7, at, 1.5, 0)) for at in range(60)], "packed fields"),
-        ("tcp", [(is_sent, as_json(each) + b"\n") for is_sent, each in lobby()], "JSON, each ended by a line break"),
+        (
+            "tcp",
+            [(is_sent, as_json(each) + b"\n") for is_sent, each in lobby()],
+            "JSON, each ended by a line break",
+        ),
         ("tcp", [(True, b"\x16\x03\x01\0\2hi"), (False, b"\x16\x03\x03\0\2ho")], "TLS"),
-        ("udp", [(at % 2 == 0, struct.pack("<IBBHIIII", 9, 81, 0, 32, 0, at, 0, 2) + b"{}") for at in range(9)], "KCP"),
+        (
+            "udp",
+            [(at % 2 == 0, struct.pack("<IBBHIIII", 9, 81, 0, 32, 0, at, 0, 2) + b"{}") for at in range(9)],
+            "KCP",
+        ),
         ("tcp", [(is_sent, with_length(as_json(each))) for is_sent, each in lobby(2)], "too few messages"),
-        ("tcp", [(is_sent, with_length(as_json(each)) if is_sent else b"") for is_sent, each in lobby()],
-         "no message from the server"),
-        ("ws", [(is_sent, random.Random(at).randbytes(4) + as_json(each)) for at, (is_sent, each) in enumerate(lobby())],
-         "a checksum"),
+        (
+            "tcp",
+            [(is_sent, with_length(as_json(each)) if is_sent else b"") for is_sent, each in lobby()],
+            "no message from the server",
+        ),
+        (
+            "ws",
+            [
+                (is_sent, random.Random(at).randbytes(4) + as_json(each))
+                for at, (is_sent, each) in enumerate(lobby())
+            ],
+            "a checksum",
+        ),
     ],
-)  # fmt: skip
+)
 def test_what_cannot_be_told_is_described(url, pieces, words):
     with pytest.raises(InputError, match=f"{words}.*--protocol SCENARIO"):
         understood(conversation(f"{url}://game:7000", pieces))

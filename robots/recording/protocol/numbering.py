@@ -119,10 +119,17 @@ def _pairs(sent: Side, numbers: list[int], received: Side, echoes: list[int]) ->
     requests: dict[int, int] = {}
     backlogs: dict[int, list[int]] = {}
     numbered: Counter[Any] = Counter()
+    lowest: dict[int, int] = {}
+    for conversation, _, is_sent, _, number in events:
+        if is_sent:
+            lowest[conversation] = min(number, lowest.get(conversation, number))
     for conversation, _, is_sent, row, number in events:
         unanswered = waiting.setdefault(conversation, {})
         if is_sent:
             unanswered[number] = row
+            continue
+        if number < lowest.get(conversation, 0):
+            # It answers a request from before the recording.
             continue
         numbered[received.shapes[row]] += 1
         if number in unanswered:

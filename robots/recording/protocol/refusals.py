@@ -53,9 +53,8 @@ class Refusals:
         """The likeliest first."""
         ranked = []
         for key in self._side.keys.values():
-            found = self._split(key) if any(key.path in self._own[row] for row in self._replies) else None
-            if found is None and key.word in _ERROR_WORDS:
-                found = self._split(key)
+            is_present = any(key.values[row] is not None for row in self._replies)
+            found = self._split(key) if is_present else None
             if found and self._is_error(key, found, requests):
                 words = {str(step).lower() for step in key.path[:-1]} | {key.word}
                 is_whole_object = any(type(value) is dict and value for value in key.values)
@@ -69,7 +68,11 @@ class Refusals:
                     -len(key.path),
                 )
                 ranked.append((rank, found))
-        return [found for _, found in sorted(ranked, key=lambda each: each[0], reverse=True)]
+        errors = [found for _, found in sorted(ranked, key=lambda each: each[0], reverse=True)]
+        # An explanation is no rival of the code that it explains.
+        return errors[:1] + [
+            each for each in errors[1:] if getattr(each.column, "word", "") not in _TEXT_WORDS
+        ]
 
     def _split(self, column: Column) -> ErrorField | None:
         """Which replies would be refusals. None if most of them would."""

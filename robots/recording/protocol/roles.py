@@ -138,7 +138,7 @@ def _headers(
     @cache
     def find_error(reading: Reading, id_: Reading | None) -> ErrorField | None:
         named = id_ or (received_names[0] if received_names else None)
-        return refusals.in_header(reading, named.values if named else [None] * len(received.frames))
+        return refusals.in_header(reading, named.values) if named else None
 
     sent_ids = {each.roles["id"].distinct for each in sending if "id" in each.roles}
 
