@@ -21,6 +21,7 @@ from robots.recording.players.bodies import (
 )
 from robots.recording.players.copies import Copies
 from robots.recording.players.filters import MOST_LABELS, find_filter
+from robots.recording.players.pauses import SLOWEST_CLIENT_S
 from robots.recording.players.sessions import Origin, Step, spread
 from robots.recording.players.values import Carried, InText, Pick
 
@@ -105,8 +106,16 @@ def find_source(
         fmean(repr(value) in each for each in on_offer) >= _NEARLY_ALWAYS for value in values
     )
     # Where the same few are always on offer, a list that nobody has just asked for tells nothing.
-    is_old = source.origin in lasting or max(_age(step, source) for step, _ in chosen) > _JUST_NOW_EVENTS
+    is_old = source.origin in lasting or not all(_is_just_given(step, source) for step, _ in chosen)
     return None if is_fixed and is_old and not any(map(is_distinctive, values)) else picked
+
+
+def _is_just_given(step: Step, source: Carried) -> bool:
+    """By the step before, or in the same action."""
+    received = step.session.latest(source.origin, step.order)
+    return received is not None and (
+        step.order - received.order <= _JUST_NOW_EVENTS or step.time - received.time <= SLOWEST_CLIENT_S
+    )
 
 
 def _age(step: Step, source: Carried) -> float:
@@ -193,7 +202,7 @@ def _rank(
     if inside is not None:
         # Small numbers are in many lists. One value that was always chosen is no choice.
         is_text = all(isinstance(value, str) for value in counts)
-        is_just_listed = len(uses) == 1 and ages[0] <= _JUST_NOW_EVENTS
+        is_just_listed = len(uses) == 1 and _is_just_given(uses[0].step, source)
         is_one_value = len(counts) == 1 and (always_same_place < UNLIKELY or not (is_sure or is_just_listed))
         if is_one_value or not (is_sure or is_named or is_text or _is_id(inside)):
             return None

@@ -8,7 +8,7 @@ from statistics import fmean
 from robots.recording.players.sessions import Step
 
 # A client's own delay is a few frames at most, and nobody decides in less than one.
-_SLOWEST_CLIENT_S, SHORTEST_PAUSE_S = 0.1, 0.01
+SLOWEST_CLIENT_S, SHORTEST_PAUSE_S = 0.1, 0.01
 # Pauses must be this many times longer than the other gaps, or all are of one kind.
 _CLEARLY_LONGER = 6
 _CLOCK_S = 0.001
@@ -26,7 +26,7 @@ def shortest_pause(gaps: Sequence[float]) -> float:
         short = sums[count - 1] / count
         long = (sums[-1] - sums[count - 1]) / (len(logs) - count)
         is_clear = long - short >= log(_CLEARLY_LONGER) and long >= log(SHORTEST_PAUSE_S)
-        if is_clear and logs[count - 1] <= log(_SLOWEST_CLIENT_S):
+        if is_clear and logs[count - 1] <= log(SLOWEST_CLIENT_S):
             between = exp((logs[count - 1] + logs[count]) / 2)
             best = max(best, (count * (len(logs) - count) * (long - short) ** 2, between))
     return best[1]

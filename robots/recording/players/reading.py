@@ -14,9 +14,11 @@ from robots.recording.players.timelines import MAX_TICKS
 from robots.recording.players.variants import split_variants
 from robots.recording.players.web import WebRequest, cookies_set, opening_parts
 
-# Decoded bodies take about ten times their size on the wire. One player may use a tenth of each limit.
-MAX_STEPS, MAX_BODY_BYTES, MAX_MESSAGES = 50_000, 12 << 20, 3 * MAX_TICKS
+# Decoded bodies take up to fifteen times their size on the wire.
+MAX_STEPS, MAX_BODY_BYTES, MAX_MESSAGES = 50_000, 8 << 20, 3 * MAX_TICKS
 MAX_NAMES = 300
+# Sessions are cut so that this many fit, since one long session shows less than several short ones.
+_FEWEST_SESSIONS, _FEWEST_EVENTS = 10, 50
 CONNECT = Kind(Form.CONNECT, "connect")
 # Of each name, between two steps. Older ones have been replaced by the time that the player acts.
 _PUSHES_KEPT = 8
@@ -32,13 +34,13 @@ def read_sessions(
     left_out: list[str],
 ) -> list[Session]:
     readers: list[_Reader] = []
-    used = 0.0
+    used, share = 0.0, 1 / min(len(dialogues), _FEWEST_SESSIONS)
     cookies = cookies_set(request for each in requests.values() for request in each)
     for dialogue in dialogues:
         if used >= 1:
             break
         readers.append(reader := _Reader(dialogue, pairs, beats))
-        reader.read(requests.get(dialogue, []), opening_parts(dialogue, cookies))
+        reader.read(requests.get(dialogue, []), opening_parts(dialogue, cookies), share)
         used += reader.used
     if cut := sum(reader.is_cut for reader in readers):
         left_out.append(f"{cut:,} sessions are longer than can be learned from, so their ends were left out.")
@@ -74,7 +76,7 @@ class _Reader:
         steps = len(self.session.steps)
         return max(steps / MAX_STEPS, self._bytes / MAX_BODY_BYTES, self._order / MAX_MESSAGES)
 
-    def read(self, requests: list[WebRequest], opening: dict[str, Any]) -> None:
+    def read(self, requests: list[WebRequest], opening: dict[str, Any], share: float) -> None:
         # With a coarse clock, a request has the same time as the message that caused it.
         others: list[tuple[float, Any]] = [(each.exchange.time + 1e-6, each) for each in requests]
         if self.session.has_start:
@@ -90,7 +92,7 @@ class _Reader:
                 self._requested(event)
             else:
                 self._add(time, CONNECT, event)
-            if self._order % 16 == 0 and self.used > 0.1 and self._order > 100:
+            if self._order > _FEWEST_EVENTS and self.used > share:
                 self.is_cut, self.session.has_end, self.session.ended = True, False, time
                 break
         self._stop_streams(inf)
