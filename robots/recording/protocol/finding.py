@@ -34,8 +34,9 @@ def find_protocol(sample: Sample, notes: Notes) -> tuple[dict[str, Any], Reader]
     try:
         if min(len(sent.frames), len(received.frames)) < FEWEST_BODIES:
             raise CannotTell("There are too few messages to tell more. Record a longer session.")
-        if not sample.is_stream and any(len(each.distinct) == 1 for each in lengths_in(sent)):
-            raise CannotTell("All of the client's bodies have one size, so that may as well be a constant.")
+        lengths = lengths_in(sent) or lengths_in(received)
+        if not sample.is_stream and any(len(each.distinct) == 1 for each in lengths):
+            raise CannotTell("Those bodies all have one size, so the length may as well be a constant.")
         roles = find_roles(sent, received)
         settings = protocol_settings(roles, form, notes)
         reader = _reader(settings, roles, form, bare)

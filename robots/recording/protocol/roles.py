@@ -142,7 +142,18 @@ def _headers(
 
     sent_ids = {each.roles["id"].distinct for each in sending if "id" in each.roles}
 
+    def repeated_share(reading: Reading) -> float:
+        replies = [reading.values[row] for row in numbering.requests]
+        return max((sum(map(ids.__contains__, replies)) for ids in sent_ids), default=0) / max(
+            len(replies), 1
+        )
+
+    shares = {each: repeated_share(each) for each in received.readings if len(each.distinct) > 1}
+
     def is_id(reading: Reading) -> bool:
+        # Where replies repeat their request's id, a reading that does so only mostly has an error code in it.
+        if 0.5 <= shares[reading] < 1 == max(shares.values()):
+            return False
         is_shared = any(len(ids & reading.distinct) * 2 > len(ids) for ids in sent_ids)
         return has_ids and (is_shared or may_be_id(received, reading))
 
