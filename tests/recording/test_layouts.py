@@ -12,10 +12,12 @@ from tests.recording.layout_judge import judge
 from tests.recording.layouts import Field, frame
 
 SEEDS = 120
+# In these a header's bytes pass for something else by chance, such as an id of 200 for a code of success.
+MISLEADING_SEEDS = (408, 424, 479, 527, 957, 2089, 2296, 3088, 3355, 5386, 5465, 6141)
 
 
 def test_a_random_layout_is_recovered_or_refused_and_never_wrong():
-    verdicts = {seed: judge(seed) for seed in range(SEEDS)}
+    verdicts = {seed: judge(seed) for seed in (*range(SEEDS), *MISLEADING_SEEDS)}
     assert {seed: verdict for seed, verdict in verdicts.items() if verdict.startswith("wrong")} == {}
     # One game in six has only three requests for each player.
     assert Counter(verdicts.values())["refused"] <= 0.15 * SEEDS

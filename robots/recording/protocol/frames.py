@@ -5,6 +5,7 @@ sample. Where a shape loses its place, one of its bytes may be the start of a va
 """
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
@@ -85,13 +86,19 @@ class Framing:
     shape: Shape
     layout: Layout
     frames: list[Frame] = field(default_factory=list)
-    documents: int = 0
+    # How many bodies are mappings, and how many arrays.
+    kinds: Counter[type] = field(default_factory=Counter)
     unreadable: int = 0
     # Flows that stopped fitting, and those of which nothing fits, such as a port scanner's.
     lost: int = 0
     foreign: int = 0
     # By conversation, the turn at which there was no more room for frames.
     horizons: dict[int, int] = field(default_factory=dict)
+
+    @property
+    def documents(self) -> int:
+        """Of the commoner kind only, since one stray byte of a header can wrap a body in an array."""
+        return max(self.kinds.values(), default=0)
 
     @property
     def is_perfect(self) -> bool:
@@ -243,7 +250,7 @@ class _Search:
                     raise WireError
             else:
                 framing.frames.append(Frame(flow.conversation, turn, header, body, document))
-                framing.documents += _is_evidence(document)
+                framing.kinds[type(document)] += _is_evidence(document)
 
     def _document(self, body: bytes | None) -> Any:
         if body is None:

@@ -14,6 +14,7 @@ from typing import Any
 from robots.recording.protocol.columns import Reading, Side
 from robots.recording.protocol.frames import COUNTS, Counts
 from robots.recording.protocol.numbering import Numbering
+from robots.recording.protocol.received_ids import shares_ids
 from robots.recording.protocol.refusals import ErrorField
 
 # By size in bytes; 0 is a varint.
@@ -26,6 +27,7 @@ _ODD_VALUES_COST = 3.0
 _ERROR_GAIN = 12.0
 _SAME_TYPE_GAIN = 4.0
 _SAME_PLACE_GAIN = 1.0
+_SAME_IDS_GAIN = 6.0
 _LARGEST_USUAL_ID = 0xFFFF
 _MOST_COMPARED = 150
 
@@ -110,6 +112,8 @@ def choose_headers(sent: list[Header], received: list[Header], numbering: Number
         (one_cost, one), (other_cost, other) = pair
         seqs = (one.roles.get("seq"), other.roles.get("seq"))
         gain = _SAME_TYPE_GAIN * len(one.types & other.types)
+        if "id" in one.roles and "id" in other.roles:
+            gain += _SAME_IDS_GAIN * shares_ids(one.roles["id"].distinct, other.roles["id"].distinct)
         gain += _SAME_PLACE_GAIN * len(one.places & other.places)
         return None not in seqs and seqs not in numbering.choices, one_cost + other_cost - gain
 

@@ -47,7 +47,7 @@ class Refusals:
         others = set(range(len(requests))) - set(self._replies)
         pushed = sum(reading.values[row] not in (0, *found.success) for row in others)
         is_shown = lacking and not whole and pushed <= len(found.refused)
-        return found if is_shown and all(map(self._is_bare, found.refused)) else None
+        return found if is_shown and all(map(self.is_bare, found.refused)) else None
 
     def in_body(self, requests: Sequence[Any]) -> list[ErrorField]:
         """The likeliest first."""
@@ -106,7 +106,7 @@ class Refusals:
         lacking, whole = self._compare(found, requests)
         if key.word in _ERROR_WORDS:
             return is_in_all or not whole
-        if whole or not lacking or not all(self._is_bare(row, key.path) for row in found.refused):
+        if whole or not lacking or not all(self.is_bare(row, key.path) for row in found.refused):
             return False
         asked = {requests[row] for row in found.refused}
         is_rare = len(found.refused) * 2 <= sum(requests[row] in asked for row in self._replies)
@@ -126,7 +126,7 @@ class Refusals:
         ]
         return sum(lacks), len(lacks) - sum(lacks)
 
-    def _is_bare(self, row: int, code: Path = ()) -> bool:
+    def is_bare(self, row: int, code: Path = ()) -> bool:
         rest = [
             value
             for path, value in self._own[row].items()

@@ -10,6 +10,7 @@ from robots.recording.protocol.envelopes import find_constants, find_payload
 from robots.recording.protocol.headers import Header, choose_headers, possible_headers
 from robots.recording.protocol.naming import find_names, is_in_all, may_be_id, naming_power
 from robots.recording.protocol.numbering import Numbering, find_numbering
+from robots.recording.protocol.received_ids import received_ids, shares_ids
 from robots.recording.protocol.refusals import ErrorField, Refusals
 from robots.recording.protocol.wording import CannotTell
 
@@ -134,30 +135,18 @@ def _headers(
     has_ids = any("id" in each.roles for each in sending) or not received_names
     taken += [] if has_ids else [received_names[0].path]
     refusals = Refusals(received, list(numbering.requests) or _after_requests(sent, received), taken)
+    sent_ids = {each.roles["id"].distinct for each in sending if "id" in each.roles}
+    ids = received_ids(received, sent_ids, refusals.is_bare) if has_ids else set()
+    shared = [each for each in ids if any(shares_ids(own, each.distinct) for own in sent_ids)]
 
     @cache
     def find_error(reading: Reading, id_: Reading | None) -> ErrorField | None:
+        if shared and all(reading.cells & each.cells for each in shared):
+            return None
         named = id_ or (received_names[0] if received_names else None)
         return refusals.in_header(reading, named.values) if named else None
 
-    sent_ids = {each.roles["id"].distinct for each in sending if "id" in each.roles}
-
-    def repeated_share(reading: Reading) -> float:
-        replies = [reading.values[row] for row in numbering.requests]
-        return max((sum(map(ids.__contains__, replies)) for ids in sent_ids), default=0) / max(
-            len(replies), 1
-        )
-
-    shares = {each: repeated_share(each) for each in received.readings if len(each.distinct) > 1}
-
-    def is_id(reading: Reading) -> bool:
-        # Where replies repeat their request's id, a reading that does so only mostly has an error code in it.
-        if 0.5 <= shares[reading] < 1 == max(shares.values()):
-            return False
-        is_shared = any(len(ids & reading.distinct) * 2 > len(ids) for ids in sent_ids)
-        return has_ids and (is_shared or may_be_id(received, reading))
-
-    if not (receiving := possible_headers(received, numbering, is_id, find_error)):
+    if not (receiving := possible_headers(received, numbering, ids.__contains__, find_error)):
         raise CannotTell("The length and the sequence number of the server's header cannot be told apart.")
     one, other = choose_headers(sending, receiving, numbering)
     return SideRoles(sent, one, sending), SideRoles(received, other, receiving)
