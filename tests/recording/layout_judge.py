@@ -55,7 +55,9 @@ def _header_differences(game, understood):
             elif role in true and role in found:
                 kind, at, _ = true[role]
                 # Places are named in bytes, so a varint of several moves those after it.
-                is_moved = any("varint" in each[0] and each[1] < at for each in true.values())
+                is_moved = any(
+                    "varint" in each[0] and each[1] < at for each in (*true.values(), *found.values())
+                )
                 if is_moved and true[role][::2] == found[role][::2]:
                     continue
                 place = "" if is_moved else f"{at}[;.]"

@@ -13,7 +13,7 @@ from tests.recording.layouts import Field, frame
 
 SEEDS = 120
 # In these a header's bytes pass for something else by chance, such as an id of 200 for a code of success.
-MISLEADING_SEEDS = (408, 424, 479, 527, 957, 2089, 2296, 3088, 3355, 5386, 5465, 6141)
+MISLEADING_SEEDS = (408, 424, 479, 527, 957, 2089, 2296, 3088, 3355, 5386, 5465, 6141, 11046)
 
 
 def test_a_random_layout_is_recovered_or_refused_and_never_wrong():

@@ -106,6 +106,8 @@ class Refusals:
         lacking, whole = self._compare(found, requests)
         if key.word in _ERROR_WORDS:
             return is_in_all or not whole
+        if any(type(key.values[row]) in (dict, list) for row in found.refused):
+            return False
         if whole or not lacking or not all(self.is_bare(row, key.path) for row in found.refused):
             return False
         asked = {requests[row] for row in found.refused}
