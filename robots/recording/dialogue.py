@@ -56,3 +56,8 @@ class Understood:
     # they and `settings` need, by their relative path in the new project.
     top_level: dict[str, Any] = field(default_factory=dict)
     files: dict[str, Path] = field(default_factory=dict)
+
+
+def body_format(understood: Understood) -> str | None:
+    protocol = understood.settings.get("protocol")
+    return protocol.get("body") if isinstance(protocol, dict) else None

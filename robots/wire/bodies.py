@@ -100,7 +100,7 @@ def raw_bytes(value: Any) -> bytes | None:
             return data
         case str(text) | {"text": str(text)} | {"data": str(text)}:
             return utf8(text)
-        case {"hex": str(digits)}:
+        case {"hex": str(digits)} | {"data": {"hex": str(digits)}}:
             try:
                 return bytes.fromhex(digits)
             except ValueError as error:

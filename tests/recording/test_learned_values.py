@@ -8,6 +8,7 @@ import pytest
 
 from robots.behaviour.values import without_references
 from robots.files import load_yaml
+from robots.scenario import load_scenario
 from robots.scenario.settings import apply_host
 from tests.recording.players import learn_from
 
@@ -293,3 +294,23 @@ def test_another_host_keeps_the_query_that_says_who_the_robot_is(tmp_path, host,
 
     learn_from(tmp_path, play)
     assert apply_host(load_yaml(tmp_path / "scenario.yaml"), host).get("target", "url") == url
+
+
+@pytest.mark.parametrize("body", ["raw", "struct"])
+def test_recorded_bytes_are_sent_again_as_they_were(tmp_path, body):
+    protocol = {"header": [{"field": "length", "type": "u8"}, {"field": "id", "type": "u8"}], "body": body}
+    if body == "struct":
+        protocol |= {
+            "messages": {"poke": 1},
+            "layouts": {"poke": [{"field": "data", "type": "bytes", "length": 2}]},
+        }
+    name = "poke" if body == "struct" else "1"
+
+    def play(player):
+        for _ in range(5):
+            player.wait(1, 3)
+            player.send(name, {"data": b"\xff$"})
+
+    learned = learn_from(tmp_path, play, protocol=protocol)
+    wire = load_scenario(tmp_path / "scenario.yaml").playbook.endpoints["main"].protocol.open("tcp://game")
+    assert wire.encode(name, learned.message(name)["body"], 0) == b"\x02\x01\xff$"

@@ -16,6 +16,7 @@ from robots.recording.players.filters import fits, usual_flags
 from robots.recording.players.sessions import Form, Kind, Origin, Received, Session, Step, spread
 from robots.recording.players.stock import Cost, Stock, cost_value
 from robots.recording.players.values import Carried, Choice, Pick, carried_in
+from robots.wire.socketio_session import ACK_PREFIX
 
 # Allowing one of these would hide the very fault that a load test looks for.
 _SERVER_FAULT = re.compile(
@@ -127,6 +128,8 @@ def _awaited_push(action: Action, steady: Collection[str]) -> str | None:
             is_alone = count(step.order) - count(step.before.order if step.before else 0) == 1
             waits.setdefault(name, []).append((push.time - since, step.time - push.time, is_alone))
     used = {each.origin.of for each in action.needs if each.origin.role == "push"}
+    if action.kind.name.startswith(ACK_PREFIX):
+        used.add(action.kind.name.removeprefix(ACK_PREFIX))
     likely = []
     for name, times in waits.items():
         if name not in steady and len(times) >= _NEARLY_ALL * len(steps):

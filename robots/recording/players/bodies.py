@@ -61,7 +61,7 @@ def is_distinctive(value: Any) -> bool:
     if isinstance(value, str):
         return bool(_RANDOM_TEXT.fullmatch(value))
     if isinstance(value, bytes):
-        return len(value) >= 6
+        return len(value) >= 2
     return type(value) is int and abs(value) >= 10_000 and value % 100 != 0
 
 

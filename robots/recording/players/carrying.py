@@ -202,7 +202,7 @@ def _rank(
     if inside is not None:
         # Small numbers are in many lists. One value that was always chosen is no choice.
         is_text = all(isinstance(value, str) for value in counts)
-        is_just_listed = len(uses) == 1 and _is_just_given(uses[0].step, source)
+        is_just_listed = len(uses) == 1 and ages[0] <= _JUST_NOW_EVENTS
         is_one_value = len(counts) == 1 and (always_same_place < UNLIKELY or not (is_sure or is_just_listed))
         if is_one_value or not (is_sure or is_named or is_text or _is_id(inside)):
             return None

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from math import isfinite
+from math import isfinite, prod
 from typing import Any
 
 from robots.recording.players.accounts import IDENTITY, Accounts
@@ -101,8 +101,6 @@ class Explainer:
             if is_secret and not _SECRET_NAMES.may_hold_a_word(last_name(path).lower().replace("token", "")):
                 self._note(path, "may be a secret, and no recorded reply gave it", "their account's value")
             return self.accounts.add(path, uses, is_secret)
-        if any(isinstance(value, bytes) for _, value in leaves(values)):
-            self._note(path, "holds bytes, which a row cannot spell", "them as text")
         return Fixed(values[0]) if is_one else None
 
     def _from_earlier(self, path: Path, uses: list[Use]) -> Any:
@@ -158,7 +156,7 @@ class Explainer:
         together = [path for path, uses in loose.items() if len(uses) == len(self._steps)]
         combined = [[loose[path][index].value for path in together] for index in range(len(self._steps))]
         filled = {}
-        if len(together) > 1 and self._kind.form is not Form.BEAT and _are_few(combined):
+        if len(together) > 1 and self._kind.form is not Form.BEAT and _go_together(combined):
             uses = list(map(Use, self._steps, combined))
             drawn = self._draw(("choice",), _choice(combined), uses)
             filled = {path: Carried(drawn, (place,)) for place, path in enumerate(together)}
@@ -248,6 +246,12 @@ def _are_few(values: Sequence[Any]) -> bool:
     """Whether players chose from a short list, of which the recording has probably shown all."""
     different = len(set(map(repr, values)))
     return different <= _MOST_CHOICES and different * 2 <= len(values)
+
+
+def _go_together(combined: list[list[Any]]) -> bool:
+    """Whether players sent only a few of the combinations that the fields' values allow."""
+    possible = prod(len(set(map(repr, values))) for values in zip(*combined, strict=True))
+    return _are_few(combined) and len(set(map(repr, combined))) < 0.75 * possible
 
 
 def _choice(values: Sequence[Any]) -> Choice:

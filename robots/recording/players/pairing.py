@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
 from robots.recording.players.timelines import Tick
+from robots.wire.socketio_session import ACK_PREFIX
 
 # Where only names can pair them, a later message is taken for a push.
 LONGEST_REPLY_S = 5.0
@@ -54,7 +55,7 @@ def pair_by_name(pairs: Pairs, players: list[list[Tick]], unasked: Collection[st
     for ticks in players:
         received.update(tick.name for tick in ticks if not tick.is_sent)
         for index, tick in enumerate(ticks[:-1]):
-            if tick.is_sent and tick.name not in pairs.numbered:
+            if tick.is_sent and tick.name not in pairs.numbered and not tick.name.startswith(ACK_PREFIX):
                 came = [each for each in _came_after(ticks, index) if each.name not in unasked]
                 if not any(each.is_refusal and each.name != tick.name for each in came):
                     sent[tick.name] += 1

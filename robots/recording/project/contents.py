@@ -47,6 +47,10 @@ def project_of(understood: Understood, where: Location) -> Project:
     maker = RowMaker(players, understood, address)
     table = write_table(players, maker)
     accounts = players.accounts.rows(players.sessions)
+    if maker.speller.has_lost_bytes:
+        players.unexplained.append(
+            "Players sent bytes that a row cannot spell. Robots send text in their place."
+        )
     lists = {
         "Check these": [*understood.doubts, *_doubts(players, len(accounts)), *_other_hosts(maker)],
         "Values that could not be explained": players.unexplained,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from statistics import median
 from typing import Any
 
-from robots.recording.dialogue import Understood
+from robots.recording.dialogue import Understood, body_format
 from robots.recording.players.actions import Action
 from robots.recording.players.learning import Players
 from robots.recording.players.paths import Path
@@ -36,7 +36,7 @@ class RowMaker:
     def __init__(self, players: Players, understood: Understood, address: str) -> None:
         self._players, self._address = players, address
         self._is_socketio = bool(understood.settings.get("socketio"))
-        self.speller, self.memory = Speller(players), Memory(players)
+        self.speller, self.memory = Speller(players, body_format(understood)), Memory(players)
 
     def known_first(self, action: Action, path: Path | None) -> list[dict[str, Any]]:
         """The conditions under which a robot has the values that the step reads."""
@@ -100,7 +100,7 @@ class RowMaker:
                 f"{step}_{name}", "pick", param if is_opening else {**param, "if_empty": AWAY}, note=note
             )
         if isinstance(draw, Choice):
-            return Row(f"{step}_{name}", "pick", {"from": literal(draw.values), store: name})
+            return Row(f"{step}_{name}", "pick", {"from": self.speller.recorded(draw.values), store: name})
         return Row(f"{step}_{name}", "set", {store: {name: f"${random_text(draw)}"}})
 
     def _message(self, action: Action) -> list[Row]:
@@ -167,7 +167,7 @@ def all_of(conditions: list[dict[str, Any]]) -> dict[str, Any]:
 def _wanted(wanted: Any) -> Any:
     if not isinstance(wanted, list):
         return wanted
-    return {"one_of": literal(wanted)} if len(wanted) > 1 else literal(wanted[0])
+    return {"one_of": list(map(literal, wanted))} if len(wanted) > 1 else literal(wanted[0])
 
 
 def _short(param: dict[str, Any]) -> Any:

@@ -27,8 +27,10 @@ _SIMPLE_CHOICE = re.compile(r"[\w.-]{1,30}", re.ASCII)
 
 
 class Speller:
-    def __init__(self, players: Players) -> None:
-        self._players = players
+    def __init__(self, players: Players, body_format: str | None) -> None:
+        self._players, self._body_format = players, body_format
+        # Set once recorded bytes had to be written as text that is not the same.
+        self.has_lost_bytes = False
         self.names = Names((*RESERVED_ROOTS, *_OTHER_ROOTS))
         self._inline: dict[Origin, BuiltIn] = {}
         # What the scenario must have under `vars`.
@@ -49,7 +51,7 @@ class Speller:
                 # A timer and a URL have no rows before them in which to draw.
                 if action.kind.form in (Form.BEAT, Form.CONNECT):
                     if isinstance(draw, Choice) and not text:
-                        self.vars[var := self.variable(origin)] = literal(draw.values)
+                        self.vars[var := self.variable(origin)] = self.recorded(draw.values)
                         text = f"random.choice($vars.{var})"
                     self._inline[origin] = BuiltIn(str(text))
                 elif text and reads[origin] == 1:
@@ -91,7 +93,21 @@ class Speller:
             return f"${self._reference(template, answering)}"
         if isinstance(template, InText):
             return self.text(template)
-        return literal(template.value if isinstance(template, Fixed) else template)
+        return self.recorded(template.value if isinstance(template, Fixed) else template)
+
+    def recorded(self, value: Any) -> Any:
+        """So written that it is sent as it was recorded."""
+        if isinstance(value, dict):
+            return {self.recorded(key): self.recorded(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.recorded(item) for item in value]
+        if not isinstance(value, bytes):
+            return literal(value)
+        if self._body_format in ("struct", "raw"):
+            return {"hex": value.hex(" ")}
+        text = value.decode(errors="replace")
+        self.has_lost_bytes |= self._body_format != "protobuf" or text.encode() != value
+        return literal(text)
 
     def text(self, value: Any, is_in_query: bool = False) -> str:
         """As a part of a longer text."""
@@ -122,13 +138,7 @@ class Speller:
 
 
 def literal(value: Any) -> Any:
-    """A recorded value, so written that it is sent as it is."""
-    if isinstance(value, dict):
-        return {literal(key): literal(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [literal(item) for item in value]
-    if isinstance(value, bytes):
-        value = value.decode(errors="replace")
+    """Text in which a dollar sign is only that."""
     return value.replace("$", "$$") if isinstance(value, str) else value
 
 
