@@ -26,6 +26,7 @@ def town(player, turns=100):
         else:
             player.call("mail")
     player.wait(1, 3)
+    player.call("save")
     player.call("farewell")
 
 
@@ -46,7 +47,8 @@ def test_states_branches_and_pauses_have_the_players_proportions(tmp_path):
     assert shares(learned.params("branch")[0]) == pytest.approx({0: 0.6, "bag.sell": 0.4}, abs=0.05)
     assert parse_span(learned.robot["interval"]) == pytest.approx((1, 3), abs=0.15)
     assert learned.rows["login"]["next"] == "login.profile"
-    assert learned.rows[learned.robot["logout"]]["param"] == ["farewell"]
+    assert learned.rows[learned.robot["logout"]]["param"] == ["save"]
+    assert learned.rows["logout"]["next"] == "logout.farewell"
     assert parse_span(learned.robot["session"]) == pytest.approx((202, 202), abs=15)
 
 

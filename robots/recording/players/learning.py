@@ -118,7 +118,7 @@ def _steps_by_kind(sessions: list[Session], frame: Frame) -> dict[Kind, list[Ste
     played = {step.kind for steps in frame.play for step in steps}
     steps: dict[Kind, list[Step]] = defaultdict(list)
     for step in (step for session in sessions for step in (*session.steps, *session.beats)):
-        if step.kind in played or step.kind.form is Form.BEAT or step.kind in (*frame.opening, frame.logout):
+        if step.kind in played or step.kind.form is Form.BEAT or step.kind in (*frame.opening, *frame.logout):
             steps[step.kind].append(step)
 
     def place(kind: Kind) -> tuple[int, bool, int]:

@@ -13,7 +13,7 @@ from robots.system.secret_names import SecretNames
 
 _LOGIN_NAME = re.compile(r"(?i)log.?[io]n|sign.?in|auth|hello|handshake|register|add.?user")
 _LOGOUT_NAME = re.compile(r"(?i)log.?o(ut|ff)|sign.?out|bye|quit|exit|disconnect")
-_LONGEST_LOGIN = 30
+_LONGEST_LOGIN, _LONGEST_LOGOUT = 30, 5
 # The share of sessions that must begin with a step, since some players' first try fails or differs.
 _MOST = 0.6
 _SECRET_NAMES = SecretNames()
@@ -25,7 +25,7 @@ class Frame:
 
     # The steps before CONNECT, CONNECT itself, and the steps of the login.
     opening: list[Kind]
-    logout: Kind | None
+    logout: list[Kind]
     # What is left of each session.
     play: list[list[Step]]
 
@@ -60,8 +60,10 @@ def find_frame(sessions: list[Session], shortest_pause_s: float, left_out: list[
         _after_login(steps, login) if session.has_start else steps
         for session, steps in zip(sessions, after, strict=True)
     ]
-    logout = _logout(sessions, play)
-    play = [[step for step in steps if step.kind != logout] for steps in play]
+    logout: list[Kind] = []
+    while len(logout) < _LONGEST_LOGOUT and (last := _last_step(sessions, play, bool(logout))):
+        logout.insert(0, last)
+        play = [[step for step in steps if step.kind != last] for steps in play]
     return Frame([*locate, CONNECT, *login], logout, play)
 
 
@@ -110,18 +112,14 @@ def _after_login(steps: list[Step], login: list[Kind]) -> list[Step]:
     return rest
 
 
-def _logout(sessions: list[Session], play: list[list[Step]]) -> Kind | None:
-    """A message after which no player did anything more."""
-    lasts = Counter(
-        steps[-1].kind for each, steps in zip(sessions, play, strict=True) if steps and each.has_end
-    )
+def _last_step(sessions: list[Session], play: list[list[Step]], is_leaving: bool) -> Kind | None:
+    """A message after which no player did anything more. `is_leaving` says that a logout follows."""
+    ended = [steps[-1] for each, steps in zip(sessions, play, strict=True) if steps and each.has_end]
+    lasts = Counter(step.kind for step in ended)
     totals = Counter(step.kind for steps in play for step in steps)
     for kind, count in lasts.most_common():
-        is_usual = count >= max(3, lasts.total() / 2)
-        if (
-            kind.form is not Form.STOP
-            and count == totals[kind]
-            and (is_usual or _LOGOUT_NAME.search(kind.name))
-        ):
+        is_usual = count >= max(3, len(ended) / 2)
+        is_named = _LOGOUT_NAME.search(kind.name) or (is_leaving and "leave" in kind.name.lower())
+        if kind.form in (Form.MESSAGE, Form.HTTP) and count == totals[kind] and (is_usual or is_named):
             return kind
     return None

@@ -83,7 +83,7 @@ def _findings(players: Players) -> list[str]:
     frame, beats = players.frame, players.beats
     named = {
         "Login": [kind.name for kind in (*frame.locate, *frame.login)],
-        "Logout": [frame.logout.name] if frame.logout else [],
+        "Logout": [kind.name for kind in frame.logout],
         "Heartbeat": [*([beats.heartbeat.name] if beats.heartbeat else []), *beats.answers],
         "Streams": list(beats.streams),
         "States": [state.path.first.name for state in players.states],

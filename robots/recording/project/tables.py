@@ -44,7 +44,7 @@ def write_table(players: Players, maker: RowMaker) -> Table:
     chains = (
         ("locate", frame.locate, "Before each connect."),
         ("login", frame.login, "After each connect."),
-        ("logout", [frame.logout] if frame.logout else [], "Before leaving."),
+        ("logout", frame.logout, "Before leaving."),
     )
     for name, kinds, title in chains:
         if kinds:
@@ -64,17 +64,24 @@ def write_table(players: Players, maker: RowMaker) -> Table:
 
 
 def _chain(actions: list[Action], maker: RowMaker, is_logout: bool) -> list[Row]:
-    rows, expected = [], set[str]()
-    for action in actions if not is_logout else ():
-        pushes = [str(need.origin.of) for need in action.needs if need.origin.role == "push"]
-        for name in dict.fromkeys(filter(None, (action.awaits, *pushes))):
-            if name not in expected:
-                expected.add(name)
-                rows.append(maker.wait_for(name, _waits_s(action, action.steps), "login"))
-        rows += [*maker.preparation(action, []), *maker.step(action)]
-    if is_logout:
-        rows = [*maker.preparation(actions[0], maker.known_first(actions[0], None)), *maker.step(actions[0])]
-    return _joined(rows, 0, 0)
+    """Built from its end, since a step that a robot cannot take leads to the next."""
+    rows: list[Row] = []
+    for place, action in reversed(list(enumerate(actions))):
+        own = [
+            *maker.preparation(action, maker.known_first(action, None) if is_logout else []),
+            *maker.step(action),
+        ]
+        expected = {name for earlier in actions[:place] for name in _pushes_needed(earlier)}
+        due = [] if is_logout else [name for name in _pushes_needed(action) if name not in expected]
+        waits = [maker.wait_for(name, _waits_s(action, action.steps), "login") for name in due]
+        after = rows[0] if rows else 0
+        rows = [*_joined([*waits, *own], after, after), *rows]
+    return rows
+
+
+def _pushes_needed(action: Action) -> list[str]:
+    read = (str(need.origin.of) for need in action.needs if need.origin.role == "push")
+    return list(dict.fromkeys(filter(None, (action.awaits, *read))))
 
 
 class _PathWriter:
