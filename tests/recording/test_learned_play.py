@@ -195,13 +195,16 @@ def test_a_stream_that_starts_and_stops_is_switched_by_a_path(tmp_path):
     assert parse_span(learned.params("think")[0][0]) == pytest.approx((1.95, 1.95), abs=0.1)
 
 
-def test_a_turn_is_awaited_until_the_server_says_that_the_game_is_over(tmp_path):
+@pytest.mark.parametrize("hears_others", [False, True])
+def test_a_turn_is_awaited_until_the_server_says_that_the_game_is_over(tmp_path, hears_others):
     def play(player):
         player.log_in()
         for _ in range(5):
             player.wait(1, 3)
             player.call("queue")
             for _ in range(player.random.randint(2, 6)):
+                for _ in range(2 * hears_others):
+                    player.push("turn", {"of": "another"})
                 player.wait(2, 4)
                 player.push("turn", {"cards": (cards := player.random.sample(range(99), 3))})
                 player.wait(0.5, 1)
@@ -212,8 +215,14 @@ def test_a_turn_is_awaited_until_the_server_says_that_the_game_is_over(tmp_path)
     learned = learn_from(tmp_path, play)
     assert list(learned.states) == ["queue"]
     first, later = learned.params("expect")
-    assert first["name"] == "turn" and first["waiting"]
-    assert later["name"]["over"] == 0 and learned.rows[later["name"]["turn"]]["op"] == "think"
+    assert set(first["name"]) == {"turn", "over"} and first["waiting"]
+    assert later["name"]["over"] == 0
+    after = learned.rows[later["name"]["turn"]]
+    if hears_others:
+        assert after["param"]["when"] == {"exists": "$turn.cards"}
+        assert learned.rows[after["next"]]["param"] == later
+        after = learned.rows[after["param"]["goto"]]
+    assert after["op"] == "think"
     assert learned.params("pick")[0]["from"] == "$turn.cards"
 
 

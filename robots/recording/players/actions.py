@@ -124,8 +124,7 @@ def _awaited_push(action: Action, steady: Collection[str]) -> str | None:
         for name, push in _pushes_before(step):
             since = step.before.done if step.before else step.session.opened
             # Other players' chatter also comes before every step, but not once for each.
-            count = partial(step.session.count, Origin("push", name))
-            is_alone = count(step.order) - count(step.before.order if step.before else 0) == 1
+            is_alone = _count_useful(action, step, Origin("push", name)) == 1
             waits.setdefault(name, []).append((push.time - since, step.time - push.time, is_alone))
     used = {each.origin.of for each in action.needs if each.origin.role == "push"}
     if action.kind.name.startswith(ACK_PREFIX):
@@ -138,6 +137,17 @@ def _awaited_push(action: Action, steady: Collection[str]) -> str | None:
             if (name in used or is_prompt) and fmean(each[2] for each in times) >= 0.8:
                 likely.append((name not in used, delay_s, name))
     return min(likely)[2] if likely else None
+
+
+def _count_useful(action: Action, step: Step, push: Origin) -> int:
+    """A push may tell of everybody's turn, and have the choices only in the player's own."""
+    session, read = step.session, [need.path for need in action.needs if need.origin == push]
+    start, end = (
+        session.count(push, order) for order in (step.before.order if step.before else 0, step.order)
+    )
+    return sum(
+        all(at(each.body, path) is not ABSENT for path in read) for each in session.received[push][start:end]
+    )
 
 
 def _pushes_before(step: Step) -> Iterator[tuple[str, Received]]:

@@ -11,7 +11,7 @@ from robots.recording.players.sessions import Session
 _CLOCKS = {"run.time": 1, "run.time_ms": 1000, "run.stamp": 1_000_000}
 # A client's clock may be in another time zone than the recorder's, but it runs at the same speed.
 _MOST_OFFSET_S, _MOST_DRIFT_S = 15 * 3600, 3.0
-_FEWEST_RISES = 5
+_FEWEST_RISES, _SHORTEST_COUNT_S = 5, 0.5
 
 
 def find_clock(uses: Sequence[Use]) -> str | None:
@@ -36,4 +36,6 @@ def find_clock(uses: Sequence[Use]) -> str | None:
     if sum(rises) > 1000 and keeps_time(1000, 0.25):
         return "robot.time_ms"
     starts_low = all(type(each[0].value) is int and 0 <= each[0].value <= 2 for each in sessions.values())
-    return "robot.counter" if starts_low and min(rises) == 1 else None
+    # The pages of one download also count up, but begin again with the next.
+    lasts = any(each[-1].step.time - each[0].step.time > _SHORTEST_COUNT_S for each in sessions.values())
+    return "robot.counter" if starts_low and lasts and min(rises) == 1 else None

@@ -10,6 +10,7 @@ from robots.recording.players.carrying import UNLIKELY
 from robots.recording.players.pauses import gap_before
 from robots.recording.players.sessions import Form, Kind, Step, spread
 from robots.recording.players.stock import Stock
+from robots.recording.players.values import Carried, Pick
 
 Piece = list[Step]
 
@@ -98,27 +99,54 @@ def merge(sessions: list[list[Piece]], actions: dict[Kind, Action], stock: Stock
     alike: dict[Kind, list[Piece]] = defaultdict(list)
     for piece in (piece for pieces in sessions for piece in pieces):
         alike[piece[0].kind].append(piece)
-    paths = []
+    paths, lasts = [], {pieces[-1][-1] for pieces in sessions if pieces}
     for first, pieces in sorted(alike.items(), key=lambda pair: -len(pair[1])):
         ways: dict[Kind, dict[Kind | None, Way]] = defaultdict(dict)
         for piece in pieces:
             for step, following in zip(piece, [*(each.kind for each in piece[1:]), None], strict=True):
                 ways[step.kind].setdefault(following, Way(following)).taken_after.append(step)
-        _drop_false_ends(ways)
+        _drop_false_ends(ways, lasts)
         forks = {kind: _fork(list(each.values()), actions, stock) for kind, each in ways.items()}
+        _share_ways(forks, actions)
         paths.append(Path(first, pieces, forks))
     return paths
 
 
-def _drop_false_ends(ways: dict[Kind, dict[Kind | None, Way]]) -> None:
-    """The end of a recording is no end of a path, if every step still leads to another end."""
-    ends = {kind: each[None].taken_after for kind, each in ways.items() if None in each}
-    can_end = {kind for kind, steps in ends.items() if any(step.after for step in steps)}
+def _drop_false_ends(ways: dict[Kind, dict[Kind | None, Way]], lasts: set[Step]) -> None:
+    """The end of a session is no end of a path, if every step still leads to another end."""
+    ends = {
+        kind: [s for s in each[None].taken_after if s not in lasts]
+        for kind, each in ways.items()
+        if None in each
+    }
+    can_end = {kind for kind, steps in ends.items() if steps}
     for _ in ways:
         can_end |= {kind for kind, each in ways.items() if can_end & each.keys()}
     for kind in can_end & ends.keys():
-        if not any(step.after for step in ends[kind]):
+        ways[kind][None].taken_after = ends[kind]
+        if not ends[kind]:
             del ways[kind][None]
+
+
+def _share_ways(forks: dict[Kind, Fork], actions: dict[Kind, Action]) -> None:
+    """What was seen at one place of a path can happen at the others that are like it."""
+    for fork in forks.values():
+        # A game may end during any wait for a turn.
+        for other in forks.values():
+            if fork.by_push and next(iter(fork.by_push)) == next(iter(other.by_push), None):
+                fork.by_push |= {
+                    name: ways for name, ways in other.by_push.items() if name not in fork.by_push
+                }
+        # With nothing to pick for one variant of a message, a player sends another.
+        for way in fork.ways:
+            if way.to and not way.otherwise and _picks_from(actions[way.to]):
+                alike = (kind for kind in forks if kind != way.to and kind.name == way.to.name)
+                lists = _picks_from(actions[way.to])
+                way.otherwise = next((kind for kind in alike if _picks_from(actions[kind]) & lists), None)
+
+
+def _picks_from(action: Action) -> set[Carried]:
+    return {draw.source for draw in action.plan.draws.values() if isinstance(draw, Pick)}
 
 
 def mean_chance(action: Action, stock: Stock | None, moments: list[Moment]) -> float:
@@ -167,7 +195,7 @@ def _by_push(ways: list[Way], actions: dict[Kind, Action]) -> dict[str, list[Way
         (by_push[awaits] if awaits else others).append(way)
     if not by_push:
         return {}
-    waited = [step for each in by_push.values() for way in each for step in way.taken_after]
+    waited = [step for way in next(iter(by_push.values())) for step in way.taken_after]
     usual = Counter(name for step in spread(waited, _MOMENTS_TESTED) for name in _pushes_after(step))
     for way in others:
         # A recording that ends in the middle of a wait shows nothing about what ends it.

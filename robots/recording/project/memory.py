@@ -43,7 +43,7 @@ class Memory:
         if origin.role == "copy":
             is_there = any(part.origin.of in players.frame.opening for part in players.copies[origin])
         elif origin.role == "push":
-            is_there = origin.of == action.awaits
+            return origin.of != action.awaits
         else:
             is_there = self._source(origin) in players.frame.opening or self._comes_before(
                 origin, action, path

@@ -22,7 +22,7 @@ _DEFAULT_TIMEOUT_S = 5
 _LONGEST_LATENCY_S = 1.0
 
 
-@dataclass
+@dataclass(eq=False)
 class Row:
     label: str
     op: str
@@ -87,6 +87,19 @@ class RowMaker:
         return Row(
             f"await_{identifier(first)}", "expect", {"name": spelled, "since": since, **_patience(waits_s)}
         )
+
+    def wait_again(self, actions: list[Action], wait: Row, then: Any) -> list[Row]:
+        """Goes back to `wait` after a push that does not have what these steps read."""
+        read = (
+            need
+            for each in actions
+            for need in each.needs
+            if need.origin == Origin("push", each.awaits or "")
+        )
+        unsure = [
+            {"exists": self.speller.value(need)} for need in dict.fromkeys(read) if self.memory.may_lack(need)
+        ]
+        return [Row("own_turn", "check", {"goto": then, "when": all_of(unsure)}, wait)] if unsure else []
 
     def _draw(self, step: str, origin: Origin, draw: Draw, is_opening: bool) -> Row:
         name, store = self.speller.variable(origin), self.memory.stored.get(origin, "save")

@@ -95,7 +95,7 @@ class _PathWriter:
         guards = maker.known_first(first, path)
         lead = []
         if first.awaits:
-            lead.append(maker.wait_for(first.awaits, _waits_s(first, first.steps), "call"))
+            lead += self._wait(first, first.steps)
         if state.is_once:
             done = maker.speller.names.new(f"did_{name}")
             guards.append({"missing": f"${done}"})
@@ -116,7 +116,9 @@ class _PathWriter:
         for row in self.rows:
             row.param, row.next = _replaced(row.param, entries), _replaced(row.next, entries)
         longest = max(map(len, path.pieces))
-        has_loop = any(len({step.kind for step in piece}) < len(piece) for piece in path.pieces)
+        has_loop = any(players.actions[kind].awaits for kind in kinds) or any(
+            len({step.kind for step in piece}) < len(piece) for piece in path.pieces
+        )
         most = len(self.rows) * (longest * _LOOP_MARGIN if has_loop else 1)
         if most > DEFAULT_MAX_STEPS:
             self.settings["max_steps"] = int(float(f"{most:.0e}")) * 2
@@ -127,6 +129,10 @@ class _PathWriter:
         return self._maker.preparation(
             action, [] if kind == path.first else self._maker.known_first(action, path)
         )
+
+    def _wait(self, action: Action, steps: list[Step]) -> list[Row]:
+        wait = self._maker.wait_for(action.awaits, _waits_s(action, steps), "call")
+        return [wait, *self._maker.wait_again([action], wait, ON)]
 
     def _reachable(self) -> list[Kind]:
         found = [self._path.first]
@@ -140,16 +146,17 @@ class _PathWriter:
         if not fork.by_push:
             return self._branch(_open(fork.ways), rows, is_awaited=False)
         waits = [s for way in fork.ways if way.to for s in _waits_s(self._actions[way.to], _steps_to(way))]
-        place = len(rows)
-        targets = {name: self._branch(ways, rows, is_awaited=True) for name, ways in fork.by_push.items()}
+        rows.append(wait := self._maker.wait_for(dict.fromkeys(fork.by_push), waits, "call"))
+        targets = wait.param["name"]
+        for name, ways in zip(list(targets), fork.by_push.values(), strict=True):
+            place, target = len(rows), self._branch(ways, rows, is_awaited=True)
+            again = self._maker.wait_again([self._actions[way.to] for way in ways if way.to], wait, target)
+            rows[place:place] = again
+            targets[name] = again[0] if again else target
+        wait.next = None
         if len(targets) == 1:
-            [(name, target)] = targets.items()
-            row = self._maker.wait_for(name, waits, "call")
-        else:
-            row, target = self._maker.wait_for(targets, waits, "call"), None
-        row.next = target
-        rows.insert(place, row)
-        return row
+            [(wait.param["name"], wait.next)] = targets.items()
+        return wait
 
     def _branch(self, ways: list[Way], rows: list[Row], is_awaited: bool) -> Any:
         if len(ways) == 1:
@@ -166,7 +173,7 @@ class _PathWriter:
             return 0
         action, steps, lead = self._actions[way.to], _steps_to(way), []
         if action.awaits and not is_awaited:
-            lead.append(self._maker.wait_for(action.awaits, _waits_s(action, steps), "call"))
+            lead += self._wait(action, steps)
         pushes = map(action.awaited, steps)
         gaps = [
             step.time - push.time if push else gap_before(step)
