@@ -16,6 +16,7 @@ from robots.recording.protocol.roles import Roles, find_roles
 from robots.recording.protocol.samples import Sample, is_heartbeat
 from robots.recording.protocol.verifying import verify
 from robots.recording.protocol.wording import SIDES, CannotTell, Notes, counted
+from robots.recording.protocol.wrapping import doubt_wrapping
 from robots.wire import ProtocolSpec, build_protocol
 
 # Fewer bodies than this may fit a wrong layout by chance.
@@ -37,6 +38,7 @@ def find_protocol(sample: Sample, notes: Notes) -> tuple[dict[str, Any], Reader]
         lengths = lengths_in(sent) or lengths_in(received)
         if not sample.is_stream and any(len(each.distinct) == 1 for each in lengths):
             raise CannotTell("Those bodies all have one size, so the length may as well be a constant.")
+        doubt_wrapping(sent, received, form, notes)
         roles = find_roles(sent, received)
         settings = protocol_settings(roles, form, notes)
         reader = _reader(settings, roles, form, bare)

@@ -26,10 +26,17 @@ def received_ids(
         is_new = any(wide.values[row] not in known for row in apart)
         return is_asked and is_new and len(kinds) == len(dict(kinds))
 
+    def is_fragment(reading: Reading) -> bool:
+        """Part of an id that replies repeat. It merges kinds of message, which can fake a refusal."""
+        whole = [each for each in shared if each.cells & reading.cells]
+        return bool(whole) and all(
+            len(set(zip(reading.values, each.values, strict=True))) > len(reading.distinct) for each in whole
+        )
+
     return {
         each
         for each in varying
-        if (each in shared or may_be_id(received, each))
+        if (each in shared or (may_be_id(received, each) and not is_fragment(each)))
         and not any(has_error_code(each, narrow) for narrow in shared)
     }
 
