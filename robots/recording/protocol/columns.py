@@ -44,7 +44,7 @@ class Key(Column):
     @property
     def word(self) -> str:
         """The last step, without what differs between naming styles."""
-        return re.sub(r"[_-]", "", str(self.path[-1])).lower()
+        return word_of(self.path[-1])
 
 
 @dataclass(eq=False)
@@ -79,7 +79,7 @@ class Side:
 
     @cached_property
     def leaves(self) -> list[dict[Path, Any]]:
-        return [dict(_leaves(frame.document, ())) for frame in self.frames]
+        return [dict(leaves_of(frame.document)) for frame in self.frames]
 
     @cached_property
     def shapes(self) -> list[frozenset[Any]]:
@@ -122,6 +122,10 @@ class Side:
                     yield Reading([numbers[data] for data in joined], start, end, kind)
 
 
+def word_of(step: str | int) -> str:
+    return str(step).replace("_", "").replace("-", "").lower()
+
+
 def _may_be_signed(kind: IntegerType, distinct: set[bytes]) -> bool:
     """Otherwise a signed type would only repeat an unsigned one."""
     if not kind.size:
@@ -134,21 +138,23 @@ def side_of(is_sent: bool, framing: Framing, frames: list[Frame]) -> Side:
     if all(slot.type.size for slot in framing.layout.slots):
         size = framing.layout.min_bytes
         return Side(is_sent, frames, [[each.header[at : at + 1] for each in frames] for at in range(size)])
-    rows = [list(_cells(framing.layout, each.header)) for each in frames]
+    rows = [cells_of(framing.layout, each.header) for each in frames]
     return Side(is_sent, frames, list(zip(*rows, strict=True)))
 
 
-def _cells(layout: Layout, header: bytes) -> Iterator[bytes]:
-    at = 0
+def cells_of(layout: Layout, header: bytes) -> list[bytes]:
+    at, cells = 0, []
     for slot in layout.slots:
-        end = slot.type.read(header, at)[1]
-        yield from (
-            [header[each : each + 1] for each in range(at, end)] if slot.type.size else [header[at:end]]
-        )
+        end = at + slot.type.size if slot.type.size else slot.type.read(header, at)[1]
+        if slot.type.size > 1:
+            cells += [header[each : each + 1] for each in range(at, end)]
+        else:
+            cells.append(header[at:end])
         at = end
+    return cells
 
 
-def _leaves(value: Any, path: Path) -> Iterator[tuple[Path, Any]]:
+def leaves_of(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
     items: Any = ()
     if type(value) is dict and len(value) <= _MOST_KEYS:
         items = [(key, item) for key, item in value.items() if type(key) is str and _KEY.fullmatch(key)]
@@ -158,4 +164,4 @@ def _leaves(value: Any, path: Path) -> Iterator[tuple[Path, Any]]:
         if item is not None:
             yield (*path, key), item
             if type(item) is dict and len(path) + 1 < _DEEPEST:
-                yield from _leaves(item, (*path, key))
+                yield from leaves_of(item, (*path, key))

@@ -1,11 +1,13 @@
 """From a sample of one server's traffic to a checked protocol."""
 
 from collections import Counter
-from typing import Any
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 from robots.files import InputError
 from robots.recording.protocol.columns import Side, side_of
 from robots.recording.protocol.documents import WORD, Format
+from robots.recording.protocol.excerpts import with_excerpts
 from robots.recording.protocol.frames import Frame, Framing, find_framing
 from robots.recording.protocol.headers import lengths_in
 from robots.recording.protocol.numbering import numbers_in
@@ -23,15 +25,35 @@ from robots.wire import ProtocolSpec, build_protocol
 FEWEST_BODIES = 4
 
 
+class _Found(NamedTuple):
+    settings: dict[str, Any]
+    reader: Reader
+    notes: Notes
+    has_refusals: bool
+
+
 def find_protocol(sample: Sample, notes: Notes) -> tuple[dict[str, Any], Reader]:
     """A scenario's `protocol`, and what reads the traffic with it. Raises CannotTell."""
     framings = _framings(sample)
+    sides = [side_of(key, each, _messages(each, framings)) for key, each in framings.items()]
+    found = _find(sample, framings, *sides)
+    if not found.has_refusals and (frames := with_excerpts(sample, sides, framings, found.reader.protocol)):
+        # All is found again, since an error code's bytes may have been given to their neighbours.
+        with suppress(CannotTell):
+            again = _find(sample, framings, *(side_of(key, framings[key], frames[key]) for key in framings))
+            found = again if again.has_refusals else found
+    notes.evidence |= found.notes.evidence
+    notes.doubts += found.notes.doubts
+    return found.settings, found.reader
+
+
+def _find(sample: Sample, framings: dict[bool, Framing], sent: Side, received: Side) -> _Found:
+    notes = Notes()
     form = framings[True].format
     words = sample.words + Counter(
         frame.body for each in framings.values() for frame in each.frames if WORD.fullmatch(frame.body)
     )
     bare = frozenset(word for word, n in words.items() if is_heartbeat(word, n, len(sample.conversations)))
-    sent, received = (side_of(key, each, _messages(each, framings)) for key, each in framings.items())
     try:
         if min(len(sent.frames), len(received.frames)) < FEWEST_BODIES:
             raise CannotTell("There are too few messages to tell more. Record a longer session.")
@@ -45,7 +67,7 @@ def find_protocol(sample: Sample, notes: Notes) -> tuple[dict[str, Any], Reader]
         verify(reader, sample, sent.frames, form, notes)
     except CannotTell as error:
         raise CannotTell(*_what_was_found(sent, received, form), *error.args) from None
-    return settings, reader
+    return _Found(settings, reader, notes, bool(roles.errors and roles.errors[0].refused))
 
 
 def _framings(sample: Sample) -> dict[bool, Framing]:

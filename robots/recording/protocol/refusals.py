@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from robots.recording.protocol.columns import Column, Key, Path, Reading, Side
+from robots.recording.protocol.columns import Column, Key, Path, Reading, Side, word_of
 
 _ERROR_WORDS = {"err", "error", "errcode", "errorcode", "errno", "errors", "ec", "retcode", "errid"}
 # Games use these for their own data too, so they need more evidence.
@@ -16,6 +16,7 @@ _SUCCESSES = {"0", "200", "ok", "OK", "Ok", "success", "SUCCESS", "True"}
 _NO_ERROR = {"None", "0", "False", "", "{}", "[]"}
 # Besides the code, a refusal may explain itself.
 _MOST_TEXTS = 2
+NO_REFUSAL = "No refusal was recognised"
 
 
 @dataclass
@@ -137,6 +138,10 @@ class Refusals:
         return len(rest) <= _MOST_TEXTS and all(type(value) is str for value in rest)
 
 
+def is_code_word(step: str | int) -> bool:
+    return (word := word_of(step)) in _ERROR_WORDS or word in _STATUS_WORDS
+
+
 def usual_error_key(envelope_keys: Collection[str]) -> str:
     """For when none was seen. A protocol that abbreviates its other keys is likely to abbreviate this one."""
     is_terse = bool(envelope_keys) and all(len(key) <= 3 for key in envelope_keys)
@@ -145,7 +150,7 @@ def usual_error_key(envelope_keys: Collection[str]) -> str:
 
 def unseen_error_doubt(written: str) -> str:
     return (
-        f"No refusal was recognised, so the error code was not seen. {written} is only a guess. "
+        f"{NO_REFUSAL}, so the error code was not seen. {written} is only a guess. "
         "If it is wrong, robots count refusals as successes. "
         "Check it, or record a request that the server refuses."
     )

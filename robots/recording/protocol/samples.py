@@ -12,6 +12,10 @@ from robots.wire.protocol import scheme_of
 MOST_CONVERSATIONS = 40
 MOST_CHUNKS = 40_000
 MOST_BYTES = 8 << 20
+# For refusals. A step is a chunk, a frame or a value in a body, which each take about as long.
+_SEARCHED_STEPS = 1_500_000
+_SEARCHED_BYTES = 64 << 20
+_SEARCHED_CONVERSATIONS = 5_000
 _USUAL_WORDS = (b"ping", b"pong", b"heartbeat", b"keepalive")
 
 T = TypeVar("T")
@@ -37,6 +41,8 @@ class Sample:
     words: Counter[bytes]
     # How many of the client's other pieces were text.
     sent_texts: int
+    # All those that it was taken from.
+    among: Sequence[Conversation]
 
     @property
     def scheme(self) -> str:
@@ -45,6 +51,30 @@ class Sample:
     @property
     def is_stream(self) -> bool:
         return self.scheme in ("tcp", "tls")
+
+
+class Search:
+    """A much larger part than a sample, for what is rare. What a short conversation leaves goes to others."""
+
+    def __init__(self) -> None:
+        self._steps, self._bytes = _SEARCHED_STEPS, _SEARCHED_BYTES
+
+    def through(self, among: Sequence[Conversation]) -> Iterator[tuple[Conversation, Iterator[Chunk]]]:
+        chosen = sorted(spread(among, _SEARCHED_CONVERSATIONS), key=lambda each: each.chunks.size)
+        for at, conversation in enumerate(chosen):
+            yield conversation, self._chunks(conversation, len(chosen) - at)
+
+    def spend(self, steps: int) -> None:
+        self._steps -= steps
+
+    def _chunks(self, conversation: Conversation, share: int) -> Iterator[Chunk]:
+        steps_kept, bytes_kept = (each - max(each, 0) // share for each in (self._steps, self._bytes))
+        for chunk in conversation.chunks:
+            if self._steps <= steps_kept or self._bytes <= bytes_kept:
+                return
+            self._steps -= 1
+            self._bytes -= len(chunk.data)
+            yield chunk
 
 
 def spread(items: Sequence[T], most: int) -> list[T]:
@@ -71,7 +101,7 @@ def take_sample(conversations: Sequence[Conversation]) -> Sample:
     whole = [each for each in conversations if each.has_start]
     chosen = spread(whole, MOST_CONVERSATIONS)
     chosen += spread([each for each in conversations if not each.has_start], MOST_CONVERSATIONS - len(chosen))
-    sample = Sample(chosen, {True: [], False: []}, Counter(), 0)
+    sample = Sample(chosen, {True: [], False: []}, Counter(), 0, conversations)
     for number, conversation in enumerate(chosen):
         has_start = conversation.has_start or not sample.is_stream
         flows = {is_sent: Flow(number, has_start) for is_sent in sample.flows}

@@ -1,6 +1,7 @@
 """The settings of a Socket.IO server: its path, namespaces, acknowledgements and error code."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -8,12 +9,13 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from robots.recording.dialogue import Dialogue
-from robots.recording.protocol.columns import Key, Side
+from robots.recording.protocol.columns import Key, Side, leaves_of
 from robots.recording.protocol.engineio import engine_version, own_query
 from robots.recording.protocol.frames import Frame
+from robots.recording.protocol.novelty import Novelty
 from robots.recording.protocol.protocol_settings import describe_errors
-from robots.recording.protocol.refusals import Refusals, unseen_error_doubt
-from robots.recording.protocol.samples import MOST_CHUNKS, MOST_CONVERSATIONS, first_chunks, spread
+from robots.recording.protocol.refusals import NO_REFUSAL, Refusals, unseen_error_doubt
+from robots.recording.protocol.samples import MOST_CHUNKS, MOST_CONVERSATIONS, Search, first_chunks, spread
 from robots.recording.protocol.socketio_reading import (
     UNREADABLE,
     Event,
@@ -75,7 +77,21 @@ class Sessions:
         self._doubt_namespaces(notes)
         socketio |= _acks([each for each in events if each[1].is_sent and each[1].asked is not None], notes)
         replies = [each for each in events if not each[1].is_sent and each[1].asked is not None]
+        if replies and not _has_refusals(replies):
+            more = replies + list(self._unusual_replies(replies))
+            replies = more if _has_refusals(more) else replies
         return {"socketio": socketio or True} | ({"protocol": _errors(replies, notes)} if replies else {})
+
+    def _unusual_replies(self, replies: list[tuple[int, Event]]) -> Iterator[tuple[int, Event]]:
+        frames = [Frame(number, 0, b"", b"", event.arguments[:1]) for number, event in replies]
+        novelty, search = Novelty(Side(False, frames)), Search()
+        for number, (_, chunks) in enumerate(search.through(list(self._joined))):
+            for event in events_in(chunks, self.namespaces, Counter()):
+                search.spend(1)
+                if not event.is_sent and event.asked is not None:
+                    search.spend(len(leaves := list(leaves_of(event.arguments[:1]))))
+                    if novelty.wants([], leaves):
+                        yield number, event
 
     def _doubt_namespaces(self, notes: Notes) -> None:
         for name in self.namespaces:
@@ -169,6 +185,11 @@ def _fixed_answer(events: list[tuple[int, Event]]) -> Any:
     }
     is_safe = all(key.isidentifier() and not is_secret_name(key) for key in answer)
     return answer if is_safe and _VARIES not in answer.values() else _VARIES
+
+
+def _has_refusals(replies: list[tuple[int, Event]]) -> bool:
+    _errors(replies, notes := Notes())
+    return not any(each.startswith(NO_REFUSAL) for each in notes.doubts)
 
 
 def _errors(replies: list[tuple[int, Event]], notes: Notes) -> dict[str, Any]:
