@@ -16,9 +16,11 @@ def judge(seed):
         understood = understand(game.traffic)
     except InputError:
         return "refused"
-    doubts = understood.doubts
     differences = [*_header_differences(game, understood), *_message_differences(game, understood)]
     for difference, *words in differences:
+        # What is said of only the other direction excuses nothing.
+        other = SIDES[SIDES[True] not in difference]
+        doubts = [re.sub(rf"only {other}, .*?(?=only from|$)", "", each) for each in understood.doubts]
         if not any(all(re.search(word, doubt) for word in words) for doubt in doubts) or not words:
             return f"wrong: {difference}"
     return "doubted" if differences else "exact"

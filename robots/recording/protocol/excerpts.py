@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import cast
 
 from robots.recording.protocol.columns import Side, cells_of, leaves_of
 from robots.recording.protocol.documents import NOT_A_DOCUMENT, WORD, Format
@@ -84,7 +85,7 @@ def _cut(chunks: Iterable[Chunk], layouts: Mapping[bool, Layout], is_stream: boo
         rest += data
         while at < len(rest):
             try:
-                values, start, end = layout.read(rest, at)
+                values, start, end = layout.read(cast(bytes, rest), at)
             except WireError:
                 return
             end = len(rest) if layout.length_at is None else end

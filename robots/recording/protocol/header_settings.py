@@ -6,7 +6,7 @@ from typing import Any
 
 from robots.recording.protocol.columns import Reading
 from robots.recording.protocol.headers import Header
-from robots.recording.protocol.wording import SIDES, Notes, counted, either
+from robots.recording.protocol.wording import BOTH_SIDES, SIDES, Notes, counted, either
 
 _COUNTED = {"body": "the body's size", "rest": "the size of all that follows", "all": "the frame's size"}
 _SUCCESS_CODES = {0, 200}
@@ -76,11 +76,11 @@ def describe_header(header: Header, possible: list[Header], notes: Notes) -> Non
     if "id" in roles:
         kinds = counted(len(roles["id"].distinct), "value")
         notes.found("protocol.header", f"The {roles['id']} has {kinds} in {frames}, and tells them apart.")
-    for role in ("length", "id", "seq", "error"):
+    for role in ("id", "seq", "error"):
         if role in roles and (others := _other_readings(header, possible, role)):
             notes.doubt(
                 f"The `{role}` {SIDES[side.is_sent]} is written as {roles[role]}. "
-                f"The bytes also allow {others}."
+                f"The bytes also allow {_listed(others)}."
             )
     for kind, cells in header.runs():
         place = f"byte {cells[0]}" if len(cells) == 1 else f"bytes {cells[0]} to {cells[-1]}"
@@ -97,12 +97,42 @@ def describe_header(header: Header, possible: list[Header], notes: Notes) -> Non
             )
 
 
-def _other_readings(header: Header, possible: list[Header], role: str) -> str:
-    by_start: dict[int, dict[str, None]] = {}
+def doubt_lengths(sides: list[tuple[Header, list[Header]]], notes: Notes) -> None:
+    """For each direction, its header and the possible ones. One sentence where both have the same length."""
+    alike: dict[tuple[str, object], dict[bool, list[tuple[int, str]]]] = {}
+    for header, possible in sides:
+        if length := header.roles.get("length"):
+            others = _other_readings(header, possible, "length")
+            alike.setdefault((str(length), header.counts), {})[header.side.is_sent] = others
+    for (written, _), by_side in alike.items():
+        first, *rest = by_side.values()
+        common = [each for each in first if all(each in others for others in rest)]
+        parts = [_listed(common)] if common else []
+        for is_sent, others in by_side.items():
+            if own := [each for each in others if each not in common]:
+                parts.append(f"only {SIDES[is_sent]}, {_listed(own)}")
+        if parts:
+            notes.doubt(
+                f"The `length` {BOTH_SIDES if rest else SIDES[next(iter(by_side))]} is written as {written}; "
+                "you can leave it, since the other choices send the same bytes at the recorded sizes: "
+                f"{'; '.join(parts)}."
+            )
+
+
+def _other_readings(header: Header, possible: list[Header], role: str) -> list[tuple[int, str]]:
+    """Each one's first byte and type."""
+    found: dict[tuple[int, str], None] = {}
     for other in possible:
         if (reading := other.roles.get(role)) and reading is not header.roles[role]:
             counts = (
                 f" (counts: {other.counts})" if role == "length" and other.counts != header.counts else ""
             )
-            by_start.setdefault(reading.start, {})[reading.type.name + counts] = None
-    return "; ".join(f"{either(types)} at byte {start}" for start, types in sorted(by_start.items()))
+            found[reading.start, reading.type.name + counts] = None
+    return list(found)
+
+
+def _listed(readings: list[tuple[int, str]]) -> str:
+    return "; ".join(
+        f"{either(kind for at, kind in readings if at == start)} at byte {start}"
+        for start in sorted({at for at, _ in readings})
+    )

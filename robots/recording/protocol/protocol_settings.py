@@ -4,7 +4,12 @@ from typing import Any
 
 from robots.recording.protocol.columns import Key, Reading
 from robots.recording.protocol.documents import Format
-from robots.recording.protocol.header_settings import describe_header, header_fields, unseen_error
+from robots.recording.protocol.header_settings import (
+    describe_header,
+    doubt_lengths,
+    header_fields,
+    unseen_error,
+)
 from robots.recording.protocol.refusals import ErrorField, unseen_error_doubt, usual_error_key
 from robots.recording.protocol.roles import Roles, SideRoles
 from robots.recording.protocol.wording import SIDES, Notes, counted, either
@@ -18,6 +23,7 @@ def protocol_settings(roles: Roles, form: Format, notes: Notes) -> dict[str, Any
     success = roles.errors[0].success if roles.errors else _guess_error(roles, fields[1], notes)
     _describe(roles, form, notes)
     _share_error_field(sending, receiving)
+    doubt_lengths([(each.header, each.possible_headers) for each in (sending, receiving)], notes)
     for each in (sending, receiving):
         describe_header(each.header, each.possible_headers, notes)
     # A key that the server never used does no harm, and then both directions can share `fields`.

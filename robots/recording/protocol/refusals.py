@@ -70,10 +70,7 @@ class Refusals:
                 )
                 ranked.append((rank, found))
         errors = [found for _, found in sorted(ranked, key=lambda each: each[0], reverse=True)]
-        # An explanation is no rival of the code that it explains.
-        return errors[:1] + [
-            each for each in errors[1:] if getattr(each.column, "word", "") not in _TEXT_WORDS
-        ]
+        return errors[:1] + [each for each in errors[1:] if not _explains(each, errors[0])]
 
     def _split(self, column: Column) -> ErrorField | None:
         """Which replies would be refusals. None if most of them would."""
@@ -136,6 +133,14 @@ class Refusals:
             if path != code and path not in self._envelope and type(value) is not dict
         ]
         return len(rest) <= _MOST_TEXTS and all(type(value) is str for value in rest)
+
+
+def _explains(other: ErrorField, code: ErrorField) -> bool:
+    """An explanation is no rival of the code that it explains."""
+    assert isinstance(other.column, Key) and isinstance(code.column, Key)
+    texts = [other.column.values[row] for row in other.refused]
+    is_prose = all(type(each) is str for each in texts) and any(" " in each for each in texts)
+    return other.column.word in _TEXT_WORDS or (is_prose and is_code_word(code.column.path[-1]))
 
 
 def is_code_word(step: str | int) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from robots.files import InputError, Location
 
 SIDES = {True: "from the client", False: "from the server"}
-_BOTH_SIDES = "in both directions"
+BOTH_SIDES = "in both directions"
 NAME_A_SCENARIO = "Describe the protocol in a scenario's `target`, and name it with `--protocol SCENARIO`."
 
 
@@ -25,7 +25,7 @@ class Notes:
 
     def doubt(self, sentence: str) -> None:
         """One that holds for both directions is said once."""
-        twin, both = (sentence.replace(SIDES[False], words) for words in (SIDES[True], _BOTH_SIDES))
+        twin, both = (sentence.replace(SIDES[False], words) for words in (SIDES[True], BOTH_SIDES))
         if twin != sentence and twin in self.doubts:
             self.doubts[self.doubts.index(twin)] = both
         elif sentence not in self.doubts:
