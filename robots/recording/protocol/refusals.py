@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from robots.recording.protocol.columns import Column, Key, Path, Reading, Side
+from robots.recording.protocol.columns import Column, Key, Path, Reading, Side, word_of
 
 _ERROR_WORDS = {"err", "error", "errcode", "errorcode", "errno", "errors", "ec", "retcode", "errid"}
 # Games use these for their own data too, so they need more evidence.
@@ -16,6 +16,7 @@ _SUCCESSES = {"0", "200", "ok", "OK", "Ok", "success", "SUCCESS", "True"}
 _NO_ERROR = {"None", "0", "False", "", "{}", "[]"}
 # Besides the code, a refusal may explain itself.
 _MOST_TEXTS = 2
+NO_REFUSAL = "No refusal was recognised"
 
 
 @dataclass
@@ -69,10 +70,7 @@ class Refusals:
                 )
                 ranked.append((rank, found))
         errors = [found for _, found in sorted(ranked, key=lambda each: each[0], reverse=True)]
-        # An explanation is no rival of the code that it explains.
-        return errors[:1] + [
-            each for each in errors[1:] if getattr(each.column, "word", "") not in _TEXT_WORDS
-        ]
+        return errors[:1] + [each for each in errors[1:] if not _explains(each, errors[0])]
 
     def _split(self, column: Column) -> ErrorField | None:
         """Which replies would be refusals. None if most of them would."""
@@ -137,6 +135,18 @@ class Refusals:
         return len(rest) <= _MOST_TEXTS and all(type(value) is str for value in rest)
 
 
+def _explains(other: ErrorField, code: ErrorField) -> bool:
+    """An explanation is no rival of the code that it explains."""
+    assert isinstance(other.column, Key) and isinstance(code.column, Key)
+    texts = [other.column.values[row] for row in other.refused]
+    is_prose = all(type(each) is str for each in texts) and any(" " in each for each in texts)
+    return other.column.word in _TEXT_WORDS or (is_prose and is_code_word(code.column.path[-1]))
+
+
+def is_code_word(step: str | int) -> bool:
+    return (word := word_of(step)) in _ERROR_WORDS or word in _STATUS_WORDS
+
+
 def usual_error_key(envelope_keys: Collection[str]) -> str:
     """For when none was seen. A protocol that abbreviates its other keys is likely to abbreviate this one."""
     is_terse = bool(envelope_keys) and all(len(key) <= 3 for key in envelope_keys)
@@ -145,7 +155,7 @@ def usual_error_key(envelope_keys: Collection[str]) -> str:
 
 def unseen_error_doubt(written: str) -> str:
     return (
-        f"No refusal was recognised, so the error code was not seen. {written} is only a guess. "
+        f"{NO_REFUSAL}, so the error code was not seen. {written} is only a guess. "
         "If it is wrong, robots count refusals as successes. "
         "Check it, or record a request that the server refuses."
     )
