@@ -32,9 +32,11 @@ def apply_host(document: Document, host: str) -> Document:
         scheme, _, rest = written.partition("://")
         _, slash, path = rest.partition("/")
         host = f"{scheme}://{host}" + ("" if "/" in host else slash + path)
-    if host.lower().startswith("ws") and "?" not in host and isinstance(written, str) and "?" in written:
-        # The query says who the robot is, and not where the server is.
-        host += written[written.index("?") :]
+    if host.lower().startswith(("ws://", "wss://")) and isinstance(written, str) and "?" not in host:
+        # These say which service is meant and who the robot is, and not where the server is.
+        address, mark, query = written.partition("?")
+        _, slash, path = address.partition("://")[2].partition("/")
+        host += ("" if host.count("/") > 2 else slash + path) + mark + query
     document = document.with_value(("target", "launch"), None)
     return document.with_value(("target", "url"), host, Location("--host"))
 

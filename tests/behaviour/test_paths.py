@@ -96,6 +96,17 @@ def test_has_enough_needs_every_part_of_a_cost(play, server, stock):
     assert server.names == ["paid"]
 
 
+def test_a_pick_with_once_takes_each_item_once_until_the_list_comes_again(play, server):
+    rows = """
+    - {id: 1, op: call, param: {name: list, body: {items: [1, 2, 3]}, keep: box}, next: 2}
+    - {id: 2, op: pick, param: {from: $box.items, save: it, once: true, if_empty: 0}, next: 3}
+    - {id: 3, op: call, param: {name: take, body: {it: $it}}, next: 2}
+    """
+    assert play(rows, robot={"rounds": 2}).errors == {}
+    taken = [message["it"] for message in server.received if message["op"] == "take"]
+    assert sorted(taken[:3]) == sorted(taken[3:]) == [1, 2, 3]
+
+
 def test_a_robot_has_its_own_counter_and_clock(play, server):
     rows = """
     - {id: 1, op: call, param: {name: a, body: {n: $robot.counter, t: $robot.time_ms}}, next: 2}

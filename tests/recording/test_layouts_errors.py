@@ -84,3 +84,14 @@ def test_the_lengths_of_both_directions_share_one_sentence():
     (sentence,) = [each for each in doubts if "`length`" in each]
     assert "in both directions is written as u32be at byte 0; you can leave it" in sentence
     assert sentence.endswith("u16be at byte 2; only from the client, u8 or varint at byte 3.")
+
+
+def test_a_code_in_every_reply_is_the_error_although_pushes_come_between():
+    def talk():
+        for _, name, request, reply in rounds(60):
+            yield True, {"op": name, **request}
+            if len(name) % 2:
+                yield False, {"op": "gold", "amount": 5}
+            yield False, {"op": f"{name}.done", "ret": 0, **reply}
+
+    assert understood(over_tcp(talk())).settings["protocol"]["fields"]["error"] == "ret"

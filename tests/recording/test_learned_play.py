@@ -52,6 +52,14 @@ def test_states_branches_and_pauses_have_the_players_proportions(tmp_path):
     assert parse_span(learned.robot["session"]) == pytest.approx((202, 202), abs=15)
 
 
+def test_a_logout_is_found_where_connections_never_close(tmp_path):
+    def play(player):
+        town(player, 10)
+        player.conversation.closed_by = None
+
+    assert learn_from(tmp_path, play).rows["logout"]["param"] == ["save"]
+
+
 def test_a_state_that_depends_on_the_last_gets_next_weights(tmp_path):
     def play(player):
         player.log_in()

@@ -1,5 +1,6 @@
 """How robots get each value that players sent."""
 
+import json
 import os
 import stat
 import uuid
@@ -10,6 +11,7 @@ from robots.behaviour.values import without_references
 from robots.files import load_yaml
 from robots.scenario import load_scenario
 from robots.scenario.settings import apply_host
+from robots.system.secret_names import SecretNames
 from tests.recording.players import learn_from
 
 
@@ -145,7 +147,7 @@ def test_values_without_a_source_are_listed(tmp_path):
 
     learned = learn_from(tmp_path, repeating(act))
     unexplained = learned.lists["Values that could not be explained"]
-    assert [line.split()[1] for line in unexplained] == ["x", "say"]
+    assert [line.split()[1] for line in unexplained] == ["`x`", "`say`"]
     assert all(line[:40] in learned.shared_text for line in unexplained)
     body = learned.message("act")["body"]
     low, high = map(int, body["x"].removeprefix("$random.int(").rstrip(")").split(".."))
@@ -160,6 +162,7 @@ def test_values_without_a_source_are_listed(tmp_path):
     [
         lambda name, password: {"user": name, "password": password, "version": "1.4"},
         lambda name, password: {"user": name, "auth": {"pwd": password}},
+        lambda name, password: {"name": name, "key": password},
         lambda name, password: {"u": name, "p": password},
         lambda name, password: {"args": [name, password]},
     ],
@@ -173,13 +176,16 @@ def test_passwords_go_only_into_the_ignored_accounts_file(tmp_path, login, is_sh
         for _ in range(3):
             player.wait(1, 3)
             player.call("confirm", {"again": password(player.index)})
+            player.call("say", {"text": player.random.choice(["hi", f"/unlock:{password(player.index)}!"])})
 
     learned = learn_from(tmp_path, play, count)
     assert "hunter" not in learned.shared_text + str(learned.lists)
     assert [list(row.values()) for row in learned.accounts[:count]] == [
         [f"user{index}", password(index)] for index in range(count)
     ]
-    assert (tmp_path / ".gitignore").read_text() == "accounts.yaml\n"
+    column = list(learned.accounts[0])[1]
+    assert SecretNames().is_secret(column) or column in learned.scenario["secrets"]
+    assert (tmp_path / ".gitignore").read_text() == "accounts.yaml\nruns/\n"
     assert os.name == "nt" or stat.S_IMODE((tmp_path / "accounts.yaml").stat().st_mode) == 0o600
 
 
@@ -285,7 +291,11 @@ def test_a_value_that_several_messages_renew_is_read_from_the_last(tmp_path, is_
 
 @pytest.mark.parametrize(
     ("host", "url"),
-    [("ws://other:1/play", "ws://other:1/play?who=${account.who}"), ("ws://other:1/?", "ws://other:1/?")],
+    [
+        ("ws://other:1/play", "ws://other:1/play?who=${account.who}"),
+        ("ws://other:1", "ws://other:1/play?who=${account.who}"),
+        ("ws://other:1/?", "ws://other:1/?"),
+    ],
 )
 def test_another_host_keeps_the_query_that_says_who_the_robot_is(tmp_path, host, url):
     def play(player):
@@ -314,3 +324,69 @@ def test_recorded_bytes_are_sent_again_as_they_were(tmp_path, body):
     learned = learn_from(tmp_path, play, protocol=protocol)
     wire = load_scenario(tmp_path / "scenario.yaml").playbook.endpoints["main"].protocol.open("tcp://game")
     assert wire.encode(name, learned.message(name)["body"], 0) == b"\x02\x01\xff$"
+
+
+def test_a_token_is_masked_and_kept_out_of_the_paths_whatever_holds_it(tmp_path):
+    def play(player):
+        player.call("login", {"account": f"user{player.index}"}, {"access": player.token})
+        for _ in range(8):
+            player.wait(1, 3)
+            player.call("look", {"as": player.token})
+            player.call("rpc", {"data": json.dumps({"t": player.token, "page": player.random.randrange(3)})})
+
+    learned = learn_from(tmp_path, play)
+    assert "tok" not in learned.shared_text.replace("token", "")
+    assert learned.scenario["secrets"] == ["access"]
+    assert set(learned.params("pick")[0]["from"]) == {
+        f'{{"t": "${{me.access}}", "page": {n}}}' for n in range(3)
+    }
+
+
+def test_a_token_whose_login_was_not_recorded_goes_into_the_accounts(tmp_path):
+    def play(player):
+        player.conversation.has_start = False
+        for _ in range(8):
+            player.wait(1, 3)
+            player.call("look", {"args": [player.token, 1]})
+
+    learned = learn_from(tmp_path, play, 1)
+    [[column, token]] = learned.accounts[0].items()
+    assert token not in learned.shared_text and learned.scenario["secrets"] == [column]
+
+
+def test_items_that_players_used_up_are_picked_once(tmp_path):
+    def claim(player):
+        mail = player.random.sample(range(10**6), player.random.randrange(5))
+        player.call("mail.list", reply={"mail": mail})
+        for letter in player.random.sample(mail, len(mail)):
+            player.call("mail.claim", {"id": letter})
+
+    learned = learn_from(tmp_path, repeating(claim))
+    assert learned.params("pick") == [{"from": "$mail_list.mail", "save": "id", "once": True, "if_empty": 0}]
+    assert not learned.params("branch")
+
+
+def test_the_price_of_the_only_purchase_goes_with_its_item(tmp_path):
+    def play(player):
+        player.log_in()
+        player.wait(1)
+        for _ in range(3):
+            player.wait(1, 3)
+            player.call("shop", reply={"offers": [{"id": 4711, "price": 9}, {"id": 4712, "price": 5}]})
+        player.call("buy", {"args": [4711, 9]})
+
+    assert learn_from(tmp_path, play, 1).message("buy")["body"] == {"args": ["$value.id", "$value.price"]}
+
+
+def test_a_streams_values_that_go_together_are_drawn_together(tmp_path):
+    ways = [(0, 1), (1, 0), (0, -1), (-1, 0)]
+
+    def play(player):
+        player.log_in()
+        for _ in range(100):
+            player.send("input", dict(zip(("dx", "dy"), player.random.choice(ways), strict=True)))
+            player.wait(0.05)
+
+    learned = learn_from(tmp_path, play)
+    assert set(map(tuple, learned.rows[learned.rows["login"]["next"]]["param"]["from"])) == set(ways)
+    assert learned.robot["streams"][0]["body"] == {"dx": "$choice.0", "dy": "$choice.1"}

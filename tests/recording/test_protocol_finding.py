@@ -211,9 +211,9 @@ def test_an_unreadable_body_costs_one_message():
     assert result.left_out == ["Left out 1 message of 1 connection: the protocol cannot read such a body."]
 
 
-def framed(make):
+def framed(make, count=60):
     header = [Field("length", "u16be", "rest")]
-    return [(at % 2 == 0, frame(header, make(random.Random(at)))) for at in range(60)]
+    return [(at % 2 == 0, frame(header, make(random.Random(at)))) for at in range(count)]
 
 
 @pytest.mark.parametrize(
@@ -223,6 +223,11 @@ def framed(make):
             "tcp",
             framed(lambda r: b"\0\7\x08\x05\x12" + frame([Field("length", "u8")], b"a" * r.randint(1, 20))),
             r"\{field: length, type: u16be, counts: rest\} at byte 0.* look like protobuf",
+        ),
+        (
+            "tcp",
+            framed(lambda r: r.choice([b"", b"\x08\x05", b"\x08\x05\x12\x09abcdefghi"]), 120),
+            r"type: u16be, counts: rest\} at byte 0.* look like protobuf",
         ),
         ("tcp", framed(lambda r: r.randbytes(r.randint(20, 90))), r"type: u16be.* look encrypted"),
         ("udp", [(at % 2 == 0, struct.pack("<BIff", 7, at, 1.5, 0)) for at in range(60)], "packed fields"),

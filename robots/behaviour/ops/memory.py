@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from robots.behaviour.definitions import Step
 from robots.behaviour.flow import Jump
 from robots.behaviour.matching import matches
+from robots.behaviour.values import references
 from robots.client.errors import ScriptError
 
 if TYPE_CHECKING:
@@ -38,6 +39,7 @@ def pick(
     keep: str | None = None,
     where: dict[str, Any] | None = None,
     if_empty: Any = None,
+    once: bool = False,
 ) -> Step:
     store = binder.store(save, keep)
     if store is None:
@@ -45,19 +47,42 @@ def pick(
     read_choices, read_where = binder.value(from_), binder.where(where)
     no_choice = None if if_empty is None else binder.jump(if_empty)
 
+    left = _Remaining(from_) if once else None
+
     def pick_one(robot: Robot) -> Jump | None:
         choices, wanted = read_choices(robot), read_where(robot)
         if isinstance(choices, Mapping):
             choices = list(choices.values())
         if not isinstance(choices, list | tuple):
             raise ScriptError(f"pick needs a list, but {from_} is {type(choices).__name__}.")
+        if left:
+            choices = remaining = left.of(robot, choices)
         if wanted:
             choices = [choice for choice in choices if matches(choice, wanted)]
         if choices:
-            store(robot, robot.random.choice(choices))
+            store(robot, chosen := robot.random.choice(choices))
+            if left:
+                remaining.remove(chosen)
             return None
         if no_choice is None:
             raise ScriptError(f"there is nothing to pick from {from_}. Name a row for that with if_empty.")
         return no_choice
 
     return pick_one
+
+
+class _Remaining:
+    """What a robot has not yet picked from a list. All rows with the same `from` share it."""
+
+    def __init__(self, from_: Any) -> None:
+        self._key = repr(from_)
+        self._root = next((each[0] for each in references(from_)), "") if isinstance(from_, str) else ""
+
+    def of(self, robot: Robot, choices: Sequence[Any]) -> list[Any]:
+        # A reply that comes again is another object, even if it lists the same.
+        holder = robot.saved.get(self._root, robot.kept.get(self._root))
+        if robot.unpicked is None:
+            robot.unpicked = {}
+        if self._key not in robot.unpicked or robot.unpicked[self._key][0] is not holder:
+            robot.unpicked[self._key] = holder, list(choices)
+        return robot.unpicked[self._key][1]

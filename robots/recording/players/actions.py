@@ -104,7 +104,10 @@ def chance_possible(action: Action, stock: Stock | None, moment: Moment) -> floa
     options: dict[str, list[Any]] = {}
     for name, draw in action.plan.draws.items():
         if isinstance(draw, Pick) and known(draw.source) is not ABSENT:
-            options[name] = [item for item in items_of(known(draw.source)) if fits(item, draw.where)]
+            used = _used_up(session, Origin("draw", name), draw, order)
+            options[name] = [
+                it for it in items_of(known(draw.source)) if fits(it, draw.where) and it not in used
+            ]
         elif isinstance(draw, Choice):
             options[name] = draw.values
     tries = [
@@ -114,6 +117,15 @@ def chance_possible(action: Action, stock: Stock | None, moment: Moment) -> floa
         return float(bool(tries))
     cost = action.cost
     return fmean(stock.covers(session, cost_value(cost, partial(read, drawn)), order) for drawn in tries)
+
+
+def _used_up(session: Session, drawn: Origin, pick: Pick, order: float) -> list[Any]:
+    listed = session.latest(pick.source.origin, order)
+    if not pick.once or not listed:
+        return []
+    # The pick of the step at this very moment comes just before it.
+    start, end = session.count(drawn, listed.order), session.count(drawn, order - 0.2)
+    return [each.body for each in session.received.get(drawn, [])[start:end]]
 
 
 def _awaited_push(action: Action, steady: Collection[str]) -> str | None:

@@ -196,7 +196,9 @@ def _rank(
     is_sure = all(map(is_distinctive, counts)) or prod(by_chance) < UNLIKELY
     is_named = _share_a_word(path, (*source.path, *(inside or ())))
     is_drawn = source.origin.role == "draw" and _share_a_word(path, (source.origin.of, *source.path))
-    is_repeated = is_drawn and max(ages) <= _RECENT_EVENTS
+    # A price is sent beside its item, even if every recorded item had the same.
+    is_beside = source.origin.role == "draw" and max(ages) < 1 and not counts.keys() <= {0, 1}
+    is_repeated = is_beside or (is_drawn and max(ages) <= _RECENT_EVENTS)
     is_by_place = inside is None and any(isinstance(key, int) for key in source.path)
     always_same_place = prod(1 / size for size in sizes[1:])
     if inside is not None:

@@ -2,38 +2,31 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from math import isfinite, prod
 from typing import Any
 
 from robots.recording.players.accounts import IDENTITY, Accounts
-from robots.recording.players.bodies import ABSENT, Path, is_distinctive, is_number, last_name, leaves, words
+from robots.recording.players.bodies import ABSENT, Path, is_distinctive, last_name, leaves, words
 from robots.recording.players.carrying import Picked, Use, find_source, in_text
+from robots.recording.players.choices import go_together, stand_in, weighted
 from robots.recording.players.clocks import find_clock
 from robots.recording.players.copies import Copies
 from robots.recording.players.login import Frame
+from robots.recording.players.secrets import NAMES, Secrets, is_an_address_or_version, is_unnamed
 from robots.recording.players.sessions import Form, Kind, Origin, Received, Session, Step, spread
 from robots.recording.players.values import (
-    Between,
     BuiltIn,
     Carried,
     Choice,
     Draw,
     Fixed,
     InText,
-    NewId,
     Pick,
     carried_in,
 )
-from robots.system.secret_names import RANDOM_WORD, SecretNames
-from robots.system.secret_search import Search
 
 _MOST_TESTED = 200
-_MOST_CHOICES, _LONGEST_LIST, _MOST_FIELDS, _MAX_DEPTH = 12, 8, 100, 12
-_UUID = re.compile(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_ID = re.compile(r"[\w+/=-]{6,}", re.ASCII)
-_SECRET_NAMES = SecretNames()
+_LONGEST_LIST, _MOST_FIELDS, _MAX_DEPTH = 8, 100, 12
 
 
 @dataclass
@@ -47,7 +40,8 @@ class Plan:
     @property
     def reads(self) -> list[Carried]:
         lists = [draw.source for draw in self.draws.values() if isinstance(draw, Pick)]
-        return list(carried_in([lists, self.template]))
+        choices = [draw.values for draw in self.draws.values() if isinstance(draw, Choice)]
+        return list(carried_in([lists, choices, self.template]))
 
 
 class Explainer:
@@ -62,7 +56,7 @@ class Explainer:
         self.unexplained: list[str] = []
         self._opening = opening = frame.only_opening
         self._lasting = {Origin(role, kind) for kind in frame.opening for role in ("reply", "response")}
-        self._secrets = _secrets_in(sessions, opening)
+        self.secrets = Secrets(sessions, opening, self.accounts)
         self._draws = 0
         self._players_differ = _players_differ(sessions, opening)
         self._steps: list[Step] = []
@@ -75,6 +69,22 @@ class Explainer:
         loose: dict[Path, list[Use]] = {}
         template = self._template((), [Use(step, step.body) for step in self._steps], loose)
         plan.template = _filled(template, self._draw_loose(loose))
+        self._find_single_use(plan)
+
+    def _find_single_use(self, plan: Plan) -> None:
+        """Players who chose again from one list, and never the same item, use its items up."""
+        picks = {name: draw for name, draw in plan.draws.items() if isinstance(draw, Pick)}
+        for source in {pick.source for pick in picks.values()}:
+            names = [name for name, pick in picks.items() if pick.source == source]
+            chosen = [
+                (step.session, step.session.count(source.origin, step.order), repr(item.body))
+                for step in self._steps
+                for name in names
+                if (item := step.session.between(Origin("draw", name), step.order - 0.2, step.order))
+            ]
+            is_once = len(set(chosen)) == len(chosen) > len({each[:2] for each in chosen})
+            for name in names:
+                picks[name].once = is_once
 
     def _template(self, path: Path, uses: list[Use], loose: dict[Path, list[Use]]) -> Any:
         """A field that has no source is left in `loose`, since several may have been chosen together."""
@@ -83,25 +93,34 @@ class Explainer:
             having = [use for use in uses if isinstance(use.value, kind)]
             parts = {key: self._template((*path, key), _under(having, key), loose) for key in list(keys)}
             return parts if kind is dict else list(parts.values())
-        if (value := self._value(path, uses)) is None:
-            loose[path] = uses
-            return _Loose(path)
-        return value
-
-    def _value(self, path: Path, uses: list[Use]) -> Any:
-        values = [value for _, value in uses]
-        is_one = all(type(value) is type(values[0]) and value == values[0] for value in values)
-        is_secret = self._is_secret(path, values)
-        if all(type(value) in (str, int, float, bytes) for value in values) and any(values):
-            if (is_secret or not is_one or isinstance(values[0], str)) and (own := self.accounts.find(uses)):
-                return own
-            if found := self._from_earlier(path, uses) or _clock(uses):
-                return found
-        if is_secret or self._is_the_players_own(path, uses, is_one):
-            if is_secret and not _SECRET_NAMES.may_hold_a_word(last_name(path).lower().replace("token", "")):
-                self._note(path, "may be a secret, and no recorded reply gave it", "their account's value")
+        if (value := self._source(path, uses)) is not None:
+            return value
+        # Chat may quote a password, and JSON inside text may hold a token.
+        safe = [Use(use.step, self.secrets.without(use)) for use in uses]
+        safe = [
+            new for new, old in zip(safe, uses, strict=True) if new.value is not None or old.value is None
+        ]
+        is_secret = not safe or self.secrets.is_field(self._kind, path, uses)
+        if is_secret or self._is_the_players_own(path, safe):
+            if is_secret and not (self._kind in self._opening and _may_be_a_password(path)):
+                self._note(
+                    path, "may be a secret, and has no recorded source. Robots send their account's value."
+                )
             return self.accounts.add(path, uses, is_secret)
-        return Fixed(values[0]) if is_one else None
+        if _is_one(safe):
+            return safe[0].value if isinstance(safe[0].value, InText) else Fixed(safe[0].value)
+        loose[path] = safe
+        return _Loose(path)
+
+    def _source(self, path: Path, uses: list[Use]) -> Any:
+        values = [value for _, value in uses]
+        if not all(type(value) in (str, int, float, bytes) for value in values) or not any(values):
+            return None
+        is_telling = not _is_one(uses) or isinstance(values[0], str) or is_distinctive(values[0])
+        found = (is_telling and self.accounts.find(uses)) or self._from_earlier(path, uses) or _clock(uses)
+        for source in carried_in(found):
+            self.secrets.note_source(path, source, uses)
+        return found
 
     def _from_earlier(self, path: Path, uses: list[Use]) -> Any:
         tested = spread([use for use in uses if use.step.session.has_start] or uses, _MOST_TESTED)
@@ -113,40 +132,16 @@ class Explainer:
         drawn = self._draw(path, found.pick, [use for use in items if use.value is not ABSENT])
         return in_text(Carried(drawn, found.inside), found.around)
 
-    def _is_secret(self, path: Path, values: list[Any]) -> bool:
-        found = [
-            (last_name((*path, *inner)), value) for each in values[:500] for inner, value in leaves(each)
-        ]
-        for name, value in found:
-            if value in ("", None) or type(value) is bool:
-                continue
-            if _SECRET_NAMES.is_secret(name) or str(value) in self._secrets:
-                return True
-            if isinstance(value, str) and any(
-                each in self._secrets for each in re.split(r"[\s=&;:/]", value)
-            ):
-                return True
-        if self._kind not in self._opening or _is_an_address_or_version(path):
-            return False
-        # A password may have no telling name. The first such value is the player's name.
-        is_second = (
-            _is_unnamed(path) and bool(self.accounts.columns) and not IDENTITY.fullmatch(last_name(path))
-        )
-        texts = [value for _, value in found if isinstance(value, str) and len(value) >= 4]
-        is_key = any(
-            len(text) >= 20 and RANDOM_WORD.fullmatch(text.encode(errors="replace")) for text in texts
-        )
-        return bool(texts) and (is_second or (is_key and not IDENTITY.fullmatch(last_name(path))))
-
-    def _is_the_players_own(self, path: Path, uses: list[Use], is_one: bool) -> bool:
+    def _is_the_players_own(self, path: Path, uses: list[Use]) -> bool:
+        is_one = _is_one(uses)
         by_session: dict[Session, list[Any]] = defaultdict(list)
         for step, value in uses:
             by_session[step.session].append(value)
         if self._kind in self._opening:
             if not is_one:
                 return len(by_session) > 1
-            is_text = isinstance(uses[0].value, str) and not _is_an_address_or_version(path)
-            is_name = IDENTITY.fullmatch(last_name(path)) or (is_text and _is_unnamed(path))
+            is_text = isinstance(uses[0].value, str) and not is_an_address_or_version(path)
+            is_name = IDENTITY.fullmatch(last_name(path)) or (is_text and is_unnamed(path))
             return bool(is_name) and not self._players_differ and type(uses[0].value) in (str, int)
         repeats = sum(len(values) - 1 for values in by_session.values())
         is_steady = all(values.count(values[0]) == len(values) for values in by_session.values())
@@ -156,32 +151,17 @@ class Explainer:
         together = [path for path, uses in loose.items() if len(uses) == len(self._steps)]
         combined = [[loose[path][index].value for path in together] for index in range(len(self._steps))]
         filled = {}
-        if len(together) > 1 and self._kind.form is not Form.BEAT and _go_together(combined):
+        if len(together) > 1 and go_together(combined):
             uses = list(map(Use, self._steps, combined))
-            drawn = self._draw(("choice",), _choice(combined), uses)
+            drawn = self._draw(("choice",), weighted(combined), uses)
             filled = {path: Carried(drawn, (place,)) for place, path in enumerate(together)}
         for path, uses in loose.items():
             if path not in filled:
-                filled[path] = Carried(self._draw(path, self._stand_in(path, uses), uses), ())
+                draw, doubt = stand_in([value for _, value in uses])
+                if doubt:
+                    self._note(path, doubt)
+                filled[path] = Carried(self._draw(path, draw, uses), ())
         return filled
-
-    def _stand_in(self, path: Path, uses: list[Use]) -> Draw:
-        values = [value for _, value in uses]
-        if _are_few(values) and not any(map(is_distinctive, values)):
-            return _choice(values)
-        if all(isinstance(value, str) and _UUID.fullmatch(value) for value in values):
-            if len(set(values)) < len(values):
-                self._note(path, "is an id that no recorded reply gave", "a new one")
-            return NewId()
-        is_id = len(values) >= 5 and all(isinstance(value, str) and _ID.fullmatch(value) for value in values)
-        if is_id and len(set(values)) == len(values) and len(set(map(len, values))) == 1:
-            self._note(path, "is new in every message, like an id or a signature", "a random UUID")
-            return NewId()
-        if all(is_number(value) and isfinite(value) for value in values):
-            self._note(path, "is a number that no recorded reply gave", "a random one in the recorded range")
-            return Between(min(values), max(values))
-        self._note(path, "has values that no recorded reply gave", "one of the recorded values")
-        return Choice(list({repr(value): value for value in _choice(values).values}.values())[:_LONGEST_LIST])
 
     def _draw(self, path: Path, draw: Draw, uses: list[Use]) -> Origin:
         """Later fields can now be explained by this draw, as by a reply."""
@@ -195,9 +175,10 @@ class Explainer:
             step.session.received.setdefault(origin, []).append(Received(step.order - 0.1, step.time, value))
         return origin
 
-    def _note(self, path: Path, why: str, sent: str) -> None:
-        where = ".".join(map(str, path)) or "its body"
-        self.unexplained.append(f"{self._kind.name}: {where} {why}. Robots send {sent}.")
+    def _note(self, path: Path, doubt: str) -> None:
+        where = f"`{'.'.join(map(str, path))}`" if path else "the body"
+        where = f"item {where}" if path and isinstance(path[0], int) else where
+        self.unexplained.append(f"{self._kind.name}: {where} {doubt}")
 
 
 @dataclass(frozen=True)
@@ -224,12 +205,14 @@ def _common_keys(values: list[Any]) -> dict[Any, None] | range | None:
     return None
 
 
-def _is_unnamed(path: Path) -> bool:
-    return len(last_name(path)) <= 2 or isinstance(path[-1], int)
+def _is_one(uses: list[Use]) -> bool:
+    return all(type(value) is type(uses[0].value) and value == uses[0].value for _, value in uses)
 
 
-def _is_an_address_or_version(path: Path) -> bool:
-    return path[:1] in (("host",), ("path",)) or last_name(path).lower() in ("v", "os")
+def _may_be_a_password(path: Path) -> bool:
+    """A token would have expired by the time that robots use it."""
+    name = last_name(path).lower()
+    return "token" not in name and (NAMES.may_hold_a_word(name) or not NAMES.is_secret(name))
 
 
 def _under(uses: list[Use], key: Any) -> list[Use]:
@@ -240,36 +223,6 @@ def _clock(uses: list[Use]) -> BuiltIn | InText | None:
     is_text = all(isinstance(value, str) and re.fullmatch(r"[0-9]{1,19}", value) for _, value in uses)
     name = find_clock([Use(step, int(value)) for step, value in uses] if is_text else uses)
     return None if name is None else InText("", BuiltIn(name), "") if is_text else BuiltIn(name)
-
-
-def _are_few(values: Sequence[Any]) -> bool:
-    """Whether players chose from a short list, of which the recording has probably shown all."""
-    different = len(set(map(repr, values)))
-    return different <= _MOST_CHOICES and different * 2 <= len(values)
-
-
-def _go_together(combined: list[list[Any]]) -> bool:
-    """Whether players sent only a few of the combinations that the fields' values allow."""
-    possible = prod(len(set(map(repr, values))) for values in zip(*combined, strict=True))
-    return _are_few(combined) and len(set(map(repr, combined))) < 0.75 * possible
-
-
-def _choice(values: Sequence[Any]) -> Choice:
-    samples = {repr(value): value for value in values}
-    counts = Counter(map(repr, values)).most_common(_MOST_CHOICES)
-    unit = max(counts[-1][1], sum(count for _, count in counts) / _MOST_CHOICES)
-    return Choice([samples[key] for key, count in counts for _ in range(max(round(count / unit), 1))])
-
-
-def _secrets_in(sessions: list[Session], opening: set[Kind]) -> set[str]:
-    """So that a password is kept out of the paths also where it comes again under another name."""
-    found: set[str] = set()
-    search = Search(_SECRET_NAMES, found.add, takes_words=True)
-    for step in (step for session in sessions for step in session.steps):
-        search.under("", step.body)
-        if step.kind in opening and step.reply:
-            search.under("", step.reply.body)
-    return {each for each in found if len(each) >= 4}
 
 
 def _players_differ(sessions: list[Session], opening: set[Kind]) -> bool:

@@ -36,6 +36,7 @@ class Players:
     start: Kind | None
     interval_s: tuple[float, float]
     accounts: Accounts
+    secret_names: set[str]
     copies: dict[Origin, list[Carried]]
     unexplained: list[str]
     left_out: list[str]
@@ -79,7 +80,8 @@ def learn(understood: Understood, where: Location) -> Players:
     stock = stock if any(action.cost for action in actions.values()) else None
     return Players(
         sessions, pairs, beats, frame, actions, stock, states, start, interval_s,
-        explainer.accounts, explainer.copies.sources, explainer.unexplained, left_out,
+        explainer.accounts, explainer.accounts.secret | explainer.secrets.names, explainer.copies.sources,
+        explainer.unexplained, left_out,
     )  # fmt: skip
 
 

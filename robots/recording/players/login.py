@@ -61,7 +61,7 @@ def find_frame(sessions: list[Session], shortest_pause_s: float, left_out: list[
         for session, steps in zip(sessions, after, strict=True)
     ]
     logout: list[Kind] = []
-    while len(logout) < _LONGEST_LOGOUT and (last := _last_step(sessions, play, bool(logout))):
+    while len(logout) < _LONGEST_LOGOUT and (last := _last_step(play, bool(logout))):
         logout.insert(0, last)
         play = [[step for step in steps if step.kind != last] for steps in play]
     return Frame([*locate, CONNECT, *login], logout, play)
@@ -112,9 +112,9 @@ def _after_login(steps: list[Step], login: list[Kind]) -> list[Step]:
     return rest
 
 
-def _last_step(sessions: list[Session], play: list[list[Step]], is_leaving: bool) -> Kind | None:
+def _last_step(play: list[list[Step]], is_leaving: bool) -> Kind | None:
     """A message after which no player did anything more. `is_leaving` says that a logout follows."""
-    ended = [steps[-1] for each, steps in zip(sessions, play, strict=True) if steps and each.has_end]
+    ended = [steps[-1] for steps in play if steps]
     lasts = Counter(step.kind for step in ended)
     totals = Counter(step.kind for steps in play for step in steps)
     for kind, count in lasts.most_common():

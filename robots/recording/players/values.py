@@ -44,6 +44,8 @@ class Pick:
     source: Carried
     # By a field of the item: the value that it must have, or a list of those that it may have.
     where: dict[Path, Any] = field(default_factory=dict)
+    # Each item can be chosen once, until the list comes anew.
+    once: bool = False
 
 
 @dataclass

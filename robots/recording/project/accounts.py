@@ -1,7 +1,9 @@
 """Writes the recorded players' accounts, and makes up more of the same shape."""
 
+import json
 import re
 import string
+from contextlib import suppress
 from random import Random
 from typing import Any
 from uuid import UUID
@@ -50,6 +52,15 @@ def _another(values: list[Any], index: int, is_secret: bool, stream: Random) -> 
     text = str(first)
     if all(re.fullmatch(r"[0-9]{1,30}", str(each)) for each in values):
         return str(max(map(int, values)) + _NUMBERS_APART + index).zfill(len(text))
+    with suppress(ValueError, RecursionError):
+        held = [json.loads(str(value)) for value in values]
+        if all(isinstance(each, dict) for each in held):
+            parts = {key: [each.get(key) for each in held] for key in held[0]}
+            own = {key: each for key, each in parts.items() if _is_each_players_own(key, each)}
+            made = {
+                key: _another(each, index, not IDENTITY.fullmatch(key), stream) for key, each in own.items()
+            }
+            return json.dumps(held[0] | made, separators=(",", ":"))
     if _UUID.fullmatch(text):
         return str(UUID(int=stream.getrandbits(128), version=4))
     if _HEX.fullmatch(text):

@@ -65,7 +65,7 @@ def project_of(understood: Understood, where: Location) -> Project:
     files[TABLE_FILE] = table.text
     if accounts:
         files[ACCOUNTS_FILE] = accounts_text(accounts, players.accounts.secret)
-        files[".gitignore"] = f"{ACCOUNTS_FILE}\n".encode()
+        files[".gitignore"] = f"{ACCOUNTS_FILE}\nruns/\n".encode()
     found = [sentence for sentences in understood.evidence.values() for sentence in sentences]
     told = {"The protocol": found, "The players": _findings(players), **lists}
     return Project(files, {ACCOUNTS_FILE}, summary, {title: items for title, items in told.items() if items})
@@ -76,7 +76,7 @@ def _summary(players: Players) -> str:
     steps = sum(step.kind.form in (Form.MESSAGE, Form.HTTP) for each in sessions for step in each.steps)
     played = duration(sum(max(each.ended - each.opened, 0) for each in sessions))
     count = f"{len(sessions):,} recorded session{'s' * (len(sessions) != 1)}"
-    return f"Learned from {count}: {steps:,} requests and sends in {played} of play."
+    return f"Learned from {count}: {steps:,} actions in {played} of play."
 
 
 def _findings(players: Players) -> list[str]:

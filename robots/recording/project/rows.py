@@ -59,6 +59,20 @@ class RowMaker:
             rows.append(_check(f"{label}_afford", {"has_enough": given}))
         return rows
 
+    def draws_for_timers(self) -> list[Row]:
+        """Values that go together cannot be drawn inside a stream's body, so each robot keeps one set."""
+        timed = (action for action in self._players.actions.values() if action.kind.form is Form.BEAT)
+        return [
+            Row(
+                short_name(action.kind),
+                "pick",
+                {"from": self.speller.recorded(draw.values), "keep": self.speller.variable(origin)},
+            )
+            for action in timed
+            for name, draw in action.plan.draws.items()
+            if isinstance(draw, Choice) and not self.speller.is_inline(origin := Origin("draw", name))
+        ]
+
     def step(self, action: Action) -> list[Row]:
         speller, stock, kind = self.speller, self._players.stock, action.kind
         if kind.form in (Form.START, Form.STOP):
@@ -108,6 +122,8 @@ class RowMaker:
             if where := {path: _wanted(wanted) for path, wanted in draw.where.items()}:
                 named = {".".join(map(str, path)): wanted for path, wanted in where.items() if path}
                 param["where"] = named or where[()]
+            if draw.once:
+                param["once"] = True
             note = "Players chose only items that fit `where`." if where else ""
             return Row(
                 f"{step}_{name}", "pick", param if is_opening else {**param, "if_empty": AWAY}, note=note

@@ -43,7 +43,7 @@ class ScenarioWriter:
         if self._speller.vars:
             top["vars"] = {**top.get("vars", {}), **self._speller.vars}
         names = SecretNames()
-        if columns := sorted(each for each in self._players.accounts.secret if not names.is_secret(each)):
+        if columns := sorted(each for each in self._players.secret_names if not names.is_secret(each)):
             top["secrets"] = [*top.get("secrets", []), *columns]
         for key, value in top.items():
             yield from entry(key, value)

@@ -49,6 +49,11 @@ class Speller:
             for name, draw in action.plan.draws.items():
                 origin, text = Origin("draw", name), random_text(draw)
                 # A timer and a URL have no rows before them in which to draw.
+                is_shared = reads[origin] > 1 or any(
+                    isinstance(it, InText) for it in getattr(draw, "values", ())
+                )
+                if action.kind.form is Form.BEAT and isinstance(draw, Choice) and is_shared:
+                    continue
                 if action.kind.form in (Form.BEAT, Form.CONNECT):
                     if isinstance(draw, Choice) and not text:
                         self.vars[var := self.variable(origin)] = self.recorded(draw.values)
@@ -101,6 +106,8 @@ class Speller:
             return {self.recorded(key): self.recorded(item) for key, item in value.items()}
         if isinstance(value, list):
             return [self.recorded(item) for item in value]
+        if isinstance(value, InText):
+            return self.text(value)
         if not isinstance(value, bytes):
             return literal(value)
         if self._body_format in ("struct", "raw"):

@@ -47,8 +47,8 @@ def write_table(players: Players, maker: RowMaker) -> Table:
         ("logout", frame.logout, "Before leaving."),
     )
     for name, kinds, title in chains:
-        if kinds:
-            rows = _chain([players.actions[kind] for kind in kinds], maker, is_logout=name == "logout")
+        last = _joined(maker.draws_for_timers(), 0, 0) if name == "login" else []
+        if rows := _chain([players.actions[kind] for kind in kinds], maker, last, is_logout=name == "logout"):
             table.starts[name] = name
             table.lines += _section(title, name, rows, ids)
     for state in players.states:
@@ -63,9 +63,8 @@ def write_table(players: Players, maker: RowMaker) -> Table:
     return table
 
 
-def _chain(actions: list[Action], maker: RowMaker, is_logout: bool) -> list[Row]:
+def _chain(actions: list[Action], maker: RowMaker, rows: list[Row], is_logout: bool) -> list[Row]:
     """Built from its end, since a step that a robot cannot take leads to the next."""
-    rows: list[Row] = []
     for place, action in reversed(list(enumerate(actions))):
         own = [
             *maker.preparation(action, maker.known_first(action, None) if is_logout else []),

@@ -111,7 +111,8 @@ def _find_length(flows: list[Flow]) -> tuple[_Length, list[bytes]] | None:
                     spans = list(_walk(length, data))
                     bodies += [(data, *span) for span in spans]
                     hits += sum(end in ends for _, end in spans)
-                    passed += sum(end <= spans[-1][1] for end in ends) if len(spans) > 1 else 0
+                    # A length that fits only the first few writes fits by chance.
+                    passed += min(len(ends), _MOST_FRAMES)
                 is_varied = len({end - start for _, start, end in bodies}) > 1
                 # Random bytes would give a wide length a large value.
                 is_narrow = kind.size > 1 and all(
@@ -131,7 +132,7 @@ def _walk(length: _Length, data: bytes) -> Iterator[tuple[int, int]]:
     at = 0
     for _ in range(_MOST_FRAMES):
         value, start = read_integer(length.type, data, at + length.at)
-        if not value or not start <= (at := start + value + length.more) <= len(data):
+        if value is None or not start <= (at := start + value + length.more) <= len(data):
             return
         yield start, at
 
@@ -162,7 +163,9 @@ def _looks(bodies: list[bytes]) -> str:
     if len(zlib.compress(data)) > _MOSTLY * len(data):
         return f"look encrypted or compressed: their {len(data):,} bytes are close to random"
     zeros = f"{data.count(0) / len(data):.0%}"
-    return f"are not JSON, msgpack or protobuf. They may be packed fields: {zeros} of their bytes are 0"
+    return (
+        f"do not look like JSON, msgpack or protobuf. They may be packed fields: {zeros} of their bytes are 0"
+    )
 
 
 def _is_protobuf(data: bytes) -> bool:

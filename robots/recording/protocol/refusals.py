@@ -96,8 +96,11 @@ class Refusals:
         if is_outermost and (key.word in _ERROR_WORDS or (is_under_error and key.word in _STATUS_WORDS)):
             return True
         present = [row for row in self._replies if key.values[row] is not None]
-        kinds = len({requests[row] for row in present})
-        is_in_all = len(present) >= 0.95 * len(self._replies) and kinds > 1
+        having = {requests[row] for row in present}
+        kinds = len(having)
+        # Without numbers, a push that comes before a reply is taken for one, and has no code.
+        alike = sum(requests[row] in having for row in self._replies)
+        is_in_all = len(present) >= 0.95 * alike and alike * 2 >= len(self._replies) and kinds > 1
         is_usual = key.word in _ERROR_WORDS | _STATUS_WORDS
         if not found.refused:
             return is_in_all and is_usual

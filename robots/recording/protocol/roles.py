@@ -11,7 +11,7 @@ from robots.recording.protocol.headers import Header, choose_headers, possible_h
 from robots.recording.protocol.naming import find_names, is_in_all, may_be_id, naming_power
 from robots.recording.protocol.numbering import Numbering, find_numbering
 from robots.recording.protocol.received_ids import received_ids, shares_ids
-from robots.recording.protocol.refusals import ErrorField, Refusals
+from robots.recording.protocol.refusals import ErrorField, Refusals, is_code_word
 from robots.recording.protocol.wording import CannotTell
 
 # A header's id may predict the bodies this much worse than a key of the body, and still be the name.
@@ -176,7 +176,17 @@ def _body_errors(sending: SideRoles, receiving: SideRoles, numbering: Numbering)
         or [row for row, name in enumerate(requests) if name in known]
         or _after_requests(sending.side, receiving.side)
     )
-    return Refusals(receiving.side, replies, receiving.paths).in_body(requests)
+    found = Refusals(receiving.side, replies, receiving.paths).in_body(requests)
+    if found or numbering.requests:
+        return found
+    # Pushes may come before every reply. Then a code is all that tells a reply from them.
+    coded = {
+        name
+        for name, leaves in zip(requests, receiving.side.leaves, strict=True)
+        if any(len(path) == 1 and is_code_word(path[0]) for path in leaves)
+    }
+    replies = [row for row, name in enumerate(requests) if name in coded]
+    return Refusals(receiving.side, replies, receiving.paths).in_body(requests) if len(coded) > 1 else []
 
 
 def _is_named_by_keys(sending: SideRoles) -> bool:
