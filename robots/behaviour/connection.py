@@ -12,9 +12,11 @@ from math import inf
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
+from robots.behaviour.body_copies import copy_of
 from robots.behaviour.connection_faults import ConnectionFaults
 from robots.behaviour.definitions import MAIN, Endpoint
 from robots.behaviour.errors import Retire
+from robots.behaviour.event_types import REPLY, SENT
 from robots.behaviour.expecting import note_open_wait, time_out
 from robots.behaviour.values import TimedValue
 from robots.client.errors import (
@@ -130,7 +132,7 @@ class Connection(Receiver):
         request = Request(call, now, timeout_s, self._pacer.late_s, _REQUEST)
         if now >= self._touch_at:
             self._touch_at = self._runtime.data_usage.touch(now)
-        self._history.append(("sent", call.name, body))
+        self._history.note_message(SENT, call.name, body, call.body_copy or copy_of(body, 0), now)
         self.exchange.request(request, body)
         if self.meters:
             self._pushes.note_passed(call.name, now)
@@ -165,8 +167,8 @@ class Connection(Receiver):
             self._lifecycle.sit_out_pause()
         if not self.is_open or (is_own_turn and self._lifecycle.stopping):
             self._refuse()
-        self._history.append(("sent", name, body))
         now = perf_counter()
+        self._history.note_message(SENT, name, body, copy_of(body, 0), now)
         if now >= self._touch_at:
             self._touch_at = self._runtime.data_usage.touch(now)
         self.exchange.send(name, body, self if is_own_turn else None)
@@ -184,7 +186,7 @@ class Connection(Receiver):
         """No row waits for what answers it, so it starts no measured time."""
         if now >= self._touch_at:
             self._touch_at = self._runtime.data_usage.touch(now)
-        self._history.append_repeated(("sent", name, body))
+        self._history.note_repeated(SENT, name, body, 0, now)
         self.exchange.send(name, body, None)
         self._recorder.sent(name)
         if now >= self._signs_due_at[_SENT]:
@@ -275,7 +277,8 @@ class Connection(Receiver):
                 request = event
                 call = request.call
                 if request.wait is _REQUEST:
-                    self._history.append(("reply", call.name, request.reply))
+                    copy = copy_of(request.reply, request.reply_bytes)
+                    self._history.note_message(REPLY, call.name, request.reply, copy, now)
                     if self.meters:
                         self._pushes.note_passed(
                             call.reply or self._endpoint.protocol.reply_name(call.name), now
@@ -337,7 +340,7 @@ class Connection(Receiver):
             try:
                 if answer := self._endpoint.protocol.acknowledgement(message, self._runtime.robot):
                     name, body = answer
-                    self._history.append(("sent", name, body))
+                    self._history.note_message(SENT, name, body, copy_of(body, 0), now)
                     self.exchange.send(name, body, None)
                     self._recorder.sent(name)
             except Exception as error:

@@ -114,7 +114,7 @@ class ConnectionFaults:
         hint = connection.exchange.channel.unfinished()
         if uses_seq and self._endpoint.protocol.has_named_replies and not hint:
             hint = "No acknowledgement came. If the server answers with an event, name that in `reply`"
-        elif uses_seq and ("push", request.call.name) in [entry[:2] for entry in self._runtime.history]:
+        elif uses_seq and self._runtime.history.has_recent_push(request.call.name):
             hint = "A message of that name came, but without the request's sequence number"
         if connection.unreadable_at >= request.sent_at:
             hint = "A message that could not be read came meanwhile"

@@ -9,6 +9,8 @@ from functools import lru_cache
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
+from robots.behaviour import event_types
+from robots.behaviour.body_copies import copy_of
 from robots.behaviour.connection import Connection
 from robots.behaviour.definitions import MAIN, Endpoint
 from robots.behaviour.errors import MissingValue, Retire
@@ -139,14 +141,14 @@ class Connections:
         if runtime.lifecycle.stopping:
             raise Retire
         self.flush()
-        runtime.history.append(("sent", call.name, parts["json"] or parts["data"]))
+        self._note_message(event_types.SENT, call.name, parts["json"] or parts["data"])
         request = Request(
             call, perf_counter(), call.timeout_s or main.timeout_s, runtime.pacer.late_s, Wait.REQUEST
         )
         self.in_flight, response = request, None
         sent_before, received_before = self._http.sent_bytes, self._http.received_bytes
         try:
-            response = self._http.fetch(request, method, url, parts)
+            response = self._http.fetch(request, method, url, parts, self._note_http)
         except (RowError, Retire) as error:
             runtime.accounting.account(
                 request, perf_counter(), error if isinstance(error, RowError) else Dropped()
@@ -160,7 +162,7 @@ class Connections:
             if kept_as:
                 runtime.robot.kept[kept_as] = response
                 runtime.robot.saved.pop(kept_as, None)
-        runtime.history.append(("reply", call.name, request.reply))
+        self._note_message(event_types.REPLY, call.name, request.reply)
         runtime.accounting.account(request, perf_counter(), None)
         if request.error is not None:
             raise request.error
@@ -214,6 +216,7 @@ class Connections:
         address = address_of(url, endpoint.protocol)
         channel = runtime.context.open_channel(endpoint, url, runtime.robot)
         runtime.lifecycle.sit_out_pause()
+        runtime.history.note_url(event_types.CONNECT, endpoint.name, url, perf_counter())
         opening = self.in_flight = Request(_CONNECT, perf_counter(), endpoint.timeout_s, 0.0, Wait.CONNECT)
         ending: RowError = Dropped()
         try:
@@ -230,6 +233,12 @@ class Connections:
             self.in_flight = None
             if not opening.is_done:
                 runtime.accounting.account(opening, perf_counter(), ending)
+
+    def _note_message(self, kind: str, name: str, body: Any) -> None:
+        self._runtime.history.note_message(kind, name, body, copy_of(body, 0), perf_counter())
+
+    def _note_http(self, method: str, url: str) -> None:
+        self._runtime.history.note_url(event_types.HTTP, method, url, perf_counter())
 
     def _known_target(self) -> str:
         try:

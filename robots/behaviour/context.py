@@ -12,7 +12,8 @@ from typing import Any
 from robots.ai import Route
 from robots.behaviour.definitions import Endpoint, Playbook, Stream
 from robots.behaviour.delays import Delays
-from robots.behaviour.history import DIRECTIONS, History, Shapes
+from robots.behaviour.event_types import EventTypes
+from robots.behaviour.history import History
 from robots.behaviour.lifecycle import Lifecycle
 from robots.behaviour.machine import RobotMachine
 from robots.behaviour.searches import Searches
@@ -76,7 +77,7 @@ class RunContext:
         }
         # Retries draw from here, so that a fault does not shift a robot's own seeded choices.
         self.jitter = Random(seed)
-        self.shapes: Shapes = {direction: {} for direction in DIRECTIONS}
+        self.event_types = EventTypes()
         self.searches = Searches()
         self.online = 0
         # Robots that the run cut off, until they are back.
@@ -129,7 +130,7 @@ class RunContext:
         return now - self._held_s - self.recorder.pauses.long_total_s(now)
 
     def new_history(self, lifecycle: Lifecycle) -> History:
-        return History(self.shapes, lifecycle)
+        return History(self.event_types, lifecycle)
 
     def open_channel(self, endpoint: Endpoint, url: str, robot: Any, tap: Tap | None = None) -> Channel:
         headers = {name: as_text(value) for name, value in self._headers[endpoint.name](robot).items()}

@@ -44,6 +44,8 @@ class Facts:
     messages: list[tuple[str, str, Any]] = field(default_factory=list)
     # (connection, a call's name, its `reply` if any, a code in its `allow`)
     allowed: list[tuple[str, str, str | None, str]] = field(default_factory=list)
+    # The addresses of its HTTP requests, as they are written.
+    urls: list[str] = field(default_factory=list)
     # Names that can appear in the table of requests.
     requests: list[str] = field(default_factory=list)
     # Names of the messages that the row waits for: pushes, and replies named by `reply`.

@@ -1,25 +1,31 @@
 cimport cython
 
+from robots.behaviour.body_copies cimport BodyCopies, copy_of
+from robots.behaviour.checkpoints cimport Checkpoints
+from robots.behaviour.event_types cimport EventType, EventTypes
 from robots.behaviour.lifecycle cimport Lifecycle
+from robots.behaviour.ring cimport Ring
 
-cdef Py_ssize_t _MAX_SIZE, _REPEATS_KEPT
-
-cdef class Shape:
-    cdef double samples_left
-    cdef long long sizes
-    cdef tuple keys
-
-    cdef search(self, tuple entry, bint is_login)
+cdef long long _REPEATS_KEPT
 
 cdef class History:
-    cdef dict _shapes
-    cdef Py_ssize_t _repeated
+    cdef readonly Checkpoints checkpoints
+    cdef BodyCopies _bodies
+    cdef Ring _events
+    cdef EventTypes _types
+    cdef long long _repeated
     cdef Lifecycle _lifecycle
-    cdef object _entries, _last_secret
+    cdef object _last_secret
 
-    cpdef append(self, tuple entry)
-    cpdef append_repeated(self, tuple entry)
-    @cython.locals(by_name=dict, shape=Shape)
-    cdef _learn(self, tuple entry)
-    @cython.locals(shape=Shape)
-    cdef _search(self, tuple entry, bint is_login)
+    @cython.locals(state=EventType)
+    cpdef note_state(self, name, long long draws, double now)
+    cpdef note_row(self, id, double now)
+    @cython.locals(message=EventType)
+    cpdef note_message(self, kind, name, body, copy, double now)
+    @cython.locals(message=EventType, repeated=cython.longlong)
+    cpdef note_repeated(self, kind, name, body, Py_ssize_t frame_bytes, double now)
+    @cython.locals(event=EventType, messages=int, back=int)
+    cpdef bint has_recent_push(self, name)
+    @cython.locals(at_ms=cython.longlong)
+    cdef _add(self, EventType event, double now)
+    cdef _learn(self, EventType message, name, body)

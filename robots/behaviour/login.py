@@ -16,12 +16,14 @@ if TYPE_CHECKING:
 
 
 class Login:
-    __slots__ = ("_began", "_reconnects", "_runtime", "failed_tries")
+    __slots__ = ("_began", "_reconnects", "_runtime", "failed_tries", "failures_in_a_row")
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._reconnects = 0
         self.failed_tries = 0
+        # Logins that have failed since one succeeded.
+        self.failures_in_a_row = 0
         # While it tries to get online: since when, and its `idle_s` then.
         self._began: tuple[float, float] | None = None
 
@@ -79,6 +81,7 @@ class Login:
 
     def _note_outcome(self, fault: RowError | None) -> None:
         runtime, now = self._runtime, perf_counter()
+        self.failures_in_a_row = 0 if fault is None else self.failures_in_a_row + 1
         if fault is None:
             runtime.context.note_login(self.elapsed_s(now))
         elif fault.about_server and fault.counted_as:

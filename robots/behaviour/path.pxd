@@ -1,3 +1,4 @@
+from robots.behaviour.history cimport History
 from robots.behaviour.inbox cimport Inbox
 from robots.client.requests cimport Request
 from robots.client.waiter cimport Waiter
@@ -9,6 +10,7 @@ cdef class PathRunner:
     cdef readonly object row
     cdef readonly long long progress
     cdef Waiter _waiter
+    cdef History _history
     cdef Inbox _inbox
     cdef Recorder _recorder
     cdef object _context, _robot, _runtime

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from inspect import ismethod
+from time import perf_counter
 from typing import TYPE_CHECKING
 
 from robots.behaviour.definitions import DEFAULT_MAX_STEPS, Routine, Row
@@ -29,14 +30,15 @@ MAX_NESTING = 16
 
 class PathRunner:
     __slots__ = (
-        "_context", "_depth", "_inbox", "_may_reconnect", "_recorder", "_robot", "_runtime", "_waiter",
-        "progress", "row",
+        "_context", "_depth", "_history", "_inbox", "_may_reconnect", "_recorder", "_robot", "_runtime",
+        "_waiter", "progress", "row",
     )  # fmt: skip
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._robot = runtime.robot
         self._context = runtime.context
+        self._history = runtime.history
         self._inbox = runtime.inbox
         self._recorder = runtime.recorder
         self._waiter = runtime.waiter
@@ -127,6 +129,7 @@ class PathRunner:
                 yield None
                 if not steps % STEPS_PER_YIELD:
                     self._runtime.lifecycle.let_others_run()
+            self._history.note_row(row.id, perf_counter())
             try:
                 result = row.run(robot)
                 if type(result) is Request:

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping, MutableMapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from robots.behaviour.body_copies import copy_of
 from robots.behaviour.definitions import Condition, Endpoint, PushRule
 from robots.behaviour.errors import MissingValue, Retire
+from robots.behaviour.event_types import PUSH
 from robots.behaviour.feel import PushMeter
 from robots.behaviour.values import dig
 from robots.client.errors import ScriptError, UnreadableBody
@@ -101,9 +103,9 @@ class PushReader:
             self.note_passed(name, read_at)
         self._recorder.push(name)
         if meter is not None and meter.has_rhythm:
-            self._history.append_repeated(("push", name, body))
+            self._history.note_repeated(PUSH, name, body, push.size, read_at)
         else:
-            self._history.append(("push", name, body))
+            self._history.note_message(PUSH, name, body, copy_of(body, push.size), read_at)
         try:
             # What is kept must not go back in time.
             if name in self._rules and not is_outdated:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, MutableMapping, Sequence
+from random import Random
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urljoin, urlsplit
@@ -19,7 +20,7 @@ from robots.client.errors import ScriptError
 from robots.client.requests import Call, allowed_codes
 from robots.files import parse_duration, parse_span
 from robots.metrics.slice import TIMER
-from robots.system.chance import stream
+from robots.system.chance import CountedStream
 from robots.system.secrets import learn_from, redact
 
 if TYPE_CHECKING:
@@ -48,12 +49,12 @@ class Robot:
             learn_from(self.account)
         self.vars: Mapping[str, Any] = playbook.vars
         # A robot that takes over an index must not repeat its UUIDs.
-        self.random = stream(context.seed, f"robot {reuse}" if reuse else "robot", index)
+        self.random: Random = CountedStream.of(context.seed, f"robot {reuse}" if reuse else "robot", index)
         # Until the path ends, and for the robot's life.
         self.saved: dict[str, Any] = {}
         self.kept: MutableMapping[str, Any] = {}
         self.party: dict[str, Any] = {}
-        self.runtime: Runtime = Runtime(self, context)
+        self.runtime: Runtime = Runtime(self, context, reuse)
         if self.runtime.walker:
             self.kept = KeptWithPosition(self.runtime.walker)
 

@@ -1,3 +1,4 @@
+from robots.behaviour.history cimport History
 from robots.behaviour.inbox cimport Inbox
 from robots.behaviour.lifecycle cimport Lifecycle
 from robots.behaviour.machine cimport Position
@@ -8,13 +9,14 @@ from robots.metrics.recorder cimport Recorder
 
 cdef class Runtime:
     cdef readonly Accounting accounting
+    cdef readonly History history
     cdef readonly Inbox inbox
     cdef readonly Lifecycle lifecycle
     cdef readonly Pacer pacer
     cdef readonly PathRunner paths
     cdef readonly Position position
     cdef readonly Recorder recorder
-    cdef readonly object connections, context, history, kind, login, membership, player, pushes, robot, timers
-    cdef readonly object data_usage, real_time, rejoining, waiter, walker
+    cdef readonly object connections, context, kind, login, membership, player, pushes, robot, timers
+    cdef readonly object data_usage, real_time, rejoining, reuse, waiter, walker
 
     cpdef double idle_s(self)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
 from robots.behaviour.connections import Connections
 from robots.behaviour.context import RunContext
 from robots.behaviour.definitions import Row
-from robots.behaviour.history import describe_message
+from robots.behaviour.history_text import HistoryText
 from robots.behaviour.inbox import Inbox
 from robots.behaviour.lifecycle import Lifecycle
 from robots.behaviour.login import Login
@@ -23,23 +24,24 @@ from robots.client.accounting import Accounting
 from robots.client.data_usage import DataUsage
 from robots.client.waiter import Waiter
 from robots.metrics.players import PlayerRecord
-from robots.system.secrets import redact, shorten
+from robots.system.secrets import learn_from
+from robots.wire.message import plain
 
 if TYPE_CHECKING:
     from robots.behaviour.robot import Robot
-
-RECENT_LENGTH = 300
 
 
 class Runtime:
     __slots__ = (
         "accounting", "connections", "context", "data_usage", "history", "inbox", "kind", "lifecycle",
         "login", "membership", "pacer", "paths", "player", "position", "pushes", "real_time", "recorder",
-        "rejoining", "robot", "timers", "waiter", "walker",
+        "rejoining", "reuse", "robot", "timers", "waiter", "walker",
     )  # fmt: skip
 
-    def __init__(self, robot: Robot, context: RunContext) -> None:
+    def __init__(self, robot: Robot, context: RunContext, reuse: int) -> None:
         self.robot = robot
+        # How many robots of this run had its index before.
+        self.reuse = reuse
         self.context: RunContext = context
         self.recorder = context.recorder
         self.kind = context.playbook.types[robot.type]
@@ -71,14 +73,25 @@ class Runtime:
         row = row or self.paths.row
         return f"{row.where} (row {row.id})" if row else ""
 
-    def example(self, where: str) -> dict[str, Any]:
-        self.history.learn_secrets()
-        robot = self.robot
-        recent = [redact(shorten(describe_message(*entry), RECENT_LENGTH)) for entry in self.history]
+    def note_failure(self, kind: str, name: str, text: str, now: float) -> None:
+        self.history.note_failure(kind, name, text, now)
+
+    def example(self, where: str, name: str, reply: Any) -> dict[str, Any]:
+        """`reply` is that of the request `name`, if that is what failed."""
+        robot, context, now = self.robot, self.context, perf_counter()
+        # The history has only an outline of a long body, and the error may quote the rest.
+        learn_from([{key: plain(value) for key, value in held.items()} for held in (robot.saved, robot.kept)])
+        text = HistoryText(self.history.copy(), context.event_types, context.playbook, now)
+        begun = self.history.checkpoints.rounds_begun
         return {
             "robot": robot.index,
             "type": robot.type,
             "state": robot.state,
             "row": where,
-            "recent": recent,
+            "recent": text.recent(name, reply),
+            "at_s": now,
+            "round": begun,
+            "moment": "state" if begun > robot.round else "logout" if self.lifecycle.leaving else "between",
+            "reuse": self.reuse,
+            "history": text.whole,
         }

@@ -3,10 +3,13 @@ from robots.behaviour.runtime cimport Runtime
 
 cdef class StateLoop:
     cdef readonly Runtime runtime
-    cdef Lifecycle _lifecycle
-    cdef object _idle, _path_times, _robot, _rounds
+    cdef readonly Lifecycle _lifecycle
+    cdef readonly object _random, _robot
+    cdef public object _rounds
+    cdef object _idle, _path_times
     cdef double _idle_before_s, _path_began_at, _session_ends_at
 
     cdef _play_state(self)
-    cdef _pause(self)
+    cpdef _choose_state(self)
+    cpdef _pause(self)
     cdef _go_idle(self)

@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from math import inf
 from time import perf_counter
+from typing import cast
 
 from robots.behaviour.context import PathTimes
 from robots.behaviour.definitions import DEFAULT_MAX_STEPS, Routine, State
 from robots.behaviour.robot import Robot
 from robots.client.errors import Disconnected, Timeout
+from robots.system.chance import CountedStream
 
 # How often a robot looks again when no state is open to it.
 RETRY_GUARDS_S = 0.1
@@ -15,12 +17,13 @@ RETRY_GUARDS_S = 0.1
 
 class StateLoop:
     __slots__ = (
-        "_idle", "_idle_before_s", "_lifecycle", "_path_began_at", "_path_times", "_robot", "_rounds",
-        "_session_ends_at", "runtime",
+        "_idle", "_idle_before_s", "_lifecycle", "_path_began_at", "_path_times", "_random", "_robot",
+        "_rounds", "_session_ends_at", "runtime",
     )  # fmt: skip
 
     def __init__(self, robot: Robot) -> None:
         self._robot = robot
+        self._random = cast(CountedStream, robot.random)
         self.runtime = robot.runtime
         self._lifecycle = robot.runtime.lifecycle
         self._idle = robot.state
@@ -42,11 +45,11 @@ class StateLoop:
         """True when the robot has played its rounds, False when it has no reconnect left. Raises Retire."""
         robot, runtime = self._robot, self.runtime
         self._begin_session()
+        if not self._log_in():
+            return False
         while robot.round < self._rounds:
-            if not self._lifecycle.online:
-                self._go_idle()
-                if not runtime.login.get_online():
-                    return False
+            if not self._lifecycle.online and not self._log_in_again(is_new_session=False):
+                return False
             try:
                 self._play_state()
                 if robot.round >= self._rounds:
@@ -57,11 +60,8 @@ class StateLoop:
             except (Disconnected, Timeout):
                 # Counted where it happened. The next turn of the loop connects again.
                 continue
-            if self._session_ends_at < inf and perf_counter() >= self._session_ends_at:
-                self.log_out()
-                runtime.player.leave(perf_counter())
-                self._lifecycle.rest(robot.random.uniform(*runtime.kind.offline_s))
-                self._begin_session()
+            if self._session_ends_at < inf and self._is_session_over() and not self._take_break():
+                return False
         return True
 
     def log_out(self) -> None:
@@ -87,6 +87,25 @@ class StateLoop:
             runtime.data_usage.end_session(perf_counter())
             self._lifecycle.end_logout(was_stopping)
 
+    def _log_in(self) -> bool:
+        self._go_idle()
+        return self.runtime.login.get_online()
+
+    def _log_in_again(self, is_new_session: bool) -> bool:
+        self.runtime.history.checkpoints.note_login(is_new_session, self._random.draws)
+        return self._log_in()
+
+    def _is_session_over(self) -> bool:
+        return perf_counter() >= self._session_ends_at
+
+    def _take_break(self) -> bool:
+        """Log out, stay away, and log in for a new session."""
+        self.log_out()
+        self.runtime.player.leave(perf_counter())
+        self._lifecycle.rest(self._robot.random.uniform(*self.runtime.kind.offline_s))
+        self._begin_session()
+        return self._log_in_again(is_new_session=True)
+
     def _begin_session(self) -> None:
         runtime = self.runtime
         runtime.player.enter(perf_counter())
@@ -102,18 +121,19 @@ class StateLoop:
         robot, runtime = self._robot, self.runtime
         self._idle_before_s = runtime.idle_s()
         self._lifecycle.begin_state()
-        state = runtime.position.advance() if runtime.membership is None else self._agree_on_state()
+        state = self._choose_state()
         if state is None:
             self._go_idle()
             self._lifecycle.wait_until(perf_counter() + RETRY_GUARDS_S)
             return
         name = robot.state = state.name
         runtime.recorder.state(robot.type, name)
+        self._path_began_at = perf_counter()
+        runtime.history.note_state(name, self._random.draws, self._path_began_at)
         paths = state.paths
         path = None if not paths else paths[0] if len(paths) == 1 else robot.random.choice(paths)
         routine: Routine = path or _handler_routine(state)
         times = self._path_times = runtime.context.path_times[robot.type, name, path]
-        self._path_began_at = perf_counter()
         if runtime.real_time is not None:
             runtime.real_time.begin_state(state)
         try:
@@ -133,9 +153,10 @@ class StateLoop:
         if runtime.membership is not None:
             runtime.membership.end_turn(failed=fault is not None)
 
-    def _agree_on_state(self) -> State | None:
+    def _choose_state(self) -> State | None:
         runtime = self.runtime
-        assert runtime.membership is not None
+        if runtime.membership is None:
+            return runtime.position.advance()
         agreed = runtime.membership.agree_on_state(runtime.position.propose())
         runtime.pacer.forgive(runtime.idle_s() - self._idle_before_s)
         return runtime.position.follow_leader(agreed)

@@ -1,7 +1,7 @@
 """`sparring trace`."""
 
-import time
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -9,15 +9,25 @@ from robots.cli import options
 from robots.files import InputError, Location
 from robots.render.text import printable
 
-# For a robot type that has no `rounds` of its own: enough to see, and few enough to read.
-DEFAULT_ROUNDS = 5
-DEFAULT_DURATION_S = 60.0
-EXIT_FAILED = 1
+if TYPE_CHECKING:
+    from robots.runs.replay import StoredError
 
 
 def command(
     scenario: options.Scenario = None,
-    robot: Annotated[int, typer.Option(min=0, metavar="N", help="The robot's index in the run.")] = 0,
+    folder: Annotated[
+        Path | None,
+        typer.Option("--from", metavar="RUN_DIR", help="Show a robot that met an error in this run."),
+    ] = None,
+    error: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="With --from: the error's number. Default: 1.")
+    ] = None,
+    robot: Annotated[
+        int | None,
+        typer.Option(
+            min=0, metavar="N", help="The robot's index. Default: 0, or the first to meet the error."
+        ),
+    ] = None,
     seed: options.Seed = None,
     rounds: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="States to play. Default: the scenario's, or 5.")
@@ -32,55 +42,54 @@ def command(
 ) -> None:
     """Follow one robot, row by row, with its traffic.
 
-    With a run's seed it makes the choices that it made in that run. It stops after a minute unless
-    --run-time says otherwise. The exit code is 1 if a row failed, and 3 if the server was never reached.
+    Its party plays with it. It stops after a minute unless --run-time says otherwise. The exit code is 1 if
+    a row failed, and 3 if the server was never reached.
+
+    With --from alone, it prints what a robot did before an error of that run, and needs no server. Add the
+    scenario or --host, and it plays that robot again up to the round that failed.
     """
-    from robots.runs.command import EXIT_INVALID, open_scenario  # isort: skip (Locust patches first.)
-    from robots.runs.tracer import Tracer
-    from robots.scenario.load_spec import MAX_USERS
+    if folder is None and error is not None:
+        raise InputError.at(Location("--error"), "goes with --from RUN_DIR.")
+    if folder is not None and seed is not None:
+        raise InputError.at(Location("--seed"), "does not go with --from, which has the run's seed.")
+    if folder is not None and scenario is None and host is None:
+        if rounds or run_time or with_hex or show_secrets or settings:
+            advice = (
+                "alone only prints. For the other flags, add the scenario or --host to play the robot again."
+            )
+            raise InputError.at(Location("--from"), advice)
+        for line in _stored_error(folder, error, robot).offline():
+            _show(line)
+        return
+    from robots.runs.trace_command import TraceOptions, replay, trace  # isort: skip (Locust patches first.)
     from robots.system import secrets
-    from robots.system.chance import choose_seed
-    from robots.system.signals import on_stop_signal
-    from robots.target.launch import LaunchError
-    from robots.target.server import running_server
 
     if show_secrets:
         secrets.show()
-    loaded = open_scenario(scenario, host, settings or ())
-    if robot >= MAX_USERS:
-        raise InputError.at(Location("--robot"), f"must be below {MAX_USERS:,}.")
-    accounts = loaded.playbook.accounts
-    if accounts is not None and robot >= len(accounts):
-        raise InputError.at(Location("--robot"), f"the accounts are for robots 0 to {len(accounts) - 1}.")
-    if (
-        rounds is None
-        and run_time is None
-        and not all(kind.rounds for kind in loaded.playbook.types.values())
-    ):
-        rounds = DEFAULT_ROUNDS
-    signals: list[str] = []
-    try:
-        with on_stop_signal(signals.append), running_server(loaded) as server:
-            deadline = time.monotonic() + (run_time or DEFAULT_DURATION_S)
-            totals = Tracer(_show, with_hex).follow(
-                loaded.playbook,
-                index=robot,
-                seed=choose_seed(seed),
-                rounds=rounds,
-                url=server.url,
-                ports=server.ports,
-                is_over=lambda: bool(signals) or time.monotonic() > deadline,
-            )
-    except LaunchError as error:
-        _show(str(error))
-        raise typer.Exit(EXIT_INVALID) from None
-    states = sum(sum(counts.values()) for counts in totals.states.values())
-    failures = sum(group.count for group in totals.errors.values())
-    sends = f" Sends: {sum(totals.sends.values())}." if totals.sends else ""
-    _show(f"States: {states}. Requests: {totals.pooled().count}.{sends} Failures: {failures}.")
-    if signals or not totals.made_contact():
-        raise typer.Exit(EXIT_INVALID)
-    raise typer.Exit(EXIT_FAILED if failures else 0)
+    chosen = TraceOptions(scenario, host, settings or (), rounds, run_time, with_hex, _show)
+    if folder is None:
+        raise typer.Exit(trace(chosen, robot or 0, seed))
+    raise typer.Exit(replay(chosen, _stored_error(folder, error, robot)))
+
+
+def _stored_error(path: Path, number: int | None, robot: int | None) -> "StoredError":
+    from robots.metrics.folder import find_runs, load_run, run_folder
+    from robots.reports.failures import trace_command
+    from robots.runs.replay import StoredError
+
+    run, folder = load_run(path), run_folder(path)
+    if run.totals.errors:
+        return StoredError.of(folder, run, number or 1, robot)
+    # A capacity search keeps the best step that passed at the top, and each step in a folder of its own.
+    steps = [step for step in find_runs(folder) if load_run(step).totals.errors]
+    _show(
+        "The step that this capacity search reports had no errors. These had:"
+        if steps
+        else "The run had no errors."
+    )
+    for step in steps:
+        _show(f"  {trace_command(step)}")
+    raise typer.Exit
 
 
 def _show(text: str) -> None:

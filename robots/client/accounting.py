@@ -40,7 +40,9 @@ class RobotStatus(Protocol):
 class ErrorPlace(Protocol):
     def where(self, row: Any) -> str: ...
 
-    def example(self, where: str) -> dict[str, Any]: ...
+    def example(self, where: str, name: str, reply: Any) -> dict[str, Any]: ...
+
+    def note_failure(self, kind: str, name: str, text: str, now: float) -> None: ...
 
 
 class Accounting:
@@ -110,8 +112,10 @@ class Accounting:
             reason,
             request=False,
             doubted=self._pauses.may_explain(since, now),
-            example=lambda: self._place.example(self._place.where(None)),
+            robot=self._status.index,
+            example=lambda: self._place.example(self._place.where(None), name, None),
         )
+        self._place.note_failure(Timeout.kind, name, reason, now)
 
     def starved(self, name: str, due_at: float, now: float, is_over: bool) -> None:
         """A push has been overdue until now. That may be told again while it lasts."""
@@ -147,18 +151,20 @@ class Accounting:
         """Count a failure once, and return it for raising."""
         if not error.counted:
             error.counted, error.counted_as, now = True, name, perf_counter()
-            where = self._place.where(request and request.row)
+            where, text = self._place.where(request and request.row), str(error)
             self._recorder.failure(
                 error.kind,
                 name,
-                str(error),
+                text,
                 latency_s=latency_s,
                 request=error.about_server,
                 doubted=error.about_server
                 and self._pauses.may_explain(request.sent_at if request else now, now),
                 where=where,
-                example=lambda: self._place.example(where),
+                robot=self._status.index,
+                example=lambda: self._place.example(where, name, request and request.reply),
             )
+            self._place.note_failure(error.kind, name, text, now)
         return error
 
     def _note_arrival(self, request: Request, now: float) -> None:

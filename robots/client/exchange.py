@@ -169,7 +169,8 @@ class Exchange:
                     self._received.add_frame(name, message.size)
                 events.append(self._unasked(message, data, now))
                 continue
-            self._received.add_frame(request.call.name, message.size)
+            request.reply_bytes = size = message.size
+            self._received.add_frame(request.call.name, size)
             if self._strays is not None:
                 self._strays.answered(message, bool(message.seq and self._uses_seq), data, now)
             if type(message) is Unreadable:

@@ -87,10 +87,18 @@ class HttpClient:
         # Over all its sockets.
         self.sent_bytes = self.received_bytes = 0
 
-    def fetch(self, request: Request, method: str, url: str, parts: dict[str, Any]) -> dict[str, Any]:
+    def fetch(
+        self,
+        request: Request,
+        method: str,
+        url: str,
+        parts: dict[str, Any],
+        note_url: Callable[[str, str], None],
+    ) -> dict[str, Any]:
         """Fill in the request's `reply` and `code`, and return the whole response. Raises RowError.
 
-        Any other exception is the row's mistake, such as a malformed address or header.
+        Any other exception is the row's mistake, such as a malformed address or header. `note_url` is given
+        the method and the address of each request as it is sent, also those of a redirect.
         """
         sent = _prepare(method, url, parts)
         if Origin.of(sent.url).is_secure:
@@ -99,6 +107,7 @@ class HttpClient:
         request.sent_at = perf_counter()
         with self._within_timeout(request):
             for _ in range(MAX_REDIRECTS + 1):
+                note_url(sent.method, sent.url.partition("#")[0])
                 received = self._exchange(sent, request)
                 if str(received.status) in request.call.allow or not (
                     redirected := _redirect(sent, received)

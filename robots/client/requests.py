@@ -22,6 +22,8 @@ class Call(msgspec.Struct, frozen=True):
     waiting: bool = False
     # Given the robot and the body of a good reply, as that is read.
     store: Callable[[Any, Any], None] | None = None
+    # For the robot's history, where every robot sends the same body.
+    body_copy: Any = None
 
 
 class Wait(Enum):
@@ -34,8 +36,8 @@ class Wait(Enum):
 
 class Request:
     __slots__ = (
-        "awaited_at", "call", "code", "error", "is_done", "late_s", "reply", "row", "sent_at", "timeout_s",
-        "wait",
+        "awaited_at", "call", "code", "error", "is_done", "late_s", "reply", "reply_bytes", "row", "sent_at",
+        "timeout_s", "wait",
     )  # fmt: skip
 
     def __init__(self, call: Call, sent_at: float, timeout_s: float, late_s: float, wait: Wait) -> None:
@@ -50,6 +52,7 @@ class Request:
         # The row that sent it, if the robot has moved on since.
         self.row: Any = None
         self.reply: Any = None
+        self.reply_bytes = 0
         # The reply's error code.
         self.code: Any = None
         self.is_done = False

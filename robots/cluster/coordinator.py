@@ -22,8 +22,10 @@ class _Entry:
 
 class Coordinator:
     def __init__(
-        self, types: Sequence[TypeShare], first_index: int = 0, accounts: Sized | None = None
+        self, types: Sequence[TypeShare], first_index: int = 0, accounts: Sized | None = None, reuse: int = 0
     ) -> None:
+        """`first_index` and `reuse` are for a trace, which plays a part of a run."""
+        self._first_reuse = reuse
         self._assigner = Assigner(types)
         self._party_sizes = {kind.name: kind.party_size for kind in types}
         self._issued = first_index
@@ -76,11 +78,13 @@ class Coordinator:
     def _admit(self, worker: str, ticket: int, question: int) -> None:
         if self._freed:
             index = heapq.heappop(self._freed)
-            self._reuses[index] = self._reuses.get(index, 0) + 1
+            self._reuses[index] = self._reuses.get(index, self._first_reuse) + 1
         else:
             index = self._issued
             self._issued += 1
-        assignment = self._assigner.assignment(index)._replace(reuse=self._reuses.get(index, 0))
+        assignment = self._assigner.assignment(index)._replace(
+            reuse=self._reuses.get(index, self._first_reuse)
+        )
         self._by_ticket[worker, ticket] = self._by_index[index] = _Entry(worker, ticket, assignment, question)
         if self._party_sizes[assignment.type] > 1:
             self._party_of(assignment).members.add(index)

@@ -22,6 +22,7 @@ from robots.generator.process import ProcessSettings
 from robots.locust_adapter.runner import Runner
 from robots.metrics.recorder import Recorder
 from robots.scenario import Scenario
+from robots.system.secrets import learn_taken
 
 # Loading a scenario may mean compiling protobuf files and reading workbooks on a busy machine.
 _READY_TIMEOUT_S = 60.0
@@ -141,6 +142,9 @@ class Master(Cluster):
 
     def _take_reports(self) -> Reports:
         reports, self._reports = self._reports, []
+        for _, report in reports:
+            # One worker's secret may be in the history of another's robot.
+            learn_taken(report.secrets)
         return with_delays(reports, self._delays)
 
     def _present(self) -> set[str]:

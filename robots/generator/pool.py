@@ -39,8 +39,14 @@ class RobotCounts(NamedTuple):
 class RobotPool:
     """Serves one run. It knows each robot by a ticket, as the coordinator does."""
 
-    def __init__(self, context: RunContext, tell_coordinator: Callable[[list[Any]], None]) -> None:
+    def __init__(
+        self,
+        context: RunContext,
+        tell_coordinator: Callable[[list[Any]], None],
+        new_loop: Callable[[Robot], StateLoop] = StateLoop,
+    ) -> None:
         self.context = context
+        self._new_loop = new_loop
         # Robots that ended cut off by the server, with no reconnect left.
         self.dropped_out = 0
         self._tell_coordinator = tell_coordinator
@@ -56,7 +62,7 @@ class RobotPool:
         ticket = next(self._tickets)
         if self.context.ending or (robot := self._join(ticket)) is None:
             return
-        loop = self._loops[ticket] = StateLoop(robot)
+        loop = self._loops[ticket] = self._new_loop(robot)
         self._greenlets[ticket] = gevent.getcurrent()
         try:
             self._note_end(robot.runtime, has_played=loop.run())

@@ -1,5 +1,6 @@
 """The robots of one load process during one run."""
 
+import math
 import time
 from collections import deque
 from collections.abc import Callable
@@ -20,6 +21,7 @@ from robots.generator.watchdog import Watchdog
 from robots.locust_adapter.stats import request_listener
 from robots.metrics.health import HealthSample
 from robots.metrics.recorder import Recorder
+from robots.metrics.robot_history import RobotHistory
 from robots.metrics.run import Stuck
 from robots.metrics.signs import Sign
 from robots.metrics.slice import Slice
@@ -35,6 +37,8 @@ _RECOVERY_POLL_S = 0.005
 _MAX_STUCK_REPORTED = 1000
 # The master's time reaches a worker late, never early, so the best of the last few tellings is used.
 _CLOCK_TELLINGS = 10
+# Robots wait while these are written.
+_HISTORIES_A_REPORT = 4
 
 
 class ProcessSettings(msgspec.Struct, frozen=True):
@@ -63,6 +67,7 @@ class ProcessReport(msgspec.Struct, frozen=True):
     until_s: float
     """When it was made, on the run's clock."""
     measured: Slice
+    histories: dict[str, RobotHistory]
     signs: list[Sign]
     blocked_by_second: dict[int, float]
     alive: int
@@ -169,22 +174,29 @@ class LoadProcess:
             self._pool.stop(self._settings.grace_s, is_hurried)
         finally:
             self._watchdog.close()
-        report = self._report(*last)
+        report = self._report(*last, most_histories=math.inf)
         self._helpers.kill()
         self._meter.close()
         self._collector.close()
         self._over.set()
         return report
 
-    def _report(self, counts: RobotCounts, health: HealthSample, stuck: list[Stuck] | None) -> ProcessReport:
+    def _report(
+        self,
+        counts: RobotCounts,
+        health: HealthSample,
+        stuck: list[Stuck] | None,
+        most_histories: float = _HISTORIES_A_REPORT,
+    ) -> ProcessReport:
         now, began_at = time.perf_counter(), min(self._run_began_at)
         recoveries, self._recoveries = self._recoveries, []
-        measured = self._recorder.drain(now)
+        measured = self._recorder.drain(now, began_at)
         # Asked now, while the heap holds no second's worth of raw latencies.
         self._is_collection_due = self._collector.is_full_collection_due(self._playing)
         return ProcessReport(
             until_s=now - began_at,
             measured=measured,
+            histories=self._recorder.examples.take_histories(most_histories),
             signs=self._recorder.take_signs(began_at),
             blocked_by_second=self._recorder.players.take_blocked_by_second(began_at),
             alive=counts.alive,

@@ -6,12 +6,15 @@ from datetime import UTC, datetime
 from operator import attrgetter
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from robots.files import InputError, Location
 from robots.metrics import figures, push_figures, timeline
 from robots.metrics.folder import save_run
 from robots.metrics.health import GeneratorHealth, HealthSample
 from robots.metrics.histogram import SMALLEST_S
-from robots.metrics.plan import RunPlan
+from robots.metrics.plan import Invocation, RunPlan
+from robots.metrics.robot_history import HistoryQuota, RobotHistory
 from robots.metrics.run import Recovery, Run, Sessions, Stuck
 from robots.metrics.server_state import ServerWatch
 from robots.metrics.signs import LONG_WAIT_S
@@ -48,6 +51,7 @@ class Journal:
         self.write_error: str | None = None
         self._recent = Slice()  # Since the last tick.
         self._window = Window()
+        self._quota = HistoryQuota()
         self._followed: tuple[set[str], set[str]] = set(), set()  # Messages, and timers.
         self._followed_pushes: set[str] = set()
         self._longest_pause_s = 0.0
@@ -59,9 +63,31 @@ class Journal:
         if folder is not None and self.write_error:
             raise InputError.at(Location(folder), self.write_error)
 
+    def invoked(self, invocation: Invocation) -> None:
+        self.run.plan = replace(self.run.plan, invocation=invocation)
+
     def add(self, measured: Slice) -> None:
         self.run.totals.merge(measured)
         self._recent.merge(measured)
+
+    def histories(self, histories: Mapping[str, RobotHistory]) -> None:
+        """After their examples. Each process sends its own first ones, and the run keeps only some."""
+        for group in self.run.totals.errors.values() if histories else ():
+            for place, example in enumerate(group.examples):
+                if example.history in histories and self._quota.take(is_first=place == 0):
+                    self.run.histories[example.history] = histories[example.history]
+
+    def mask_again(self) -> None:
+        """A value in an error's texts may have turned out to be a secret since they were kept."""
+        run = self.run
+        self._mask_invocation()
+        run.histories = {name: history.masked_again() for name, history in run.histories.items()}
+        for group in run.totals.errors.values():
+            group.message = redact(group.message)
+            group.examples = [
+                replace(each, message=redact(each.message), recent=tuple(map(redact, each.recent)))
+                for each in group.examples
+            ]
 
     def blocked(self, by_second: Mapping[int, float]) -> None:
         for second, blocked_s in by_second.items():
@@ -181,9 +207,17 @@ class Journal:
         self._window.read(timeline.GENERATOR_PAUSE, self._longest_pause_s if self._recent.feel else None)
         self._longest_pause_s = 0.0
 
+    def _mask_invocation(self) -> None:
+        """A var may have no telling name, and be known as a secret only once a robot has sent it."""
+        if given := self.run.plan.invocation:
+            pairs = (setting.partition("=") for setting in given.settings)
+            settings = tuple(f"{key}={redact(value)}" for key, _, value in pairs)
+            self.invoked(replace(given, host=given.host and redact(given.host), settings=settings))
+
     def _save(self) -> None:
         if self.folder is None:
             return
+        self._mask_invocation()
         self._saved_at_s = self.run.duration_s
         try:
             save_run(self.folder, self.run)

@@ -68,6 +68,18 @@ class SoakLimits(msgspec.Struct, frozen=True):
     require: tuple[Check, ...] = ()
 
 
+class Invocation(msgspec.Struct, frozen=True):
+    """What the command line gave, for playing a robot of the run again."""
+
+    # As it is typed in the folder where the run began.
+    scenario: str
+    # Masked, like the settings.
+    host: str | None = None
+    settings: tuple[str, ...] = ()
+    # A few digits of each file's hash, by its path from the scenario's folder.
+    files: dict[str, str] = {}
+
+
 class RunPlan(msgspec.Struct, frozen=True, kw_only=True):
     scenario: str
     host: str
@@ -79,6 +91,7 @@ class RunPlan(msgspec.Struct, frozen=True, kw_only=True):
     thresholds: tuple[Threshold, ...] = ()
     pushes: dict[str, PushPlan] = {}
     fingerprint: str = ""
+    invocation: Invocation | None = None
     load: dict[str, Any] = {}
     outline: Outline = Outline()
     soak: SoakLimits | None = None

@@ -10,6 +10,7 @@ from typing import Any
 
 from robots.metrics.byte_counter import ByteCounter
 from robots.metrics.counts import add_counts, slot
+from robots.metrics.examples import ExampleLog, on_run_clock
 from robots.metrics.feel import Feel, FeelSamples
 from robots.metrics.histogram import Histogram
 from robots.metrics.pauses import BEAT_S, Pauses
@@ -17,21 +18,16 @@ from robots.metrics.players import PlayerMeter
 from robots.metrics.signs import Sign, SignLog
 from robots.metrics.slice import (
     MAX_ALLOWED_CODES,
-    MAX_EXAMPLES,
     MAX_NAME_CHARS,
     MAX_TEXT_CHARS,
     PATH_FINISHED,
     ErrorGroup,
-    Example,
     Rate,
     Slice,
     Tally,
     clip,
 )
 from robots.system.secrets import redact, redact_name
-
-# Enough of a robot's history to see how it came to fail.
-MAX_RECENT_LINES = 20
 
 Listener = Callable[[str, float, str | None], None]
 
@@ -40,15 +36,6 @@ def _histograms(samples: dict[str, list[float]]) -> dict[str, Histogram]:
     histograms = {name: Histogram.of(durations_s) for name, durations_s in samples.items()}
     samples.clear()
     return histograms
-
-
-def _example(message: str, details: Mapping[str, Any]) -> Example:
-    robot, robot_type, state, row = (
-        "" if details.get(key) is None else clip(details[key], MAX_TEXT_CHARS)
-        for key in ("robot", "type", "state", "row")
-    )
-    recent = list(details.get("recent", ()))[-MAX_RECENT_LINES:]
-    return Example(message, robot, robot_type, state, row, tuple(clip(x, MAX_TEXT_CHARS) for x in recent))
 
 
 class Recorder:
@@ -61,6 +48,7 @@ class Recorder:
         self.pauses = Pauses()
         self.players = PlayerMeter(self.pauses)
         self.signs = SignLog()
+        self.examples = ExampleLog()
         self.sent_bytes = ByteCounter()
         self.received_bytes = ByteCounter()
         # For the whole run: the longest that each push, and each wait for other players, has taken.
@@ -78,7 +66,6 @@ class Recorder:
         self._connects: list[float] = []
         self._states: defaultdict[tuple[str, str], int] = defaultdict(int)
         self._path_ends: defaultdict[str | None, int] = defaultdict(int)
-        self._examples_taken: dict[str, int] = {}  # By error key, for the whole run.
 
     def request(self, name: str, latency_s: float) -> None:
         """A request that succeeded."""
@@ -167,22 +154,23 @@ class Recorder:
         request: bool = True,
         doubted: bool = False,
         where: str = "",
+        robot: int | None = None,
         example: Callable[[], Mapping[str, Any]] | None = None,
     ) -> None:
         """Count one failure. With `request` false it is a row's own fault, outside the error rate."""
-        taken, details = self._examples_taken, None
-        key, first = self._group(kind, name, message, where, request).placed(taken)
-        if example is not None and taken.get(key, 0) < MAX_EXAMPLES:
+        examples, details = self.examples, None
+        key, first = self._group(kind, name, message, where, request).placed(examples.keys)
+        if example is not None and examples.wants(key, robot):
             # Making an example may show that the message holds a secret.
             details = example()
-            key, first = self._group(kind, name, message, where, request).placed(taken)
+            key, first = self._group(kind, name, message, where, request).placed(examples.keys)
         name = self._shown(name)
         group = self._slice.errors.setdefault(key, first)
         group.count += 1
         group.doubted += doubted
-        if taken.setdefault(key, 0) < MAX_EXAMPLES and details is not None:
-            taken[key] += 1
-            group.examples.append(_example(clip(redact(message), MAX_TEXT_CHARS), details))
+        examples.note_key(key)
+        if details is not None and examples.wants(key, robot):
+            group.examples.append(examples.make(key, robot, clip(redact(message), MAX_TEXT_CHARS), details))
         if not request:
             return
         tally = self._tally(name)
@@ -230,9 +218,11 @@ class Recorder:
     def take_signs(self, run_began_at: float) -> list[Sign]:
         return self.signs.take(run_began_at, self._shown)
 
-    def drain(self, now: float = -math.inf) -> Slice:
+    def drain(self, now: float = -math.inf, run_began_at: float = 0.0) -> Slice:
         """Hand over everything recorded since the last drain, with the players' time up to `now`."""
         drained, self._slice = self._slice, Slice()
+        for group in drained.errors.values():
+            group.examples = [on_run_clock(each, run_began_at) for each in group.examples]
         players = drained.players = self.players.take(now)
         for by_name in players.tables():
             for name in list(by_name):

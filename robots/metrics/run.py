@@ -10,6 +10,7 @@ import msgspec
 from robots.metrics.health import GeneratorHealth
 from robots.metrics.incidents import ServerHistory
 from robots.metrics.plan import PushPlan, RunPlan
+from robots.metrics.robot_history import RobotHistory
 from robots.metrics.slice import Slice
 from robots.metrics.timeline import Timeline
 
@@ -122,6 +123,7 @@ class Run(msgspec.Struct, kw_only=True):
     finished: bool = False
     interrupted_by: str = ""
     totals: Slice = msgspec.field(default_factory=Slice)
+    histories: dict[str, RobotHistory] = {}  # Of the examples of errors.
     timeline: Timeline = msgspec.field(default_factory=Timeline)
     generators: dict[str, GeneratorHealth] = {}
     server: ServerHistory = msgspec.field(default_factory=ServerHistory)

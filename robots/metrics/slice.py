@@ -6,6 +6,7 @@ Past a cap, counts stay exact and only names or texts are pooled, so that memory
 
 import re
 from collections.abc import Collection
+from typing import Literal
 
 import msgspec
 
@@ -81,6 +82,15 @@ class Example(msgspec.Struct, frozen=True):
     state: str = ""
     row: str = ""
     recent: tuple[str, ...] = ()
+    # Runs from before histories were kept have none of the rest.
+    at_s: float | None = None
+    # How many states the robot had begun; and whether it was in the last of them, after it, or logging out.
+    round: int | None = None
+    moment: Literal["state", "between", "logout"] = "state"
+    # How many robots of the run had its index before.
+    reuse: int = 0
+    # Its key in the run's `histories`, if there was room.
+    history: str = ""
 
 
 class ErrorGroup(msgspec.Struct):
@@ -210,6 +220,7 @@ class Slice(msgspec.Struct, omit_defaults=True):
         return best
 
     def commonest_errors(self) -> list[ErrorGroup]:
+        """Every report, and `trace --error`, numbers them in this order from 1."""
         return sorted(self.errors.values(), key=lambda group: (-group.count, group.kind, group.name))
 
     def failures_of(self, kind: str) -> int:

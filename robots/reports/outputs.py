@@ -12,7 +12,7 @@ from robots.reports.summary import summary_json
 
 def write_outputs(result: Result, folder: Path) -> None:
     """Raises OSError. The summary comes last, so whoever finds it finds the rest."""
-    write_atomic(folder / REPORT_FILE, report_html(result))
+    write_atomic(folder / REPORT_FILE, report_html(result, folder))
     write_atomic(folder / MARKDOWN_FILE, markdown(result))
     write_atomic(folder / JUNIT_FILE, junit_xml(result))
     write_atomic(folder / SUMMARY_FILE, summary_json(result))

@@ -6,7 +6,7 @@ from robots.metrics import figures, push_figures
 from robots.metrics.outline import END
 from robots.metrics.run import Result, Run
 from robots.render.page import render_page
-from robots.reports import charts, tables
+from robots.reports import charts, failures, tables
 from robots.reports.coverage import never_reached, outline_graph, state_mix
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -29,7 +29,7 @@ def _tiles(run: Run) -> list[tuple[str, str]]:
     ]
 
 
-def report_html(result: Result) -> str:
+def report_html(result: Result, folder: Path) -> str:
     run = result.run
     outline, totals = run.plan.outline, run.totals
     missed_rows, missed_branches = never_reached(outline, totals)
@@ -43,6 +43,8 @@ def report_html(result: Result) -> str:
         TEMPLATES / "report.html",
         result=result,
         run=run,
+        folder=folder,
+        failures=failures,
         tables=tables,
         figures=figures,
         tiles=_tiles(run),

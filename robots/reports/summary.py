@@ -164,24 +164,25 @@ def _players(players: PlayerTime) -> dict[str, object]:
 
 def _errors(totals: Slice) -> list[dict[str, object]]:
     """One entry for each kind and name, with the texts and places it stands for."""
-    grouped: dict[tuple[str, str], list[ErrorGroup]] = {}
-    for group in totals.commonest_errors():
-        grouped.setdefault((group.kind, group.name), []).append(group)
+    grouped: dict[tuple[str, str], list[tuple[int, ErrorGroup]]] = {}
+    for number, group in enumerate(totals.commonest_errors(), 1):
+        grouped.setdefault((group.kind, group.name), []).append((number, group))
     return [
         {
             "kind": kind,
             "name": name,
-            "count": sum(group.count for group in groups),
-            "message": groups[0].message,
-            "where": groups[0].where,
+            "count": sum(group.count for _, group in groups),
+            "message": groups[0][1].message,
+            "where": groups[0][1].where,
             "details": [
                 {
+                    "number": number,
                     "message": group.message,
                     "where": group.where,
                     "count": group.count,
                     "examples": group.examples,
                 }
-                for group in groups
+                for number, group in groups
             ],
         }
         for (kind, name), groups in grouped.items()

@@ -186,10 +186,10 @@ def sends(run: Run) -> Table:
 
 def errors(run: Run) -> Table:
     rows = [
-        (group.kind, group.name, group.where, group.message, f"{group.count:,}")
-        for group in run.totals.commonest_errors()
+        (str(number), group.kind, group.name, group.where, group.message, f"{group.count:,}")
+        for number, group in enumerate(run.totals.commonest_errors(), 1)
     ]
-    return Table("Errors", ("error", "name", "where", "text", "count"), rows, text_columns=4)
+    return Table("Errors", ("#", "error", "name", "where", "text", "count"), rows, text_columns=5)
 
 
 def thresholds(result: Result) -> Table:

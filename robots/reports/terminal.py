@@ -10,7 +10,7 @@ from robots.metrics.folder import REPORT_FILE
 from robots.metrics.run import Comparison, Result, Verdict
 from robots.render import terminal
 from robots.render.text import printable, printable_lines
-from robots.reports import tables
+from robots.reports import failures, tables
 from robots.verdict.compare import describe_gaps, describe_regressions
 
 # The rest is in the report; the verdict should not scroll out of sight.
@@ -60,6 +60,10 @@ def print_summary(result: Result, folder: Path) -> None:
     _print_verdict(result.verdict, tables.headline(result), result.reasons, result.judgement.warnings)
     print_tables(tables.essentials(result))
     console = terminal.console()
+    if lines := failures.in_brief(result.run, folder):
+        console.print()
+        for line in lines:
+            print_line(line)
     if log_tail := result.run.server.log_tail.strip():
         tail = log_tail.splitlines()[-MAX_LINES:]
         console.print("\nThe end of the server's log:")

@@ -18,6 +18,7 @@ from robots.metrics.plan import Threshold
 from robots.metrics.run import Result
 from robots.render import terminal
 from robots.render.text import printable
+from robots.reports.failures import trace_command
 from robots.runs.command import RunOptions, open_scenario, start_runs
 from robots.runs.conclusion import conclude
 from robots.runs.controller import RunConfig
@@ -123,6 +124,8 @@ def _conclude(steps: list[_Step], folder: Path) -> int:
     console.print(
         terminal.table(headers, ([row.get(each, figures.NOTHING) for each in headers] for row in rows))
     )
+    if missed and missed.result.run.totals.errors:
+        console.print(f"\nThe errors at {missed.users:,}: {printable(trace_command(missed.folder))}")
     console.print(f"\nResults: {printable(str(folder))}")
     return result.exit_code
 

@@ -15,6 +15,7 @@ def conclude(
     """Judge the run and write its reports. If they cannot be written, the result says so."""
     run, folder = journal.run, journal.folder
     run.duration_s, run.finished = duration_s, True
+    journal.mask_again()
     run.judgement = judge(run, baseline, tolerance)
     if folder is None:
         return Result(run, run.judgement)

@@ -22,6 +22,7 @@ from robots.runs.sampling import Sampling
 from robots.runs.schedule import Schedule
 from robots.runs.storms import Storms
 from robots.scenario import Scenario
+from robots.scenario.invocation import invocation_of
 from robots.system.limits import raise_descriptor_limit
 from robots.system.secrets import redact
 from robots.target.launch import LaunchError
@@ -159,6 +160,8 @@ class RunController:
         raise_descriptor_limit()  # A server that we launch inherits it.
         try:
             self._server.start(lambda: self._is_asked_to_end)
+            # Only now are the secrets of the launch known.
+            self._journal.invoked(invocation_of(config.scenario))
             self._sampling.before_play()
             self._cluster.begin(config.scenario, settings, lambda: self._is_asked_to_end)
         except (LaunchError, ClusterError) as error:
@@ -227,6 +230,8 @@ class RunController:
         latest = self._latest.values()
         players, online = sum(report.alive for report in latest), sum(report.online for report in latest)
         journal.add(measured)
+        for _, report in reports:
+            journal.histories(report.histories)
         journal.tick(at_s, players=players, online=online)
         reported_s = min((report.until_s for report in latest), default=at_s)
         journal.watch.advance(reported_s, players=players, online=online)

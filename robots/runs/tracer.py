@@ -1,210 +1,122 @@
-"""Plays one robot and tells every state, row and message as it happens."""
+"""Plays one robot, with its party, as a run with the same seed would."""
 
 from __future__ import annotations
 
-import zlib
-from collections.abc import Callable, Mapping
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 from time import perf_counter
-from typing import Any
+from typing import Any, NamedTuple
 
 import gevent
 
-from robots.ai import Route
 from robots.behaviour.context import RunContext
-from robots.behaviour.coordination import TypeShare
-from robots.behaviour.definitions import MAIN, Endpoint, Playbook, Row
-from robots.behaviour.history import Entry, History, Shapes, describe_message
-from robots.behaviour.lifecycle import Lifecycle
+from robots.behaviour.definitions import MAIN, Playbook
 from robots.behaviour.robot import Robot
-from robots.behaviour.walking import describe_walk
+from robots.behaviour.state_loop import StateLoop
 from robots.cluster.assignment import Assigner
 from robots.cluster.coordinator import Coordinator
 from robots.cluster.delay_join import DelayJoin
 from robots.generator.pool import RobotPool
-from robots.metrics.recorder import Recorder
 from robots.metrics.slice import Slice
-from robots.system.secrets import redact, redact_bytes
-from robots.wire import Channel
+from robots.runs.trace_output import PartnerOutput, TracedContext, TraceOutput
+from robots.target.server import Server
 
 # Enough to show a reconnect, without repeating one fault until the time is up.
 MAX_RECONNECTS = 2
 _GRACE_S = 2.0
 _POLL_S = 0.05
-_HEX_BYTES_A_LINE = 16
-_MAX_HEX_BYTES = 1024
-_LONGEST_HEADER_BYTES = 64
-_ZLIB_OR_GZIP = zlib.MAX_WBITS + 32
-# Far more than the bytes that are shown usually hold.
-_MOST_DECOMPRESSED_BYTES = 32 * _MAX_HEX_BYTES
-_STATE, _ROW, _DETAIL = range(3)
+_FOLLOWED, _PARTNERS = "followed", "partners"
 
 
-class Tracer(Recorder):
-    def __init__(self, show: Callable[[str], None], with_hex: bool) -> None:
-        super().__init__()
-        self._show = show
-        self.with_hex = with_hex
-        self._began_at = perf_counter()
-        # Masked only when shown: a frame's bytes come before the message that names its secrets.
-        self._unshown: list[tuple[str, str | bytes]] = []
-
-    def follow(
-        self,
-        playbook: Playbook,
-        *,
-        index: int,
-        seed: int,
-        rounds: int | None,
-        url: str,
-        ports: Mapping[str, int],
-        is_over: Callable[[], bool],
-    ) -> Slice:
-        """Play robot `index` as a run with this seed would. In a party it plays alone, as the leader."""
-        type_name = Assigner(playbook.type_shares).assignment(index).type
-        coordinator = Coordinator([TypeShare(type_name, 1)], first_index=index)
-
-        def tell_coordinator(request: list[Any]) -> None:
-            for _, notice in coordinator.handle("", request):
-                pool.hear(notice)
-
-        context = _TracedContext(self._traced(playbook, type_name, rounds), self, seed, url, ports)
-        pool = RobotPool(context, tell_coordinator)
-        self._show(f"Robot {index} is a {type_name}; seed {seed}.")
-        playing = gevent.spawn(pool.play)
-        while not playing.ready() and not is_over():
-            playing.join(_POLL_S)
-            self._flush()
-        for loop in pool.loops():
-            for connection in loop.runtime.connections.by_name.values():
-                if names := ", ".join(request.call.name for request in connection.exchange.calls()):
-                    waiting = f"{names} has no reply yet. {connection.exchange.channel.unfinished()}"
-                    self.tell(_STATE, f"the trace ends while {waiting.strip()}")
-        try:
-            pool.stop(_GRACE_S, is_hurried=lambda: True)
-            playing.get()
-            join = DelayJoin(playbook.push_measures, self)
-            join.add("", context.delays.take(perf_counter()))
-            join.finish()
-        finally:
-            self._flush()
-        return self.drain()
-
-    def tell(self, depth: int, text: str) -> None:
-        self._unshown.append((f"{perf_counter() - self._began_at:8.3f}  {'  ' * depth}", text))
-
-    def state(self, robot_type: str, state: str) -> None:
-        super().state(robot_type, state)
-        self.tell(_STATE, f"state {state}")
-
-    def connected(self, latency_s: float) -> None:
-        super().connected(latency_s)
-        self.tell(_STATE, f"connected in {latency_s * 1000:.2f} ms")
-
-    def request(self, name: str, latency_s: float) -> None:
-        super().request(name, latency_s)
-        self.tell(_DETAIL, f"{self._shown(name)} took {latency_s * 1000:.2f} ms")
-
-    def heartbeat(self, name: str, latency_s: float | None) -> None:
-        super().heartbeat(name, latency_s)
-        self.tell(_DETAIL, f"heartbeat {self._shown(name)}")
-
-    def unknown(self, label: str) -> None:
-        super().unknown(label)
-        self.tell(_DETAIL, f"ignored: {self._shown(label)}")
-
-    def failure(self, kind: str, name: str, message: str, **details: Any) -> None:
-        super().failure(kind, name, message, **details)
-        self.tell(_DETAIL, f"FAILED {kind} {self._shown(name)}: {message}")
-
-    def _traced(self, playbook: Playbook, type_name: str, rounds: int | None) -> Playbook:
-        kind, target = playbook.types[type_name], playbook.endpoints[MAIN]
-        limit = (
-            MAX_RECONNECTS if target.reconnect.limit is None else min(target.reconnect.limit, MAX_RECONNECTS)
-        )
-        return replace(
-            playbook,
-            rows={id: self._traced_row(row) for id, row in playbook.rows.items()},
-            types={type_name: replace(kind, rounds=rounds or kind.rounds)},
-            endpoints={
-                **playbook.endpoints,
-                MAIN: replace(target, reconnect=replace(target.reconnect, limit=limit)),
-            },
-        )
-
-    def _traced_row(self, row: Row) -> Row:
-        def run(robot: Robot) -> Any:
-            self.tell(_ROW, f"row {row.id}: {row.op}  ({row.where})")
-            if row.may_block:
-                self._flush()
-            return row.run(robot)
-
-        return replace(row, run=run)
-
-    def tell_bytes(self, direction: str, frame: bytes) -> None:
-        self.tell(_DETAIL, f"{direction} {len(frame)} bytes")
-        self._unshown.append((" " * 16, frame))
-
-    def _flush(self) -> None:
-        unshown, self._unshown = self._unshown, []
-        for margin, told in unshown:
-            if isinstance(told, str):
-                self._show(margin + redact(told))
-            else:
-                self._show_bytes(margin, redact_bytes(_without_compressed_secrets(told), _MAX_HEX_BYTES))
-
-    def _show_bytes(self, margin: str, shown: bytes) -> None:
-        for offset in range(0, len(shown), _HEX_BYTES_A_LINE):
-            piece = shown[offset : offset + _HEX_BYTES_A_LINE]
-            letters = "".join(chr(byte) if 32 <= byte < 127 else "." for byte in piece)
-            self._show(f"{margin}{offset:04x}  {piece.hex(' '):{3 * _HEX_BYTES_A_LINE}} {letters}")
+@dataclass(frozen=True)
+class Traced:
+    index: int
+    seed: int
+    rounds: int | None = None
+    # The rest is for a robot of an earlier run: how many robots that had, and how many had this index before.
+    users: int | None = None
+    reuse: int = 0
+    replay: Callable[[Robot], StateLoop] | None = None
 
 
-def _without_compressed_secrets(frame: bytes) -> bytes:
-    """Anyone could decompress the bytes of a body, so one that holds a secret is masked whole."""
-    for start in range(min(len(frame), _LONGEST_HEADER_BYTES)):
-        with suppress(zlib.error):
-            body = zlib.decompressobj(_ZLIB_OR_GZIP).decompress(frame[start:], _MOST_DECOMPRESSED_BYTES)
-            if redact_bytes(body) != body:
-                return frame[:start] + b"*" * (len(frame) - start)
-    return frame
+class Totals(NamedTuple):
+    followed: Slice
+    partners: Slice
 
 
-class _TracedContext(RunContext):
-    def __init__(
-        self, playbook: Playbook, tracer: Tracer, seed: int, url: str, ports: Mapping[str, int]
-    ) -> None:
-        super().__init__(playbook, tracer, seed, url, ports)
-        self._tracer = tracer
-        self.wanted = None
-
-    def new_history(self, lifecycle: Lifecycle) -> History:
-        return _ToldMessages(self._tracer, self.shapes, lifecycle)
-
-    def open_channel(self, endpoint: Endpoint, url: str, robot: Any, tap: Any = None) -> Channel:
-        return super().open_channel(
-            endpoint, url, robot, self._tracer.tell_bytes if self._tracer.with_hex else tap
-        )
-
-    def say(self, index: int, text: str) -> None:
-        self._tracer.tell(_DETAIL, f"says {text}")
-
-    def note_walk(self, route: Route, speed: float) -> None:
-        self._tracer.tell(_DETAIL, describe_walk(route, speed))
+def party_of(playbook: Playbook, traced: Traced) -> range:
+    """The indexes that play. Members that a run would not have had are left out."""
+    assignment = Assigner(playbook.type_shares).assignment(traced.index)
+    party, first = playbook.types[assignment.type].party, traced.index - assignment.slot
+    end = first + (party.size if party else 1)
+    if playbook.accounts is not None:
+        end = min(end, len(playbook.accounts))
+    return range(first, max(min(end, traced.users or end), traced.index + 1))
 
 
-class _ToldMessages(History):
-    """Takes the place of a robot's recent messages, so that a run pays nothing for tracing."""
+def follow(
+    playbook: Playbook, traced: Traced, server: Server, output: TraceOutput, is_over: Callable[[], bool]
+) -> Totals:
+    members, playbook = party_of(playbook, traced), _limited(playbook, traced)
+    coordinator = Coordinator(playbook.type_shares, first_index=members[0], reuse=traced.reuse)
 
-    def __init__(self, tracer: Tracer, shapes: Shapes, lifecycle: Lifecycle) -> None:
-        super().__init__(shapes, lifecycle)
-        self._tracer = tracer
+    def tell_coordinator(sender: str, request: list[Any]) -> None:
+        for recipient, notice in coordinator.handle(sender, request):
+            pools[recipient].hear(notice)
 
-    def append(self, entry: Entry) -> None:
-        super().append(entry)
-        self.learn_secrets()
-        self._tracer.tell(_DETAIL, describe_message(*entry))
+    # As two workers, so that partners play untraced.
+    contexts = {
+        _FOLLOWED: TracedContext(playbook, output, traced.seed, server.url, server.ports),
+        _PARTNERS: RunContext(playbook, PartnerOutput(output), traced.seed, server.url, server.ports),
+    }
+    pools = {
+        name: RobotPool(context, partial(tell_coordinator, name), traced.replay or StateLoop)
+        for name, context in contexts.items()
+    }
+    # They start in this order, and so get these indexes.
+    playing: list[Any] = [
+        gevent.spawn(pools[_FOLLOWED if each == traced.index else _PARTNERS].play) for each in members
+    ]
+    while not all(each.ready() for each in playing) and not is_over():
+        gevent.joinall(playing, _POLL_S)
+        output.flush()
+        if any(loop.runtime.login.failures_in_a_row > MAX_RECONNECTS for loop in pools[_FOLLOWED].loops()):
+            break
+    _tell_open_calls(pools[_FOLLOWED], output)
+    try:
+        stopping: list[Any] = [gevent.spawn(pool.stop, _GRACE_S, lambda: True) for pool in pools.values()]
+        gevent.joinall([*stopping, *playing], raise_error=True)
+        join = DelayJoin(playbook.push_measures, output)
+        for name, context in contexts.items():
+            join.add(name, context.delays.take(perf_counter()))
+        join.finish()
+    finally:
+        output.flush()
+    return Totals(output.drain(), contexts[_PARTNERS].recorder.drain())
 
-    def append_repeated(self, entry: Entry) -> None:
-        self.append(entry)
+
+def _limited(playbook: Playbook, traced: Traced) -> Playbook:
+    if traced.replay:
+        # It may have to reconnect as often as it did in the run.
+        return playbook
+    target = playbook.endpoints[MAIN]
+    limit = MAX_RECONNECTS if target.reconnect.limit is None else min(target.reconnect.limit, MAX_RECONNECTS)
+    return replace(
+        playbook,
+        types={
+            name: replace(kind, rounds=traced.rounds or kind.rounds) for name, kind in playbook.types.items()
+        },
+        endpoints={
+            **playbook.endpoints,
+            MAIN: replace(target, reconnect=replace(target.reconnect, limit=limit)),
+        },
+    )
+
+
+def _tell_open_calls(pool: RobotPool, output: TraceOutput) -> None:
+    for loop in pool.loops():
+        for connection in loop.runtime.connections.by_name.values():
+            if names := ", ".join(request.call.name for request in connection.exchange.calls()):
+                waiting = f"{names} has no reply yet. {connection.exchange.channel.unfinished()}"
+                output.note(f"the trace ends while {waiting.strip()}")

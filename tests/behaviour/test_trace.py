@@ -11,7 +11,9 @@ import gevent.subprocess
 import pytest
 from gevent.pywsgi import WSGIServer
 
-from robots.runs import tracer
+from robots.behaviour.history_text import describe_url
+from robots.runs import trace_output
+from robots.scenario import load_scenario
 from tests.behaviour.rig import listener, write_scenario
 
 
@@ -96,6 +98,25 @@ def test_values_reach_an_http_server_as_they_were_written(server, tmp_path):
     web.stop(timeout=0)
     assert code == 0, output
     assert heard == [{"t": ["a+b/c=&d#e"], "x": ["1"], "y": ["2"]}, "true", b"new=false"]
+    assert f"http POST http://127.0.0.1:{web.server_port}/in?t=***&x=1&y=2\n" in output
+    assert f"connect main tcp://127.0.0.1:{server.port}\n" in output
+
+
+@pytest.mark.parametrize(
+    ("target", "sent"),
+    [
+        ({"protocol": {}}, "/caf%C3%A9?name=Zo%C3%AB&ticket=abc"),
+        (
+            {"protocol": {}, "socketio": True},
+            "/socket.io/?name=Zo%C3%AB&ticket=abc&EIO=4&transport=websocket",
+        ),
+    ],
+)
+def test_a_websockets_url_is_shown_as_its_request_spells_it(tmp_path, target, sent):
+    url = "ws://127.0.0.1:1/café?name=Zoë&ticket=abc"
+    path = write_scenario(tmp_path, 0, "- {id: 1, op: think, param: [0]}", target={"url": url, **target})
+    playbook = load_scenario(path).playbook
+    assert describe_url("connect", "main", url, playbook) == f"connect main ws://127.0.0.1:1{sent}"
 
 
 def test_a_server_that_is_not_there_ends_the_trace(server, tmp_path):
@@ -108,5 +129,5 @@ def test_a_compressed_body_is_masked_whole_if_it_holds_a_secret():
     harmless, telling = (
         b"\x00\x01" + zlib.compress(body) for body in (b'{"a": 1}', b'{"token": "Zq8Lm3xK"}')
     )
-    assert tracer._without_compressed_secrets(harmless) == harmless
-    assert tracer._without_compressed_secrets(telling) == b"\x00\x01" + b"*" * (len(telling) - 2)
+    assert trace_output._without_compressed_secrets(harmless) == harmless
+    assert trace_output._without_compressed_secrets(telling) == b"\x00\x01" + b"*" * (len(telling) - 2)

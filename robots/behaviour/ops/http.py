@@ -42,6 +42,7 @@ def http(
     # Named as written, so that ids and tickets in the address do not each get a line in the results.
     title = name or f"{verb} {urlsplit(url).path or '/'}"
     binder.facts.requests.append(title)
+    binder.facts.urls.append(url)
     read_url, read_timeout, store = binder.url(url), binder.timeout(timeout), binder.store(save, keep)
     read_parts = binder.value({"json": json, "form": form, "headers": headers})
     # For its checks of the name: the robot itself keeps the response, since a row that fails has one too.

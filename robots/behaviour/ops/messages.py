@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from robots.behaviour.body_copies import copy_of
 from robots.behaviour.definitions import MAIN, Step
 from robots.behaviour.flow import Jump
 from robots.behaviour.inbox import check_since
@@ -42,8 +43,10 @@ def call(
     if not references(name):
         binder.facts.called = connection, str(name), reply_name
 
+    body_copy = copy_of(known_body, 0)
+
     def describe(robot: Robot) -> Call:
-        return Call(read_name(robot), read_timeout(robot), reply_name, codes, waiting, store)
+        return Call(read_name(robot), read_timeout(robot), reply_name, codes, waiting, store, body_copy)
 
     # This is the busiest row of any run, so whatever is known at load is worked out there.
     known_call = None if references([name, timeout]) else describe(_NOBODY)
