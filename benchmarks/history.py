@@ -6,7 +6,6 @@ import tracemalloc
 from types import SimpleNamespace
 from typing import Any
 
-from robots.behaviour.body_copies import copy_of
 from robots.behaviour.event_types import EventTypes
 from robots.behaviour.history import History
 from robots.behaviour.history_text import HistoryText
@@ -48,10 +47,10 @@ def _filled(types: EventTypes, lifecycle: Lifecycle, body: Any) -> History:
         history.note_state("shop", number, number)
         history.note_failure("game_error", "buy", "refused with code sold_out", number)
         for row in ("look", "buy"):
-            history.note_row(row, number)
+            history.note_row(row, False)
             sent, reply = {"item": 7, "token": TOKEN}, json.loads(frame)
-            history.note_message("sent", row, sent, copy_of(sent, 0), number)
-            history.note_message("reply", row, reply, copy_of(reply, len(frame)), number)
+            history.note_message("sent", row, sent, 0, number)
+            history.note_message("reply", row, reply, len(frame), number)
     return history
 
 

@@ -12,6 +12,7 @@ cdef class BodyCopies:
     @cython.locals(copies=list, at=Py_ssize_t)
     cpdef add(self, copy)
 
+@cython.locals(packed=bytes)
 cdef Py_ssize_t _cost(copy)
 @cython.locals(packed=bytes)
 cpdef copy_of(body, Py_ssize_t frame_bytes)

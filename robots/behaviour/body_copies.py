@@ -66,7 +66,8 @@ def body_of(copy: Copy) -> Any:
 
 def _cost(copy: Any) -> int:
     if type(copy) is bytes:
-        return len(copy) + _BYTES_OVERHEAD
+        packed = copy
+        return len(packed) + _BYTES_OVERHEAD
     return 0 if copy is None else len(copy[0]) + _BYTES_OVERHEAD + _PAIR_OVERHEAD
 
 

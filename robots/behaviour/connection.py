@@ -12,7 +12,6 @@ from math import inf
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
-from robots.behaviour.body_copies import copy_of
 from robots.behaviour.connection_faults import ConnectionFaults
 from robots.behaviour.definitions import MAIN, Endpoint
 from robots.behaviour.errors import Retire
@@ -132,7 +131,10 @@ class Connection(Receiver):
         request = Request(call, now, timeout_s, self._pacer.late_s, _REQUEST)
         if now >= self._touch_at:
             self._touch_at = self._runtime.data_usage.touch(now)
-        self._history.note_message(SENT, call.name, body, call.body_copy or copy_of(body, 0), now)
+        if (fixed := call.fixed) is None:
+            self._history.note_message(SENT, call.name, body, 0, now)
+        else:
+            self._history.note_fixed(fixed, now)
         self.exchange.request(request, body)
         if self.meters:
             self._pushes.note_passed(call.name, now)
@@ -168,7 +170,7 @@ class Connection(Receiver):
         if not self.is_open or (is_own_turn and self._lifecycle.stopping):
             self._refuse()
         now = perf_counter()
-        self._history.note_message(SENT, name, body, copy_of(body, 0), now)
+        self._history.note_message(SENT, name, body, 0, now)
         if now >= self._touch_at:
             self._touch_at = self._runtime.data_usage.touch(now)
         self.exchange.send(name, body, self if is_own_turn else None)
@@ -277,8 +279,7 @@ class Connection(Receiver):
                 request = event
                 call = request.call
                 if request.wait is _REQUEST:
-                    copy = copy_of(request.reply, request.reply_bytes)
-                    self._history.note_message(REPLY, call.name, request.reply, copy, now)
+                    self._history.note_message(REPLY, call.name, request.reply, request.reply_bytes, now)
                     if self.meters:
                         self._pushes.note_passed(
                             call.reply or self._endpoint.protocol.reply_name(call.name), now
@@ -340,7 +341,7 @@ class Connection(Receiver):
             try:
                 if answer := self._endpoint.protocol.acknowledgement(message, self._runtime.robot):
                     name, body = answer
-                    self._history.note_message(SENT, name, body, copy_of(body, 0), now)
+                    self._history.note_message(SENT, name, body, 0, now)
                     self.exchange.send(name, body, None)
                     self._recorder.sent(name)
             except Exception as error:

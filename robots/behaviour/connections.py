@@ -10,7 +10,6 @@ from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
 from robots.behaviour import event_types
-from robots.behaviour.body_copies import copy_of
 from robots.behaviour.connection import Connection
 from robots.behaviour.definitions import MAIN, Endpoint
 from robots.behaviour.errors import MissingValue, Retire
@@ -235,7 +234,7 @@ class Connections:
                 runtime.accounting.account(opening, perf_counter(), ending)
 
     def _note_message(self, kind: str, name: str, body: Any) -> None:
-        self._runtime.history.note_message(kind, name, body, copy_of(body, 0), perf_counter())
+        self._runtime.history.note_message(kind, name, body, 0, perf_counter())
 
     def _note_http(self, method: str, url: str) -> None:
         self._runtime.history.note_url(event_types.HTTP, method, url, perf_counter())

@@ -93,6 +93,8 @@ class Row:
     where: Location
     facts: Facts
     may_block: bool
+    # Its id and its `next`, under which most of its runs are counted.
+    usual_edge: tuple[str, str]
 
 
 def rows_from(entries: Iterable[object], rows: Mapping[str, Row]) -> Iterator[Row]:

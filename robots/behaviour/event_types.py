@@ -5,6 +5,7 @@ from __future__ import annotations
 from math import inf
 from typing import Any
 
+from robots.behaviour.body_copies import copy_of
 from robots.system import secrets
 from robots.wire.message import plain
 
@@ -29,13 +30,26 @@ _MAX_KEYS = 8
 _MAX_SIZE = 30
 
 
+class FixedMessage:
+    """What a row sends, if its name and body are known at load."""
+
+    __slots__ = ("body", "copy", "name")
+
+    def __init__(self, name: str, body: Any) -> None:
+        self.name = name
+        self.body = body
+        self.copy = copy_of(body, 0)
+
+
 class EventType:
     """One kind and name. For a message, also where it holds secrets, as far as its samples show."""
 
-    __slots__ = ("keys", "kind", "name", "number", "samples_left", "sizes")
+    __slots__ = ("fixed_copy", "keys", "kind", "name", "number", "samples_left", "sizes")
 
-    def __init__(self, number: int, kind: str, name: Any) -> None:
+    def __init__(self, number: int, kind: str, name: Any, fixed_copy: Any = None) -> None:
         self.number = number
+        # If every message of this type has the same body, that is kept here, and by no robot.
+        self.fixed_copy = fixed_copy
         self.kind = kind
         self.name = name
         self.samples_left: float = inf if name is _OTHER else SAMPLES_OF_A_NAME
@@ -69,11 +83,13 @@ class EventType:
 
 
 class EventTypes:
-    __slots__ = ("_by_kind", "by_number")
+    __slots__ = ("_by_kind", "_fixed", "_rows", "by_number")
 
     def __init__(self) -> None:
         self.by_number: list[EventType] = []
         self._by_kind: dict[str, dict[Any, EventType]] = {kind: {} for kind in _KINDS}
+        self._fixed: dict[FixedMessage, EventType] = {}
+        self._rows = self._by_kind[ROW]
         for kind in _KINDS:
             self._add(kind, _OTHER)
 
@@ -85,6 +101,19 @@ class EventTypes:
         if len(self.by_number) >= _MAX_TYPES or (len(by_name) >= _MAX_NAMES and kind in KINDS_WITH_BODY):
             return by_name[_OTHER]
         return self._add(kind, name)
+
+    def of_row(self, id: str) -> EventType:
+        found = self._rows.get(id)
+        return found if found is not None else self.of(ROW, id)
+
+    def of_fixed(self, message: FixedMessage) -> EventType | None:
+        """None if there is no number left for it."""
+        found = self._fixed.get(message)
+        if found is None and len(self.by_number) < _MAX_TYPES:
+            found = self._fixed[message] = EventType(len(self.by_number), SENT, message.name, message.copy)
+            self.by_number.append(found)
+            found.search(message.name, message.body, False)
+        return found
 
     def _add(self, kind: str, name: Any) -> EventType:
         added = EventType(len(self.by_number), kind, name)

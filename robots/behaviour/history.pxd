@@ -14,14 +14,17 @@ cdef class History:
     cdef Ring _events
     cdef EventTypes _types
     cdef long long _repeated
+    cdef double _last_at
     cdef Lifecycle _lifecycle
     cdef object _last_secret
 
     @cython.locals(state=EventType)
     cpdef note_state(self, name, long long draws, double now)
-    cpdef note_row(self, id, double now)
+    cpdef note_row(self, id, bint has_waited)
     @cython.locals(message=EventType)
-    cpdef note_message(self, kind, name, body, copy, double now)
+    cpdef note_message(self, kind, name, body, Py_ssize_t frame_bytes, double now)
+    @cython.locals(message=EventType)
+    cpdef note_fixed(self, fixed, double now)
     @cython.locals(message=EventType, repeated=cython.longlong)
     cpdef note_repeated(self, kind, name, body, Py_ssize_t frame_bytes, double now)
     @cython.locals(event=EventType, messages=int, back=int)

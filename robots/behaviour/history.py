@@ -1,11 +1,13 @@
 """A robot's last rows and messages, in under 4 KB. Every message passes here, so secrets are learned here.
 
 Each event is one record of a ring: its type and its time. Each event of a kind that has a body also adds one
-copy to the bodies, so counting back pairs them up. Nothing is put into words until an error is kept.
+copy to the bodies, unless its type holds the body, so counting back pairs them up. Nothing is put into words
+until an error is kept.
 """
 
 from __future__ import annotations
 
+from time import perf_counter
 from typing import Any, NamedTuple
 
 from robots.behaviour.body_copies import BodyCopies, Copy, copy_of
@@ -14,11 +16,12 @@ from robots.behaviour.event_types import (
     FAILED,
     MESSAGE_KINDS,
     PUSH,
-    ROW,
+    SENT,
     STATE,
     STREAMED,
     EventType,
     EventTypes,
+    FixedMessage,
 )
 from robots.behaviour.lifecycle import Lifecycle
 from robots.behaviour.ring import Ring
@@ -42,7 +45,16 @@ class HistoryCopy(NamedTuple):
 
 
 class History:
-    __slots__ = ("_bodies", "_events", "_last_secret", "_lifecycle", "_repeated", "_types", "checkpoints")
+    __slots__ = (
+        "_bodies",
+        "_events",
+        "_last_at",
+        "_last_secret",
+        "_lifecycle",
+        "_repeated",
+        "_types",
+        "checkpoints",
+    )
 
     def __init__(self, types: EventTypes, lifecycle: Lifecycle) -> None:
         self._types = types
@@ -54,21 +66,29 @@ class History:
         self._last_secret: Any = None
         # How many of the last events are messages of a stream or a rhythm.
         self._repeated = 0
+        self._last_at = 0.0
 
     def note_state(self, name: str, draws: int, now: float) -> None:
         state = self._types.of(STATE, name)
         self._add(state, now)
         self.checkpoints.note_round(state.number, draws)
 
-    def note_row(self, id: str, now: float) -> None:
-        self._add(self._types.of(ROW, id), now)
+    def note_row(self, id: str, has_waited: bool) -> None:
+        """Reading the clock costs more than the rest, so a row right after an event takes that time."""
+        self._add(self._types.of_row(id), perf_counter() if has_waited else self._last_at)
 
-    def note_message(self, kind: str, name: str, body: Any, copy: Copy, now: float) -> None:
-        """`copy` is the body's `copy_of`, which a row with a fixed body makes only once."""
+    def note_message(self, kind: str, name: str, body: Any, frame_bytes: int, now: float) -> None:
         message = self._types.of(kind, name)
         self._add(message, now)
-        self._bodies.add(copy)
+        self._bodies.add(copy_of(body, frame_bytes))
         self._learn(message, name, body)
+
+    def note_fixed(self, fixed: FixedMessage, now: float) -> None:
+        message = self._types.of_fixed(fixed)
+        if message is None:
+            self.note_message(SENT, fixed.name, fixed.body, 0, now)
+        else:
+            self._add(message, now)
 
     def note_repeated(self, kind: str, name: str, body: Any, frame_bytes: int, now: float) -> None:
         """For a stream or a rhythm. A few and a count stand for all, or they would push out the rest."""
@@ -112,7 +132,7 @@ class History:
     def _add(self, event: EventType, now: float) -> None:
         at_ms = int(now * 1000)
         self._events.add(event.number, at_ms)
-        self._repeated = 0
+        self._repeated, self._last_at = 0, now
 
     def _learn(self, message: EventType, name: str, body: Any) -> None:
         if not (self._lifecycle.online and message.is_known(body)):

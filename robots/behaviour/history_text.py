@@ -69,7 +69,11 @@ class HistoryText:
         return [_masked(line, _RECENT_CHARS) for line in reversed(lines)]
 
     def whole(self) -> RobotHistory:
-        bodies = [(at, event, body_of(copy)) for at, event, copy in self._newest_first() if copy is not None]
+        bodies = [
+            (at, event, body_of(copy))
+            for at, event, copy in self._newest_first()
+            if copy is not None and event.fixed_copy is None
+        ]
         for _, event, body in bodies:
             if event.kind in MESSAGE_KINDS:
                 event.search(event.name, body, False)
@@ -96,7 +100,7 @@ class HistoryText:
         copies, by_number = list(self._copy.bodies), self._types.by_number
         for at, (number, _) in reversed(list(enumerate(unpack(self._copy.events)))):
             if (event := by_number[number]).kind in KINDS_WITH_BODY:
-                yield at, event, copies.pop() if copies else None
+                yield at, event, event.fixed_copy or (copies.pop() if copies else None)
 
     def _line(self, event: EventType, body: Any) -> str:
         if event.kind in (CONNECT, HTTP):
@@ -110,6 +114,9 @@ class HistoryText:
         if event.kind == ROW and (row := self._playbook.rows.get(event.name)):
             place = row.where.cell or row.where.line
             text += f": {row.op}  ({Path(row.where.file).name}{f':{place}' if place else ''})"
+        if event.fixed_copy is not None:
+            event.search(event.name, body := body_of(event.fixed_copy), False)
+            return Label(event.kind, _masked(describe_message(event.kind, event.name, body), _RECENT_CHARS))
         if event.kind in (ROW, STATE):
             return Label(event.kind, clip(text, _LABEL_CHARS), clip(event.name, _LABEL_CHARS))
         return Label(event.kind, _masked(text, _LABEL_CHARS))

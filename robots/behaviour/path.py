@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from inspect import ismethod
-from time import perf_counter
 from typing import TYPE_CHECKING
 
 from robots.behaviour.definitions import DEFAULT_MAX_STEPS, Routine, Row
@@ -110,6 +109,8 @@ class PathRunner:
         rows, edges = context.playbook.rows, self._recorder.edges
         callers: list[Row] = []
         steps = 0
+        # Whether time may have passed since the history's last event.
+        has_waited = True
         if next_id not in rows:
             self._check_exists(next_id)
         while True:
@@ -125,11 +126,12 @@ class PathRunner:
                 raise StepLimit(
                     f"the path did not end within {max_steps} steps. Raise the state's max_steps?"
                 )
-            if row.may_block or context.holding or not steps % STEPS_PER_YIELD:
+            if may_block := row.may_block or context.holding or not steps % STEPS_PER_YIELD:
                 yield None
                 if not steps % STEPS_PER_YIELD:
                     self._runtime.lifecycle.let_others_run()
-            self._history.note_row(row.id, perf_counter())
+            self._history.note_row(row.id, has_waited or may_block)
+            has_waited = may_block
             try:
                 result = row.run(robot)
                 if type(result) is Request:
@@ -137,15 +139,17 @@ class PathRunner:
                         yield result
                     if result.error is not None:
                         raise result.error
-                    next_id = row.next
+                    edge = row.usual_edge
                 else:
-                    next_id = row.next if result is None else self._jump(row, result, callers)
+                    edge = row.usual_edge if result is None else (row.id, self._jump(row, result, callers))
             except (Exception, SystemExit) as error:
                 failure = self._runtime.accounting.blame(error, row.op)
             else:
                 self.progress += 1
-                edges[row.id, next_id] += 1
+                edges[edge] += 1
+                next_id = edge[1]
                 continue
+            has_waited = True
             yield None
             next_id = self._recover(row, callers, failure)
 

@@ -1,6 +1,5 @@
 cimport cython
 
-from robots.behaviour.body_copies cimport copy_of
 from robots.behaviour.feel cimport PushMeter
 from robots.behaviour.history cimport History
 from robots.behaviour.inbox cimport Inbox

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping, MutableMapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from robots.behaviour.body_copies import copy_of
 from robots.behaviour.definitions import Condition, Endpoint, PushRule
 from robots.behaviour.errors import MissingValue, Retire
 from robots.behaviour.event_types import PUSH
@@ -105,7 +104,7 @@ class PushReader:
         if meter is not None and meter.has_rhythm:
             self._history.note_repeated(PUSH, name, body, push.size, read_at)
         else:
-            self._history.note_message(PUSH, name, body, copy_of(body, push.size), read_at)
+            self._history.note_message(PUSH, name, body, push.size, read_at)
         try:
             # What is kept must not go back in time.
             if name in self._rules and not is_outdated:

@@ -1,3 +1,4 @@
+# cython: boundscheck=False, wraparound=False
 """The newest few hundred of something, at six bytes each."""
 
 from collections.abc import Iterator

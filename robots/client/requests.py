@@ -22,8 +22,8 @@ class Call(msgspec.Struct, frozen=True):
     waiting: bool = False
     # Given the robot and the body of a good reply, as that is read.
     store: Callable[[Any, Any], None] | None = None
-    # For the robot's history, where every robot sends the same body.
-    body_copy: Any = None
+    # For the robot's history, if the name and the body are known at load.
+    fixed: Any = None
 
 
 class Wait(Enum):

@@ -90,7 +90,7 @@ def offline_lines(run: Run, number: int, group: ErrorGroup, example: Example) ->
     place = f", at {example.row}" if example.row else ""
     yield f"Met by {who_and_when(example)}{place}; seed {run.plan.seed}."
     if example.history in run.histories:
-        yield "Times are seconds into the run. Only the newest messages have their bodies."
+        yield "Times are seconds into the run. Of the bodies that vary, only the newest are kept."
         yield ""
         yield from history_lines(run, group, example)
     else:

@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 
 from robots.ai import Route
 from robots.behaviour import event_types
-from robots.behaviour.body_copies import Copy, copy_of
 from robots.behaviour.context import RunContext
 from robots.behaviour.definitions import Endpoint, Playbook, Row
 from robots.behaviour.history import MAX_EVENTS, History
@@ -179,13 +178,16 @@ class _ToldHistory(History):
         self._output = output
         self._context = context
 
-    def note_message(self, kind: str, name: str, body: Any, copy: Copy, now: float) -> None:
-        super().note_message(kind, name, body, copy, now)
+    def note_message(self, kind: str, name: str, body: Any, frame_bytes: int, now: float) -> None:
+        super().note_message(kind, name, body, frame_bytes, now)
         self._context.event_types.of(kind, name).search(name, body, False)
         self._output.tell(_DETAIL, describe_message(kind, name, body))
 
+    def note_fixed(self, fixed: event_types.FixedMessage, now: float) -> None:
+        self.note_message(event_types.SENT, fixed.name, fixed.body, 0, now)
+
     def note_repeated(self, kind: str, name: str, body: Any, frame_bytes: int, now: float) -> None:
-        self.note_message(kind, name, body, copy_of(body, frame_bytes), now)
+        self.note_message(kind, name, body, frame_bytes, now)
 
     def note_url(self, kind: str, name: str, url: str, now: float) -> None:
         super().note_url(kind, name, url, now)

@@ -5,16 +5,19 @@ from types import SimpleNamespace
 import pytest
 
 from benchmarks.history import BODIES, LIMIT_BYTES, bytes_of_a_full_history
-from robots.behaviour.body_copies import copy_of
-from robots.behaviour.event_types import SAMPLES_OF_A_NAME, EventTypes
+from robots.behaviour.event_types import SAMPLES_OF_A_NAME, EventTypes, FixedMessage
 from robots.behaviour.history import MAX_EVENTS, History
 from robots.behaviour.history_text import HistoryText
 from robots.behaviour.lifecycle import Lifecycle
 from robots.client.waiter import Waiter
 from robots.metrics.players import PlayerRecord
 from robots.metrics.recorder import Recorder
+from robots.scenario import load_scenario
 from robots.system.chance import CountedStream, stream
 from robots.system.secrets import learn, redact
+from robots.wire.message import LazyBody
+from tests.support import ROOT
+from tests.wire.helpers import feed
 
 
 class Notes:
@@ -32,7 +35,7 @@ class Notes:
 
     def add(self, kind, name, body=None):
         self.now += 0.01
-        self.history.note_message(kind, name, body, copy_of(body, 0), self.now)
+        self.history.note_message(kind, name, body, 0, self.now)
 
     def text(self):
         return HistoryText(self.history.copy(), self.types, SimpleNamespace(rows={}), self.now)
@@ -69,6 +72,31 @@ def test_a_body_is_kept_as_it_was_and_masked_as_is_known_later(notes):
     text = notes.text()
     learn("Late4711secret")
     assert [event.text for event in text.whole().events(0)] == ['sent buy {"order":"***","items":[1]}']
+
+
+def test_a_rows_fixed_body_is_shown_each_time_and_takes_no_room(notes):
+    fixed = FixedMessage("buy", {"item": 7, "token": "Fixed4711"})
+    for number in range(100):
+        notes.history.note_fixed(fixed, notes.now)
+        notes.add("reply", "buy", number)
+    assert redact("Fixed4711") == "***"
+    assert notes.lines()[::2] == ['sent buy {"item":7,"token":"***"}'] * 100
+    assert notes.lines()[1::2] == [*["reply buy"] * 84, *(f"reply buy {n}" for n in range(84, 100))]
+
+
+def test_protobuf_and_packed_bodies_are_kept_without_being_made_plain(notes):
+    for scenario, url, frame in [
+        ("protobuf_pushes", "tcp://game", bytes.fromhex("00000002 0002 0000 082a")),
+        ("real_time", "udp://game", bytes.fromhex("03 0000 2a000000 0100000000000000 01 0700 00000000")),
+    ]:
+        playbook = load_scenario(ROOT / "benchmarks/generator/scenarios" / f"{scenario}.yaml").playbook
+        (push,) = feed(playbook.endpoints["main"].protocol.open(url, lazy=True), frame)
+        assert isinstance(push.body, LazyBody)
+        notes.add("push", push.name, push.body)
+    assert notes.lines() == [
+        'push Snapshot {"tick":42,"entities":[]}',
+        'push snapshot {"tick":42,"stamp":1,"units":"<a list>"}',
+    ]
 
 
 def test_a_long_body_is_kept_in_outline_with_no_text_cut_in_half(notes):

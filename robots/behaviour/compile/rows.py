@@ -47,7 +47,7 @@ def bind_row(
         except ValueError as error:
             raise ValueError(f"{title}: {error}") from None
     may_block = binder.facts.blocks or name not in NEVER_BLOCKING
-    return Row(id, name, step, next, on_error, where, binder.facts, may_block)
+    return Row(id, name, step, next, on_error, where, binder.facts, may_block, (id, next))
 
 
 def bind_condition(spec: Any, plugins: Plugins) -> tuple[Condition, Facts]:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from robots.behaviour.body_copies import copy_of
 from robots.behaviour.definitions import MAIN, Step
+from robots.behaviour.event_types import FixedMessage
 from robots.behaviour.flow import Jump
 from robots.behaviour.inbox import check_since
 from robots.behaviour.matching import COMPARISONS
@@ -43,10 +43,11 @@ def call(
     if not references(name):
         binder.facts.called = connection, str(name), reply_name
 
-    body_copy = copy_of(known_body, 0)
+    is_fixed = known_body is not None and not references(name)
+    fixed = FixedMessage(read_name(_NOBODY), known_body) if is_fixed else None
 
     def describe(robot: Robot) -> Call:
-        return Call(read_name(robot), read_timeout(robot), reply_name, codes, waiting, store, body_copy)
+        return Call(read_name(robot), read_timeout(robot), reply_name, codes, waiting, store, fixed)
 
     # This is the busiest row of any run, so whatever is known at load is worked out there.
     known_call = None if references([name, timeout]) else describe(_NOBODY)
