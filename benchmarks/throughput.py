@@ -74,6 +74,7 @@ LOADS = {
     "tls": Load("tcp", Wire("tls")),
     "protobuf": Load("protobuf", Wire(header_bytes=8)),
     "op": Load("op", TCP),
+    "errors": Load("tcp", TCP, flags=["--set=target.protocol.fields.error=item"]),  # Every request fails.
     "codec": Load("codec", TCP),
     "transform": Load("transform", Wire(header_bytes=8)),
 }

@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 
 from robots.wire.message import LazyBody
+from robots.wire.struct_bodies import LazyRecord
 
 _MAX_BODIES = 16
 _BUDGET_BYTES = 1100
@@ -95,7 +96,7 @@ def copy_of(body: Any, frame_bytes: int) -> Copy:
 
 def _copy_of_lazy(body: Any, frame_bytes: int) -> Copy:
     """Making it plain would cost several times as much as the rest of the message."""
-    if hasattr(body, "unread"):
+    if type(body) is LazyRecord:
         unread = dict.fromkeys(body.unread, "<a list>")
         return copy_of(body.values | unread, 0 if unread else frame_bytes)
     if (

@@ -21,7 +21,7 @@ cdef class History:
     @cython.locals(state=EventType)
     cpdef note_state(self, name, long long draws, double now)
     cpdef note_row(self, id, bint has_waited)
-    @cython.locals(message=EventType)
+    @cython.locals(message=EventType, is_flood=bint)
     cpdef note_message(self, kind, name, body, Py_ssize_t frame_bytes, double now)
     @cython.locals(message=EventType)
     cpdef note_fixed(self, fixed, double now)

@@ -27,7 +27,7 @@ from robots.behaviour.lifecycle import Lifecycle
 from robots.behaviour.ring import Ring
 from robots.behaviour.values import dig
 from robots.system import secrets
-from robots.wire.message import plain
+from robots.wire.message import LazyBody, plain
 
 MAX_EVENTS = 256
 # What an error example shows of the traffic before it.
@@ -80,7 +80,13 @@ class History:
     def note_message(self, kind: str, name: str, body: Any, frame_bytes: int, now: float) -> None:
         message = self._types.of(kind, name)
         self._add(message, now)
-        self._bodies.add(copy_of(body, frame_bytes))
+        # Writing protobuf again adds a sixth to the cost of a push, which is too much for a flood of them.
+        is_flood = (
+            type(body) is not dict
+            and isinstance(body, LazyBody)
+            and self._events.label_before(1) == message.number == self._events.label_before(2)
+        )
+        self._bodies.add(None if is_flood else copy_of(body, frame_bytes))
         self._learn(message, name, body)
 
     def note_fixed(self, fixed: FixedMessage, now: float) -> None:

@@ -18,6 +18,7 @@ from robots.metrics.players import PlayerMeter
 from robots.metrics.signs import Sign, SignLog
 from robots.metrics.slice import (
     MAX_ALLOWED_CODES,
+    MAX_ERROR_TEXTS,
     MAX_NAME_CHARS,
     MAX_TEXT_CHARS,
     PATH_FINISHED,
@@ -30,6 +31,8 @@ from robots.metrics.slice import (
 from robots.system.secrets import redact, redact_name
 
 Listener = Callable[[str, float, str | None], None]
+# Kind, name, message, place, and whether it was a request.
+_Failed = tuple[str, str, str, str, bool]
 
 
 def _histograms(samples: dict[str, list[float]]) -> dict[str, Histogram]:
@@ -54,6 +57,8 @@ class Recorder:
         # For the whole run: the longest that each push, and each wait for other players, has taken.
         self.longest_waits_s: dict[str, float] = {}
         self._slice = Slice()
+        # This slice's groups that have all their examples. A storm finds them here without masking again.
+        self._settled: dict[_Failed, ErrorGroup] = {}
         self._latencies: dict[str, list[float]] = {}
         self._failed_latencies: dict[str, list[float]] = {}
         self._heartbeats: dict[str, list[float]] = {}
@@ -158,19 +163,12 @@ class Recorder:
         example: Callable[[], Mapping[str, Any]] | None = None,
     ) -> None:
         """Count one failure. With `request` false it is a row's own fault, outside the error rate."""
-        examples, details = self.examples, None
-        key, first = self._group(kind, name, message, where, request).placed(examples.keys)
-        if example is not None and examples.wants(key, robot):
-            # Making an example may show that the message holds a secret.
-            details = example()
-            key, first = self._group(kind, name, message, where, request).placed(examples.keys)
+        group = self._settled.get(failed := (kind, name, message, where, request))
+        if group is None:
+            group = self._find_group(failed, robot, example)
         name = self._shown(name)
-        group = self._slice.errors.setdefault(key, first)
         group.count += 1
         group.doubted += doubted
-        examples.note_key(key)
-        if details is not None and examples.wants(key, robot):
-            group.examples.append(examples.make(key, robot, clip(redact(message), MAX_TEXT_CHARS), details))
         if not request:
             return
         tally = self._tally(name)
@@ -221,6 +219,7 @@ class Recorder:
     def drain(self, now: float = -math.inf, run_began_at: float = 0.0) -> Slice:
         """Hand over everything recorded since the last drain, with the players' time up to `now`."""
         drained, self._slice = self._slice, Slice()
+        self._settled.clear()
         for group in drained.errors.values():
             group.examples = [on_run_clock(each, run_began_at) for each in group.examples]
         players = drained.players = self.players.take(now)
@@ -250,6 +249,24 @@ class Recorder:
         self._connects.clear()
         self._path_ends.clear()
         return drained
+
+    def _find_group(
+        self, failed: _Failed, robot: int | None, example: Callable[[], Mapping[str, Any]] | None
+    ) -> ErrorGroup:
+        """It is given an example, if it needs one from this robot."""
+        examples, details = self.examples, None
+        key, first = self._group(*failed).placed(examples.keys)
+        if example is not None and examples.wants(key, robot):
+            # Making an example may show that the message holds a secret.
+            details = example()
+            key, first = self._group(*failed).placed(examples.keys)
+        group = self._slice.errors.setdefault(key, first)
+        examples.note_key(key)
+        if details is not None and examples.wants(key, robot):
+            group.examples.append(examples.make(key, robot, clip(redact(failed[2]), MAX_TEXT_CHARS), details))
+        if not examples.wants(key, None) and len(self._settled) < MAX_ERROR_TEXTS:
+            self._settled[failed] = group
+        return group
 
     def _group(self, kind: str, name: str, message: str, where: str, request: bool) -> ErrorGroup:
         shown = clip(redact(message), MAX_TEXT_CHARS)

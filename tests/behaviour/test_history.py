@@ -90,12 +90,15 @@ def test_protobuf_and_packed_bodies_are_kept_without_being_made_plain(notes):
         ("real_time", "udp://game", bytes.fromhex("03 0000 2a000000 0100000000000000 01 0700 00000000")),
     ]:
         playbook = load_scenario(ROOT / "benchmarks/generator/scenarios" / f"{scenario}.yaml").playbook
-        (push,) = feed(playbook.endpoints["main"].protocol.open(url, lazy=True), frame)
-        assert isinstance(push.body, LazyBody)
-        notes.add("push", push.name, push.body)
+        for _ in range(3):
+            (push,) = feed(playbook.endpoints["main"].protocol.open(url, lazy=True), frame)
+            assert isinstance(push.body, LazyBody)
+            notes.add("push", push.name, push.body)
     assert notes.lines() == [
-        'push Snapshot {"tick":42,"entities":[]}',
-        'push snapshot {"tick":42,"stamp":1,"units":"<a list>"}',
+        *['push Snapshot {"tick":42,"entities":[]}'] * 2,
+        "push Snapshot",
+        *['push snapshot {"tick":42,"stamp":1,"units":"<a list>"}'] * 2,
+        "push snapshot",
     ]
 
 
