@@ -11,7 +11,8 @@ from robots.wire.protocol import scheme_of
 
 MOST_CONVERSATIONS = 40
 MOST_CHUNKS = 40_000
-MOST_BYTES = 8 << 20
+# Parsed, they take up to 25 times as much.
+MOST_BYTES = 4 << 20
 # For refusals. A step is a chunk, a frame or a value in a body, which each take about as long.
 _SEARCHED_STEPS = 1_500_000
 _SEARCHED_BYTES = 64 << 20
