@@ -1,5 +1,6 @@
 """`summary.json`: a run's result for programs. Keys may be added, but none changes its meaning."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,6 +17,9 @@ from robots.metrics.slice import ErrorGroup, Slice, Tally
 from robots.metrics.traffic import Flow
 from robots.reports.coverage import never_reached
 from robots.verdict.readings import player_rate
+
+# JSON allows these as they are, but people print the file.
+_DRIVES_TERMINALS = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 def summary(result: Result) -> dict[str, Any]:
@@ -79,7 +83,8 @@ def summary(result: Result) -> dict[str, Any]:
 
 
 def summary_json(result: Result) -> bytes:
-    return msgspec.json.format(msgspec.json.encode(summary(result))) + b"\n"
+    text = msgspec.json.format(msgspec.json.encode(summary(result))).decode()
+    return (_DRIVES_TERMINALS.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + "\n").encode()
 
 
 def _counts(counts: Mapping[str, float]) -> dict[str, dict[str, float]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -50,6 +51,8 @@ class StoredError:
 
     def command(self, scenario: str, host: str | None, settings: Sequence[str]) -> str:
         assert self.example is not None
+        if not scenario.startswith("starter") and not os.path.exists(scenario):  # noqa: PTH110 (It never raises.)
+            scenario = "SCENARIO"
         robot = None if self.example is self.group.examples[0] else self.example.robot
         return failures.replay_command(self.folder, self.number, robot, scenario, host, settings)
 
@@ -68,15 +71,25 @@ class StoredError:
         """Whether the replay went the same way, and whether the error came again."""
         assert self.example is not None
         yield from self._compare(steps)
+        when = failures.when(self.example)
         rounds = [failure.round for failure in met if self._is_same(failure)]
-        if not rounds:
+        played = steps[-1].round if steps else 0
+        if not rounds and played < (self.example.round or 0):
+            yield (
+                f"The replay ended in round {played}, and error {self.number} came {when}. "
+                "So this does not show whether it would come again."
+            )
+        elif not rounds:
+            if self.history and (exact_from := self.history.logins_from):
+                yield (
+                    f"Its sessions before round {exact_from} may have differed, and so may all that it "
+                    "counted or kept in them."
+                )
             yield f"Error {self.number} did not come again."
         elif self.example.round in rounds:
-            yield f"Error {self.number} came again, {failures.when(self.example)} as in the run."
+            yield f"Error {self.number} came again, {when} as in the run."
         else:
-            in_run = (
-                "" if self.example.round is None else f" In the run it came {failures.when(self.example)}."
-            )
+            in_run = f" In the run it came {when}." if when else ""
             yield f"Error {self.number} came again, in round {rounds[-1]}.{in_run}"
 
     def _how_to_replay(self) -> Iterator[str]:
@@ -89,8 +102,11 @@ class StoredError:
         masked += [f"--set {each.partition('=')[0]}" for each in stored.settings if MASK in each]
         if masked:
             yield f"Secrets are masked. Put the real value in place of {MASK} in {', '.join(masked)}."
+        command = self.command(stored.scenario, stored.host, stored.settings)
+        if " SCENARIO " in command:
+            yield f"The run's scenario is not at {stored.scenario}. Put its path in place of SCENARIO."
         yield "To play this robot again, with the scenario's plug-ins and against its server:"
-        yield f"  {self.command(stored.scenario, stored.host, stored.settings)}"
+        yield f"  {command}"
 
     def _compare(self, steps: Sequence[Step]) -> Iterator[str]:
         assert self.example is not None
@@ -103,7 +119,7 @@ class StoredError:
         now = [step for step in steps if step.round >= then[0][0]]
         for at, (number, kind, name) in enumerate(then):
             if at >= len(now):
-                yield f"The replay ended before round {number}'s {kind} {name}."
+                yield f"In round {number} the run played {kind} {name}, and the replay did not."
                 return
             if now[at] != (number, kind, name):
                 instead = f"{now[at].kind} {now[at].name}"

@@ -133,7 +133,7 @@ def _play(
         last = len(playbook.accounts) - 1
         raise InputError.at(Location("--robot"), f"the accounts are for robots 0 to {last}.")
     type_name = Assigner(playbook.type_shares).assignment(traced.index).type
-    partners = [str(index) for index in party_of(playbook, traced) if index != traced.index]
+    partners = [f"robot {index}" for index in party_of(playbook, traced) if index != traced.index]
     signals: list[str] = []
     try:
         with on_stop_signal(signals.append), running_server(scenario) as server:

@@ -87,6 +87,7 @@ def test_a_robot_with_sessions_and_reconnects_makes_the_same_choices_again(serve
     # This time the server cuts nobody off, and sessions would end in other rounds.
     server.decide = refuse_late_and_dear_items
     again = [word.replace("***", "Leaked'0") for word in last_command(offline.stdout)]
+    again[again.index("SCENARIO")] = "my game"
     replayed = sparring(*again, "--set", "robots.player.session=1h..2h", cwd=tmp_path)
     assert f"Error 1 came again, in round {example['round']} as in the run." in replayed.stdout, (
         replayed.output
@@ -107,6 +108,8 @@ def test_a_robot_with_sessions_and_reconnects_makes_the_same_choices_again(serve
         assert "Changed since the run: rows.yaml." in fixed.stdout
         assert (fixed.code, fixed.stdout.splitlines()[-1]) == (0, "Error 1 did not come again.")
         assert server.take()[index][0]["zone"] == "west"
+        short = sparring(*again, "--rounds", 1, cwd=tmp_path)
+        assert short.stdout.endswith("So this does not show whether it would come again.\n")
 
 
 @pytest.mark.slow
@@ -148,7 +151,7 @@ def test_a_member_of_a_party_is_played_again_with_its_party(server, tmp_path, ou
     in_run = server.take()
     replayed = sparring("trace", scenario, "--from", out)
     again = server.take()
-    assert "Its partners: 3, 5." in replayed.stdout
+    assert "Its partners: robot 3, robot 5." in replayed.stdout
     assert "it played the same states and rows as in the run.\nError 1 came again" in replayed.stdout
     assert again == {index: in_run[index][: len(again[4])] for index in (3, 4, 5)}
 
