@@ -33,7 +33,7 @@ Time = float | str
 class Robot:
     __slots__ = (
         "_counted", "_started_at", "account", "index", "kept", "party", "previous_state", "random", "round",
-        "runtime", "saved", "state", "type", "unpicked", "vars",
+        "runtime", "saved", "state", "type", "vars",
     )  # fmt: skip
 
     def __init__(self, index: int, type: str, context: RunContext, reuse: int = 0) -> None:
@@ -54,8 +54,6 @@ class Robot:
         # Until the path ends, and for the robot's life.
         self.saved: dict[str, Any] = {}
         self.kept: MutableMapping[str, Any] = {}
-        # For `pick` with `once`: by list, where it is stored and the items that are left.
-        self.unpicked: dict[str, tuple[Any, list[Any]]] | None = None
         self.party: dict[str, Any] = {}
         self.runtime: Runtime = Runtime(self, context, reuse)
         if self.runtime.walker:

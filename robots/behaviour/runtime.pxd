@@ -17,6 +17,6 @@ cdef class Runtime:
     cdef readonly Position position
     cdef readonly Recorder recorder
     cdef readonly object connections, context, kind, login, membership, player, pushes, robot, timers
-    cdef readonly object data_usage, real_time, rejoining, reuse, waiter, walker
+    cdef readonly object data_usage, real_time, rejoining, reuse, unpicked, waiter, walker
 
     cpdef double idle_s(self)

@@ -35,7 +35,7 @@ class Runtime:
     __slots__ = (
         "accounting", "connections", "context", "data_usage", "history", "inbox", "kind", "lifecycle",
         "login", "membership", "pacer", "paths", "player", "position", "pushes", "real_time", "recorder",
-        "rejoining", "reuse", "robot", "timers", "waiter", "walker",
+        "rejoining", "reuse", "robot", "timers", "unpicked", "waiter", "walker",
     )  # fmt: skip
 
     def __init__(self, robot: Robot, context: RunContext, reuse: int) -> None:
@@ -46,6 +46,8 @@ class Runtime:
         self.recorder = context.recorder
         self.kind = context.playbook.types[robot.type]
         self.timers: dict[str, float] = {}
+        # For `pick` with `once`: by list, where it is stored and the items that are left.
+        self.unpicked: dict[str, tuple[Any, list[Any]]] = {}
         self.waiter = Waiter()
         self.player = PlayerRecord(self.recorder.players)
         self.data_usage = DataUsage(self.recorder)

@@ -12,6 +12,7 @@ from robots.reports.terminal import print_summary
 from tests.results.runs import Play
 
 HOSTILE = '</pre></svg><img src=x onerror="alert(1)"><script>alert(1)</script>\x1b[2J\x00[bold]|[a](b)]]>'
+HOSTILE += "\x9b\u202e"
 SHOP = Outline(
     robots=(
         RobotOutline("shopper", states=(StateOutline("buy", 3, ("20",)), StateOutline("sell", 1, ("30",)))),
@@ -142,6 +143,7 @@ def test_hostile_text_stays_text(hostile, capsys):
     assert "<img" not in markdown.replace("\\<", "") and "[a](b)" not in markdown
     assert ElementTree.parse(folder / "junit.xml").find("testsuite").get("name").startswith("</pre></svg>")
     assert json.loads((folder / "summary.json").read_bytes())["scenario"] == HOSTILE
+    assert not {"\x9b", "\u202e"} & set((folder / "summary.json").read_text(encoding="utf-8"))
 
 
 @pytest.mark.external

@@ -10,7 +10,7 @@ import sys
 import pytest
 
 from tests.support import ROOT, sparring
-from tests.wire.test_your_server_page import edit
+from tests.wire.test_by_hand_page import edit
 
 PAGE = (ROOT / "docs/guides/real-time.md").read_text(encoding="utf-8")
 *STEPS, (_, SCENARIO), (_, ROWS) = re.findall(r"```(\w+)\n(.*?)```", PAGE, re.S)

@@ -87,7 +87,7 @@ def test_a_robot_with_sessions_and_reconnects_makes_the_same_choices_again(serve
     # This time the server cuts nobody off, and sessions would end in other rounds.
     server.decide = refuse_late_and_dear_items
     again = [word.replace("***", "Leaked'0") for word in last_command(offline.stdout)]
-    again[again.index("SCENARIO")] = "my game"
+    again[again.index("SCENARIO")] = "my game/trial.yaml"
     replayed = sparring(*again, "--set", "robots.player.session=1h..2h", cwd=tmp_path)
     assert f"Error 1 came again, in round {example['round']} as in the run." in replayed.stdout, (
         replayed.output

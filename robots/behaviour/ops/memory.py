@@ -81,8 +81,7 @@ class _Remaining:
     def of(self, robot: Robot, choices: Sequence[Any]) -> list[Any]:
         # A reply that comes again is another object, even if it lists the same.
         holder = robot.saved.get(self._root, robot.kept.get(self._root))
-        if robot.unpicked is None:
-            robot.unpicked = {}
-        if self._key not in robot.unpicked or robot.unpicked[self._key][0] is not holder:
-            robot.unpicked[self._key] = holder, list(choices)
-        return robot.unpicked[self._key][1]
+        unpicked = robot.runtime.unpicked
+        if self._key not in unpicked or unpicked[self._key][0] is not holder:
+            unpicked[self._key] = holder, list(choices)
+        return unpicked[self._key][1]
