@@ -1,7 +1,10 @@
 """A dead man's switch: it ends this process when no Python has run for too long, as inside a long C call.
 
-Nothing written in Python can act then. So faulthandler's own thread writes the stacks to a shell. Unless a
+Nothing written in Python can act then. So an alarm has faulthandler write the stack to a shell. Unless a
 sign of life follows, the shell sends SIGQUIT. Its handler is C's `_exit`, so the exit code is its number: 3.
+
+The stack is written by the thread that owns it. Faulthandler's own timer reads it from another thread, which
+crashes if Python is running, as it is when a stopped process resumes.
 """
 
 import ctypes
@@ -48,12 +51,14 @@ def dead_mans_switch(message: str) -> Iterator[Callable[[], None]]:
         cleanup.callback(signal.signal, signal.SIGQUIT, signal.getsignal(signal.SIGQUIT))
         libc = ctypes.CDLL(None)
         libc.signal(signal.SIGQUIT, libc._exit)
-        cleanup.callback(faulthandler.cancel_dump_traceback_later)
+        faulthandler.register(signal.SIGALRM, file=writer, all_threads=False)
+        cleanup.callback(faulthandler.unregister, signal.SIGALRM)
+        cleanup.callback(signal.alarm, 0)
 
         def show_life() -> None:
             with suppress(OSError):
                 os.write(writer, b"alive\n")
-            faulthandler.dump_traceback_later(_TRIPS_AFTER_S, file=writer)
+            signal.alarm(_TRIPS_AFTER_S)
 
         show_life()
         yield show_life
