@@ -46,16 +46,16 @@ def assert_stands_alone(result, folder):
 
 def test_protobuf_with_an_import_from_outside_the_folder_and_a_table_of_ids(scenario, tmp_path):
     files = {
-        "../shared/item.proto": 'syntax = "proto3"; message Item { int32 id = 1; }',
+        "../common/item.proto": 'syntax = "proto3"; message Item { int32 id = 1; }',
         "game.proto": 'syntax = "proto3"; import "item.proto"; message Buy { Item item = 1; }'
         "message Bought { int32 gold = 1; }",
         "ids.csv": "name,id\nBuy,1\nBought,2\n",
     }
-    protocol = f"{HEADER}, body: protobuf, proto: game.proto, proto_paths: [., ../shared], messages: ids.csv"
+    protocol = f"{HEADER}, body: protobuf, proto: game.proto, proto_paths: [., ../common], messages: ids.csv"
     traffic = frames((True, 1, b"\x0a\x02\x08\x07"), (False, 2, b"\x08\x05"))
     result = understood(traffic, scenario=scenario(protocol, **files))
     assert heard(result) == [(True, "Buy", {"item": {"id": 7}}, 0), (False, "Bought", {"gold": 5}, 0)]
-    assert set(result.files) == {"old/game.proto", "old/ids.csv", "shared/item.proto"}
+    assert set(result.files) == {"old/game.proto", "old/ids.csv", "common/item.proto"}
     assert_stands_alone(result, tmp_path / "new")
 
 
