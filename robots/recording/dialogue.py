@@ -56,6 +56,8 @@ class Understood:
     # they and `settings` need, by their relative path in the new project.
     top_level: dict[str, Any] = field(default_factory=dict)
     files: dict[str, Path] = field(default_factory=dict)
+    # No refusal was recorded, so the error field may be the wrong one.
+    guesses_error: bool = False
 
 
 def body_format(understood: Understood) -> str | None:

@@ -49,7 +49,7 @@ def test_a_length_and_json_with_no_refusal_get_an_error_key_marked_as_a_guess():
         result.evidence
     )
     assert "Not seen: the error code. `err` is a guess." in result.evidence["protocol.fields"]
-    assert "robots count refusals as successes" in str(result.doubts)
+    assert "robots also assert that each reply looks like" in str(result.doubts)
     assert "u16be at byte 2" in str(result.doubts)
     assert "secret-name" not in str((result.evidence, result.doubts))
 

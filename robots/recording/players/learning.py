@@ -17,6 +17,7 @@ from robots.recording.players.reading import read_sessions
 from robots.recording.players.sessions import Form, Kind, Origin, Session, Step, spread
 from robots.recording.players.states import State, find_states
 from robots.recording.players.stock import Stock, find_stock
+from robots.recording.players.successes import Success, find_successes
 from robots.recording.players.timelines import read_timelines
 from robots.recording.players.values import Carried
 from robots.recording.players.web import assign_requests
@@ -40,6 +41,8 @@ class Players:
     copies: dict[Origin, list[Carried]]
     unexplained: list[str]
     left_out: list[str]
+    # Only where the error field is a guess.
+    successes: dict[Kind, Success]
 
 
 def learn(understood: Understood, where: Location) -> Players:
@@ -81,7 +84,7 @@ def learn(understood: Understood, where: Location) -> Players:
     return Players(
         sessions, pairs, beats, frame, actions, stock, states, start, interval_s,
         explainer.accounts, explainer.accounts.secret | explainer.secrets.names, explainer.copies.sources,
-        explainer.unexplained, left_out,
+        explainer.unexplained, left_out, find_successes(actions) if understood.guesses_error else {},
     )  # fmt: skip
 
 

@@ -19,7 +19,7 @@ class Memory:
             for name in action.plan.draws
         }
         # "save" lasts until the path ends, and "keep" for the robot's life.
-        self.stored: dict[Origin, str] = {}
+        self.stored = {Origin("reply", kind): "save" for kind in players.successes}
         parts = [part for each in players.copies.values() for part in each]
         for part in (*parts, *([players.stock.start] if players.stock else [])):
             if part.origin.role != "push":

@@ -8,8 +8,8 @@ from robots.recording.dialogue import Understood, body_format
 from robots.recording.players.actions import Action
 from robots.recording.players.learning import Players
 from robots.recording.players.paths import Path
-from robots.recording.players.sessions import Form, Origin
-from robots.recording.players.values import Choice, Draw, Fixed, Pick
+from robots.recording.players.sessions import Form, Kind, Origin
+from robots.recording.players.values import Carried, Choice, Draw, Fixed, Pick
 from robots.recording.project.memory import Memory
 from robots.recording.project.names import identifier, short_name
 from robots.recording.project.spelling import Speller, literal, random_text
@@ -82,6 +82,7 @@ class RowMaker:
                 )
             ]
         rows = self._http(action) if kind.form is Form.HTTP else self._message(action)
+        rows += self._success(kind)
         copies = self._players.copies.items()
         parts = [(speller.variable(copy), part) for copy, parts in copies for part in parts]
         parts += [(speller.stock, stock.start)] if stock else []
@@ -92,6 +93,25 @@ class RowMaker:
                 rows.append(Row(f"{short_name(kind)}_told", "check", {"goto": ON, "when": condition}, AFTER))
             rows.append(Row(f"{short_name(kind)}_keep", "set", {"keep": speller.value(kept)}))
         return rows
+
+    def _success(self, kind: Kind) -> list[Row]:
+        if not (success := self._players.successes.get(kind)):
+            return []
+
+        def read(key: Any) -> Any:
+            return self.speller.value(Carried(Origin("reply", kind), (key,)))
+
+        has: list[dict[str, Any]] = [{"exists": read(key)} for key in success.keys]
+        looks = (
+            {"any": has}
+            if len(has) > 1
+            else has[0]
+            if has
+            else {"at_most": [read("length"), success.most_fields]}
+        )
+        codes = [{"equals": [read(key), code]} for key, code in success.codes.items()]
+        param = {"when": all_of([looks, *codes]), "name": literal(f"{kind.name} succeeds")}
+        return [Row(f"{short_name(kind)}_succeeds", "assert", param)]
 
     def wait_for(self, names: Any, waits_s: list[float], since: str) -> Row:
         first = next(iter(names)) if isinstance(names, dict) else names

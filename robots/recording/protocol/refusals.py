@@ -159,6 +159,6 @@ def usual_error_key(envelope_keys: Collection[str]) -> str:
 def unseen_error_doubt(written: str) -> str:
     return (
         f"{NO_REFUSAL}, so the error code was not seen. {written} is only a guess. "
-        "If it is wrong, robots count refusals as successes. "
+        "So robots also assert that each reply looks like the recorded ones. "
         "Check it, or record a request that the server refuses."
     )

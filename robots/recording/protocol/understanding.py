@@ -11,6 +11,7 @@ from robots.recording.protocol.engineio import join_sessions
 from robots.recording.protocol.finding import find_protocol
 from robots.recording.protocol.named_scenario import NamedScenario, load_named_scenario
 from robots.recording.protocol.reading import Reader
+from robots.recording.protocol.refusals import NO_REFUSAL
 from robots.recording.protocol.samples import MOST_CONVERSATIONS, spread, take_sample
 from robots.recording.protocol.scenario_reading import reader_for, uses_kcp
 from robots.recording.protocol.servers import Server, address_of, servers_in, without_second_legs
@@ -66,6 +67,7 @@ def understand(traffic: Traffic, server: str | None = None, scenario: Path | Non
         left_out.sentences,
         named.top_level if named else {},
         named.files if named else {},
+        guesses_error=any(each.startswith(NO_REFUSAL) for each in game.notes.doubts),
     )
 
 
