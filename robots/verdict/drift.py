@@ -17,7 +17,7 @@ _LEAST_POINTS = 16
 _GAP = Kind("gap_drift", "Gap drift", " ms", 0.001, is_felt=True, wanders=True)
 _DELAY = Kind("delay_drift", "Delay drift", " ms", 0.001, is_felt=True, wanders=True)
 _LOSS = Kind("loss_drift", "Loss drift", "%", 0.01, is_felt=True, wanders=True)
-_TRAFFIC = Kind("traffic_drift", "Traffic drift", " KB/s", 1024)
+_TRAFFIC = Kind("traffic_drift", "Traffic drift", " KB/s", 1024, wanders=True)
 
 
 class DriftChecks:

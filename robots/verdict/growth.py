@@ -43,7 +43,7 @@ class Kind:
     use: str = ""  # The level that says how much of its limit is used.
     # One step in memory may be a cache or a pool. In what players feel, it stays with them for good.
     is_felt: bool = False
-    # It moves with the network's state for many seconds at a time, so a rise must stand out from that.
+    # It moves with the network or the matches for many seconds at a time, so a rise must stand out from that.
     wanders: bool = False
 
     def figure(self, value: float) -> str:
@@ -249,7 +249,7 @@ class GrowthChecks:
 
 def _is_lasting(kind: Kind, series: Series, trend: "Trend") -> bool:
     shapes = ("steady", "late", "step") if kind.is_felt else ("steady", "late")
-    if series.doubt(trend):
+    if series.doubt(trend) or not (kind.is_felt or trend.shape in shapes):
         return False
     if kind.wanders and trend.shape in LEAST_STRENGTH:
         from robots.verdict.trends import strength

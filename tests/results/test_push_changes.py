@@ -1,5 +1,6 @@
 """Pushes and bytes that get worse: within a soak, and against a baseline."""
 
+import random
 import subprocess
 import sys
 
@@ -84,6 +85,18 @@ def test_drift_that_may_be_our_own_is_unclear(options, check, why, verdict):
     result = played(soak={}, **options)
     assert (result.verdict, drifts(result)[check]) == (verdict, "unclear")
     assert why in result.judgement.checks[check].note
+
+
+def test_bytes_that_rise_with_the_battles_in_progress_are_no_drift():
+    """Battles begin at a steady rate. With this seed, chance puts more of them near the end."""
+    rng = random.Random(267)
+    battles = [(start, start + rng.uniform(5, 15)) for start in (rng.uniform(-15, 40) for _ in range(30))]
+
+    def second(x):
+        return {"size": 100 + 40 * sum(start <= round(40 * x) < end for start, end in battles)}
+
+    result = played(second, soak={})
+    assert (result.verdict, drifts(result)["traffic_drift"]) == ("pass", "unclear")
 
 
 def test_a_stray_drop_does_not_excuse_growing_loss():
