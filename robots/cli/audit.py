@@ -54,8 +54,8 @@ def command(
     """
     from robots.tuning.audit.auditing import audit
     from robots.tuning.audit.matchlog import LogOptions, read_log
+    from robots.tuning.audit.terminal import print_audit
     from robots.tuning.plan import parse_target
-    from robots.tuning.terminal import print_audit
 
     chance = parse_target(target)
     if year_first and day_first is not None:

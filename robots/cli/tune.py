@@ -56,8 +56,8 @@ def command(
     from robots.tuning import GameFailure, Plan, tune
     from robots.tuning.calibrate.calibration import folder_for
     from robots.tuning.calibrate.progress import showing_progress
+    from robots.tuning.calibrate.terminal import print_tuned
     from robots.tuning.plan import parse_target
-    from robots.tuning.terminal import print_tuned
 
     if quick and battles is not None:
         raise InputError.at(Location("--quick"), "give either this or --battles.")
