@@ -13,15 +13,19 @@ Only + - * /, square roots and comparisons are used, so ports with 64-bit floats
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
+from copy import copy
 from dataclasses import KW_ONLY, dataclass, field, replace
-from itertools import pairwise
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from robots.ladder.checks import LadderError, number, whole
+from robots.ladder.checks import LadderError, is_number, number, whole
+from robots.ladder.contexts import checked_contexts
 from robots.ladder.player import Player
+from robots.ladder.scale import checked_difficulties
 from robots.ladder.table import read_settings
+from robots.ladder.values import Value, checked_values
 
 Result = Literal["win", "loss", "draw", "void"]
 Rule = Literal["adaptive", "fixed"]
@@ -60,7 +64,11 @@ class Ladder:
     deck_variance: float = 0.5
     # From this many losses in a row, each loss drops at least one whole level.
     mercy_after: int | None = None
-    multipliers: tuple[float, ...] = field(default=(), repr=False)
+    # For each level: what the game sets, and its logits above level 1. Without these, steps are `spacing`.
+    values: tuple[Value, ...] = field(default=(), repr=False, hash=False)
+    difficulties: tuple[float, ...] = field(default=(), repr=False)
+    # The logits that a context adds to a player's chance, until their own games say more.
+    contexts: Mapping[str, float] = field(default_factory=dict, hash=False)
     content_hash: str | None = None
 
     def __post_init__(self) -> None:
@@ -78,17 +86,10 @@ class Ladder:
             whole("mercy_after", self.mercy_after, 1)
         if not isinstance(self.content_hash, str | None):
             raise LadderError("content_hash should be text.")
-        self._check_multipliers()
-
-    def _check_multipliers(self) -> None:
-        if self.multipliers and len(self.multipliers) != self.levels:
-            raise LadderError(f"there are {len(self.multipliers)} multipliers for {self.levels} levels.")
-        for level, multiplier in enumerate(self.multipliers, start=1):
-            if number(f"the multiplier of level {level}", multiplier) <= 0:
-                raise LadderError(f"the multiplier of level {level} should be above 0, not {multiplier}.")
-        for level, (easier, harder) in enumerate(pairwise(self.multipliers), start=2):
-            if harder < easier:
-                raise LadderError(f"level {level} has a lower multiplier than level {level - 1}.")
+        # Copies, so that the caller's lists and dictionaries can change without changing the ladder.
+        object.__setattr__(self, "values", checked_values(self.values, self.levels))
+        object.__setattr__(self, "difficulties", checked_difficulties(self.difficulties, self.levels))
+        object.__setattr__(self, "contexts", checked_contexts(self.contexts))
 
     @classmethod
     def from_file(cls, path: str | PathLike[str], **settings: Any) -> Ladder:
@@ -104,16 +105,23 @@ class Ladder:
         middle = (self.levels + 1) / 2 - 0.01
         return Player(float(self.start_level or middle), self._max_variance())
 
-    def level(self, player: Player) -> int:
+    def level(self, player: Player, context: str | None = None) -> int:
         return min(max(math.floor(player.position + 0.5), 1), self.levels)
 
-    def multiplier(self, level: int) -> float:
-        """What to scale the bot's attributes by at this level."""
-        if not self.multipliers:
-            raise LadderError("this ladder has no multipliers. Load them with Ladder.from_file.")
-        return self.multipliers[whole("level", level, 1, self.levels) - 1]
+    def value(self, level: int) -> Value:
+        """What to set in the game to get this level's bot."""
+        if not self.values:
+            raise LadderError("this ladder has no values. Load them with Ladder.from_file.")
+        return copy(self.values[whole("level", level, 1, self.levels) - 1])
 
-    def record(self, player: Player, result: Result) -> Player:
+    def multiplier(self, level: int) -> float:
+        """As `value`, where that is a number."""
+        value = self.value(level)
+        if not is_number(value):
+            raise LadderError(f"level {level} is {value!r}, which is no multiplier. Use ladder.value(level).")
+        return value
+
+    def record(self, player: Player, result: Result, context: str | None = None) -> Player:
         """The player after a game, whose result is given from the player's side."""
         if result not in RESULTS:
             raise LadderError(f'a result is "win", "loss", "draw" or "void", not {result!r}.')

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from dataclasses import asdict, dataclass
 
-from robots.ladder.checks import number, versioned, whole
+from robots.ladder.checks import number, stored_whole, versioned
 
 FORMAT = 1
 
@@ -33,6 +33,6 @@ class Player:
             position=number("position", data.get("position")),
             variance=number("variance", data.get("variance"), 0),
             trend=number("trend", data.get("trend"), -1, 1),
-            games=whole("games", data.get("games"), 0),
-            losing_streak=whole("losing_streak", data.get("losing_streak"), 0),
+            games=stored_whole("games", data.get("games"), 0),
+            losing_streak=stored_whole("losing_streak", data.get("losing_streak"), 0),
         )

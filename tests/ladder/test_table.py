@@ -25,7 +25,7 @@ def test_a_table_gives_the_ladder(tmp_path, encoding):
     path = tmp_path / "levels.json"
     path.write_text(json.dumps(TABLE | {"content_hash": "abc", "note": "ours"}), encoding)
     ladder = Ladder.from_file(path, rule="fixed")
-    assert ladder == Ladder(2, 0.6, 0.3, rule="fixed", multipliers=(0.8, 1), content_hash="abc")
+    assert ladder == Ladder(2, 0.6, 0.3, rule="fixed", values=(0.8, 1), content_hash="abc")
     assert ladder.multiplier(1) == 0.8
     with pytest.raises(LadderError):
         ladder.multiplier(0)
@@ -34,7 +34,7 @@ def test_a_table_gives_the_ladder(tmp_path, encoding):
 @pytest.mark.parametrize(
     "change, message",
     [
-        ({"format": 2}, "Upgrade Sparring"),
+        ({"format": 3}, "Upgrade Sparring"),
         ({"target": "65%"}, "target should be a number"),
         ({"levels": []}, "should be a list"),
         ({"levels": [ROWS[1], ROWS[1]]}, "level 2 is missing"),

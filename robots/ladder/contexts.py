@@ -1,0 +1,26 @@
+"""Decks, heroes, maps and seats: whatever makes the same player stronger or weaker."""
+
+import reprlib
+from collections.abc import Mapping
+
+from robots.ladder.checks import LadderError, number
+
+# Far beyond any game: at 20 logits, one game in 500 million goes the other way.
+MAX_OFFSET = 100
+
+
+def checked_contexts(contexts: object) -> dict[str, float]:
+    if not isinstance(contexts, Mapping):
+        raise LadderError(
+            f'contexts should be names with logits, such as {{"first": 0.4}}, not {reprlib.repr(contexts)}.'
+        )
+    return {
+        checked_name(name): number(f"context {reprlib.repr(name)}", logits, -MAX_OFFSET, MAX_OFFSET)
+        for name, logits in contexts.items()
+    }
+
+
+def checked_name(context: object) -> str:
+    if not isinstance(context, str) or not context:
+        raise LadderError(f'a context should be a name such as "deck:rush", not {reprlib.repr(context)}.')
+    return context
