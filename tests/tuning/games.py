@@ -1,7 +1,8 @@
 """Games whose true curves are known. Each curve gives difficulty in logits for ln(multiplier)."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from random import Random
 
 SKILLS = {"weak": -1.1, "middle": 0.0, "strong": 1.1}
@@ -49,6 +50,29 @@ class Game:
             self.logit(row.multiplier, "middle") - wanted + (row.level - (plan.levels + 1) / 2) * plan.spacing
             for row in tuned.levels
         ]
+
+
+@dataclass(frozen=True)
+class Rules:
+    """A game whose `difficulty` is given for the value itself. At 0, the middle player wins 65%."""
+
+    difficulty: Callable
+    offsets: dict = field(default_factory=dict)
+
+    def logit(self, value, player, context=None):
+        return 0.62 + SKILLS[player] + self.offsets.get(context, 0) - self.difficulty(value)
+
+    def __call__(self, value, player, seed, context=None):
+        chance = (1 + math.tanh(self.logit(value, player, context) / 2)) / 2
+        return "win" if Random(seed).random() < chance else "loss"
+
+    def errors(self, tuned):
+        """Logits between each level's true height above level 1 and the table's."""
+        base = self.difficulty(tuned.levels[0].value)
+        return [self.difficulty(row.value) - base - row.difficulty for row in tuned.levels]
+
+
+STAIRCASE = Rules(lambda value: 0.6 * (round(value) - 6))
 
 
 def rms(values):

@@ -3,197 +3,168 @@
 import shlex
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
-from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-
-from robots.tuning.calibrate import diagnosis
-from robots.tuning.calibrate.curve import Fit, Wins, fit
+from robots.files import InputError, Location
 from robots.tuning.calibrate.games import NamedGame, Play
 from robots.tuning.calibrate.journal import BattleLog, default_folder
+from robots.tuning.calibrate.obstacles import CLEAR_Z, check_effect, effect_z, is_hopeless
 from robots.tuning.calibrate.outputs import write_outputs
 from robots.tuning.calibrate.referee import Referee, open_referee
-from robots.tuning.calibrate.rounds import (
-    CLOSE_ROUNDS,
-    PILOT_MARGIN,
-    PILOT_ROUNDS,
-    Rounds,
-    multiplier_at,
-    span,
-)
-from robots.tuning.calibrate.tuned import Check, Diagnosis, Tuned, TunedLevel
-from robots.tuning.plan import Battle, Plan
+from robots.tuning.calibrate.rounds import Dealer, Known, Pairing, check_round, close_round, pilot_round
+from robots.tuning.calibrate.tabulating import Draft, conclude, draft
+from robots.tuning.calibrate.tuned import Diagnosis, Tuned
+from robots.tuning.calibrate.wins import Wins
+from robots.tuning.plan import MIN_BATTLES, Plan
 
 DEFAULT_TIMEOUT_S = 30.0
 # A smaller pilot could miss a real effect, so it is not allowed to end the tune.
 DECISIVE_PILOT = 300
 
 Progress = Callable[[str, int], object]
+Folder = str | PathLike[str]
 
 
 def tune(
     game: str | Play | Sequence[str] = "lane",
     plan: Plan = Plan(),  # noqa: B008 (frozen)
     *,
-    out: str | PathLike[str] | None = None,
+    out: Folder | None = None,
     executor: Executor | None = None,
     workers: int | None = None,
     timeout_s: float = DEFAULT_TIMEOUT_S,
     force_resume: bool = False,
     progress: Progress = lambda stage, done: None,
 ) -> Tuned:
-    """Find each level's multiplier. With `out`, resume from that folder and write the table and report there.
+    """Find each level's value. With `out`, use that folder's battles and write the table and report there.
 
     `game` is a name as on the command line, a command as a list of words, or a function. Names and
     commands run in `workers` processes; a function runs in this one unless there is an `executor`.
     `progress` hears the stage and the number of battles done. Raises InputError or GameFailure.
     """
     game = NamedGame(game) if isinstance(game, str) else game
-    settings = _settings(game, plan)
-    folder = None if out is None else Path(out)
-    journal = BattleLog(folder, settings, force_resume)
+    if isinstance(game, NamedGame):
+        game.check_signature(with_context=bool(plan.contexts))
+    journal = BattleLog(None if out is None else Path(out))
+    journal.adopt(_about(game), plan, plays=True, force=force_resume)
     with open_referee(game, executor, workers, timeout_s) as referee:
         if not force_resume:
             journal.confirm(referee.results)
-        search = _Search(plan, referee, journal, progress)
-        findings = search.run()
-    final = search.fit if search.levels else None
-    tuned = Tuned(
-        game=str(settings["game"]),
-        content_hash=game.content_hash() if isinstance(game, NamedGame) else None,
-        plan=plan,
-        battles=len(search.results),
-        draws=sum(result == "draw" for result in search.results.values()),
-        findings=tuple(findings),
-        levels=search.levels,
-        settles_at=_settling_levels(final, plan) if final else {},
-        checks=search.checks,
-        folder=folder,
-    )
-    if folder is not None:
-        write_outputs(folder, tuned, search.tally, final)
+        journal.save(ended=False)
+        levels = _Search(journal, referee, progress).run()
+    tuned = _finish(journal, levels)
+    journal.save(ended=True)
     return tuned
+
+
+def refit(folder: Folder, *, out: Folder | None = None, **changes: Any) -> Tuned:
+    """A new table from a finished or stopped tune, with `changes` to its plan. No battle is played."""
+    journal = BattleLog.of_tune(Path(folder))
+    about, plan = journal.settings.about, journal.settings.plan.changed(**changes)
+    journal.adopt(about, plan, plays=False)
+    if len(journal.played) < MIN_BATTLES:
+        message = (
+            f"has {len(journal.played)} battles that suit these settings, and a fit needs {MIN_BATTLES}."
+        )
+        raise InputError.at(Location(Path(folder)), message)
+    if out is not None:
+        journal = journal.copy_to(Path(out))
+        journal.adopt(about, plan, plays=False)
+    journal.save()
+    return _finish(journal, _draft(journal))
 
 
 def folder_for(game: str | Sequence[str], plan: Plan) -> Path:
     """Where the command line keeps this tune when it is given no folder."""
-    return default_folder(_settings(NamedGame(game) if isinstance(game, str) else game, plan))
+    return default_folder(_about(NamedGame(game) if isinstance(game, str) else game), plan)
 
 
-def _settings(game: Play | Sequence[str], plan: Plan) -> dict[str, object]:
+def _about(game: Play | Sequence[str]) -> dict[str, Any]:
     if isinstance(game, NamedGame):
-        about = {"game": game.name, "content_hash": game.content_hash(), "source_hash": game.source_hash()}
-        return about | asdict(plan)
-    name = getattr(game, "__qualname__", type(game).__name__) if callable(game) else shlex.join(game)
-    return {"game": name, **asdict(plan)}
+        return {"game": game.name, "content_hash": game.content_hash(), "source_hash": game.source_hash()}
+    return {
+        "game": getattr(game, "__qualname__", type(game).__name__) if callable(game) else shlex.join(game)
+    }
+
+
+def _draft(journal: BattleLog) -> Draft | Diagnosis:
+    return draft(journal.played[: journal.settings.schedule.check_start], journal.settings.plan)
+
+
+def _finish(journal: BattleLog, levels: Draft | Diagnosis) -> Tuned:
+    settings, played = journal.settings, journal.played
+    tuned = Tuned(
+        game=settings.about["game"],
+        content_hash=settings.about.get("content_hash"),
+        plan=settings.plan,
+        battles=len(played),
+        draws=sum(result == "draw" for _, result in played),
+        folder=journal.folder,
+        findings=(levels,) if isinstance(levels, Diagnosis) else (),
+    )
+    if isinstance(levels, Draft):
+        tuned = conclude(tuned, levels, played[settings.schedule.check_start :])
+    if journal.folder is not None:
+        shown = (
+            (levels.tally, levels.fit)
+            if isinstance(levels, Draft)
+            else (Wins.of(played, settings.plan), None)
+        )
+        write_outputs(journal.folder, tuned, *shown)
+    return tuned
 
 
 class _Search:
-    def __init__(self, plan: Plan, referee: Referee, journal: BattleLog, progress: Progress) -> None:
-        self._plan, self._referee, self._journal, self._progress = plan, referee, journal, progress
-        self._rounds = Rounds(plan)
-        self.results: dict[Battle, str] = {}
-        # The battles that the fit has seen, which those of the check never join.
-        self.tally = Wins.of({}, plan)
-        self.fit: Fit | None = None
-        self.levels: tuple[TunedLevel, ...] = ()
-        self.checks: tuple[Check, ...] = ()
+    """Plays what the journal lacks. Whatever battles it holds stand for the first ones of the schedule."""
 
-    def run(self) -> list[Diagnosis]:
-        plan, rounds = self._plan, self._rounds
-        for _ in range(PILOT_ROUNDS):
-            self._learn("pilot", rounds.pilot(self.fit.best if self.fit else None))
-            if diagnosis.effect_z(self.tally) < -diagnosis.CLEAR_Z:
-                break
-        if (obstacle := self._obstacle()) and (self.fit is None or self._is_final(obstacle, self.fit)):
-            return [diagnosis.check_turn(self.tally) or obstacle]
-        for _ in range(CLOSE_ROUNDS):
-            assert self.fit is not None
-            self._learn("close games", rounds.close(self.fit.best))
-        assert self.fit is not None
-        # Far from the levels, games level off, and that must not bend the curve.
-        near = self.tally.between(*span(self.fit.best, plan, PILOT_MARGIN))
-        near = near if 2 * near.games.sum() > self.tally.games.sum() else self.tally
-        self.fit = final = fit(near, plan)
-        if obstacle := self._obstacle():
-            return [diagnosis.check_turn(self.tally) or obstacle]
-        self.levels = _levels(final, plan)
-        self.checks = self._check(final)
-        if cliff := diagnosis.check_cliff(near, final.best, plan):
-            return [cliff]
-        findings = [
-            *(diagnosis.check_fresh(check, self.levels[check.level - 1]) for check in self.checks),
-            *diagnosis.check_players(final, plan),
-            diagnosis.check_precision(self.levels, plan),
-            diagnosis.check_size(plan),
-        ]
-        return [finding for finding in findings if finding]
+    def __init__(self, journal: BattleLog, referee: Referee, progress: Progress) -> None:
+        self._journal, self._referee, self._progress = journal, referee, progress
+        self._plan, self._schedule = journal.settings.plan, journal.settings.schedule
+        self._dealer = Dealer(self._plan, (battle.seed for battle, _ in journal.everything))
 
-    def _obstacle(self) -> Diagnosis | None:
-        """What stands in the way of any table."""
-        tried = self._rounds.tried
-        return diagnosis.check_effect(self.tally, tried) or (
-            diagnosis.check_span(self.fit.best, self._plan, tried) if self.fit else None
-        )
+    def run(self) -> Draft | Diagnosis:
+        plan, schedule, played = self._plan, self._schedule, self._journal.played
+        if played:
+            self._progress("resuming", len(played))
+        for numbers in filter(self._is_open, schedule.pilot):
+            known = Known.from_battles(played[: numbers.start], plan)
+            if effect_z(known.tally) < -CLEAR_Z:
+                return _draft(self._journal)
+            self._play("pilot", numbers, pilot_round(plan, numbers, known))
+        pilot: Known | None = None
+        for numbers in filter(self._is_open, schedule.close):
+            known = Known.from_battles(played[: numbers.start], plan)
+            gives_up = len(played) == schedule.close[0].start and _is_lost_cause(known, plan, len(played))
+            if gives_up and isinstance(obstacle := _draft(self._journal), Diagnosis):
+                return obstacle
+            if known.curve is None:
+                self._play("pilot", numbers, pilot_round(plan, numbers, known))
+                continue
+            pilot = pilot or Known.from_battles(played[: schedule.close[0].start], plan)
+            self._play("close games", numbers, close_round(plan, numbers, known, pilot.curve or known.curve))
+        levels, numbers = _draft(self._journal), range(schedule.check_start, plan.battles)
+        if isinstance(levels, Draft) and self._is_open(numbers):
+            self._play("check", numbers, check_round(plan, len(numbers), levels.fit.best, levels.positions))
+        return levels
 
-    def _is_final(self, obstacle: Diagnosis, pilot: Fit) -> bool:
-        """Whether the pilot is sure enough of an obstacle to spare the other battles."""
-        if obstacle.kind == "backwards":
-            return True
-        games = self.tally.games.sum()
-        if games < DECISIVE_PILOT:
-            return False
-        return obstacle.kind == "no_effect" or diagnosis.is_hopeless(pilot.best, self._plan, games)
+    def _is_open(self, numbers: range) -> bool:
+        return len(self._journal.played) < min(numbers.stop, self._plan.battles)
 
-    def _learn(self, stage: str, battles: list[Battle]) -> None:
-        self._play(stage, battles)
-        self.tally = Wins.of(self.results, self._plan)
-        if len(self.tally.games):
-            self.fit = fit(self.tally, self._plan)
-
-    def _play(self, stage: str, battles: list[Battle]) -> None:
-        known = self._journal.results
-        self.results.update({battle: known[battle] for battle in battles if battle in known})
-        unplayed = [battle for battle in battles if battle not in known]
-        if len(unplayed) < len(battles):
-            self._progress("resuming", len(self.results))
-        for battle, result in self._referee.results(unplayed):
+    def _play(self, stage: str, numbers: range, pairings: list[Pairing]) -> None:
+        played = self._journal.played
+        missing = pairings[len(played) - numbers.start : self._plan.battles - numbers.start]
+        for battle, result in self._referee.results([self._dealer.battle(*pairing) for pairing in missing]):
             self._journal.add(battle, result)
-            self.results[battle] = result
-            self._progress(stage, len(self.results))
-
-    def _check(self, final: Fit) -> tuple[Check, ...]:
-        by_level = self._rounds.check(final.best, [level.multiplier for level in self.levels])
-        self._play("check", [battle for battles in by_level.values() for battle in battles])
-        checks = []
-        for level, battles in by_level.items():
-            results, player = [self.results[battle] for battle in battles], battles[0].player
-            wins, predicted = results.count("win"), self.levels[level - 1].win_rates[player]
-            checks.append(Check(level, player, wins, wins + results.count("loss"), predicted))
-        return tuple(checks)
+            self._progress(stage, len(played))
 
 
-def _settling_levels(final: Fit, plan: Plan) -> dict[str, float]:
-    difficulties = ((final.best.skills - plan.target_logit) / final.best.responses).tolist()
-    return {name: round(plan.level_at(at), 2) for name, at in zip(plan.players, difficulties, strict=True)}
-
-
-def _levels(final: Fit, plan: Plan) -> tuple[TunedLevel, ...]:
-    difficulties = [plan.difficulty(level) for level in range(1, plan.levels + 1)]
-    knobs = final.best.knob(difficulties)
-    lows, highs = np.quantile([curve.knob(difficulties) for curve in final.plausible], [0.025, 0.975], axis=0)
-    errors = np.std([curve.difficulty(knobs) for curve in final.plausible], axis=0)
-    chances = final.best.chances(knobs).round(4).tolist()
-    return tuple(
-        TunedLevel(
-            level=index + 1,
-            multiplier=multiplier_at(knob),
-            low=multiplier_at(min(lows[index], knob)),
-            high=multiplier_at(max(highs[index], knob)),
-            error=round(float(errors[index]), 3),
-            win_rates=dict(zip(plan.players, chances[index], strict=True)),
-        )
-        for index, knob in enumerate(knobs)
-    )
+def _is_lost_cause(pilot: Known, plan: Plan, battles: int) -> bool:
+    """Whether the pilot is sure enough of an obstacle to spare the other battles."""
+    games = pilot.tally.games.sum()
+    if pilot.curve is None:
+        return battles >= DECISIVE_PILOT
+    if games < DECISIVE_PILOT:
+        return effect_z(pilot.tally) < -CLEAR_Z
+    return bool(check_effect(pilot.tally, plan, pilot.tried)) or is_hopeless(pilot.curve, plan, games)

@@ -15,7 +15,8 @@ from types import ModuleType
 from robots.files import InputError, Location, quote, suggest
 from robots.files.disk import reading
 
-Play = Callable[[float, str, int], str]
+# play(value, player, seed), which also gets `context=` in a tune with contexts.
+Play = Callable[..., str]
 RESULTS = ("win", "loss", "draw")
 EMBEDDED = {"lane": "server_stub.lane.tuning:play", "atb": "server_stub.atb.tuning:play"}
 
@@ -30,8 +31,15 @@ class NamedGame:
 
     name: str
 
-    def __call__(self, multiplier: float, player: str, seed: int) -> str:
-        return _load(self.name)[1](multiplier, player, seed)
+    def __call__(self, *battle: object, **context: str) -> str:
+        return _load(self.name)[1](*battle, **context)
+
+    def check_signature(self, with_context: bool) -> None:
+        play = _load(self.name)[1]
+        if not _takes(play, with_context):
+            advice = "It takes a context, so give --contexts." if _takes(play, True) else ""
+            wanted = f"(value, player, seed{', context' * with_context})"
+            raise InputError.at(Location(self.name), f"this function should take {wanted}. {advice}".strip())
 
     def content_hash(self) -> str | None:
         """What the module's own `content_hash()` says, if it has one."""
@@ -73,13 +81,17 @@ def _load(name: str) -> tuple[ModuleType, Play]:
     if not callable(play):
         functions = [key for key, value in vars(module).items() if callable(value)]
         raise InputError.at(place, f"there is no function {quote(function)}.{suggest(function, functions)}")
+    return module, play
+
+
+def _takes(play: Play, with_context: bool) -> bool:
     try:
-        inspect.signature(play).bind(1.0, "player", 0)
+        inspect.signature(play).bind(1.0, "player", 0, **({"context": ""} if with_context else {}))
     except TypeError:
-        raise InputError.at(place, f"{quote(function)} should take (multiplier, player, seed).") from None
+        return False
     except ValueError:
         pass  # A compiled function need not tell its signature.
-    return module, play
+    return True
 
 
 def _import_module(name: str) -> ModuleType:

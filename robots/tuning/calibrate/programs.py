@@ -13,6 +13,7 @@ from robots.files.disk import MEGABYTE
 from robots.system.children import Child
 from robots.system.signals import describe_exit
 from robots.tuning.calibrate.games import GameFailure
+from robots.tuning.knobs import Value, value_keys
 
 # An answer is some 30 bytes, or a traceback. A program that never ends its line must not fill memory.
 MAX_LINE_BYTES = MEGABYTE
@@ -42,9 +43,9 @@ class _Program:
             while line := self._log.readline(LOG_LINE_BYTES):
                 self._tail.append(line)
 
-    def play(self, multiplier: float, player: str, seed: int) -> Any:
+    def play(self, battle: dict[str, object]) -> Any:
         self._asked += 1
-        request = {"id": self._asked, "multiplier": multiplier, "player": player, "seed": seed}
+        request = {"id": self._asked, **battle}
         # A program that has died shows as the end of its answers, just below.
         with suppress(OSError):
             self._requests.write(json.dumps(request).encode() + b"\n")
@@ -96,14 +97,14 @@ class Programs:
         self._lock = threading.Lock()
         self._closed = False
 
-    def __call__(self, multiplier: float, player: str, seed: int) -> Any:
+    def __call__(self, value: Value, player: str, seed: int, **context: str) -> Any:
         thread = threading.get_ident()
         with self._lock:
             if self._closed:
                 raise GameFailure("the tune has ended.")
             if thread not in self._by_thread:
                 self._by_thread[thread] = _Program(self._command)
-        return self._by_thread[thread].play(multiplier, player, seed)
+        return self._by_thread[thread].play({**value_keys(value), "player": player, "seed": seed, **context})
 
     def __enter__(self) -> "Programs":
         return self

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 
@@ -24,7 +25,7 @@ class Referee:
 
     def results(self, battles: Sequence[Battle]) -> Iterator[tuple[Battle, str]]:
         if self.executor is None:
-            yield from ((battle, _result(battle, partial(self.play, *battle))) for battle in battles)
+            yield from ((battle, _result(battle, _bound(self.play, battle))) for battle in battles)
             return
         futures: list[Future[str]] = []
         try:
@@ -43,9 +44,15 @@ class Referee:
                 future.cancel()
 
 
+def _bound(play: Play, battle: Battle) -> Callable[[], str]:
+    context = {"context": battle.context} if battle.context else {}
+    # The game may change the settings that it is given.
+    return partial(play, copy(battle.value), battle.player, battle.seed, **context)
+
+
 def _submit(executor: Executor, play: Play, battle: Battle) -> Future[str]:
     try:
-        return executor.submit(play, *battle)
+        return executor.submit(_bound(play, battle))
     except BrokenExecutor as error:
         # An earlier battle broke it, and that one's failure should be told first.
         refused: Future[str] = Future()

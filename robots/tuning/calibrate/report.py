@@ -1,6 +1,6 @@
 """The HTML report of a tune."""
 
-import math
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -8,13 +8,18 @@ from markupsafe import Markup
 
 from robots.render.chart import Line, line_chart
 from robots.render.page import render_page
-from robots.tuning.calibrate.curve import Fit, Wins
+from robots.render.text import printable
+from robots.tuning.calibrate.curve import Fit
 from robots.tuning.calibrate.journeys import CAREERS, CONTROLLERS, PLACING_GAMES, Journey, journeys
-from robots.tuning.calibrate.rounds import PILOT_MARGIN, span
 from robots.tuning.calibrate.tuned import Tuned
+from robots.tuning.calibrate.wins import Wins
+from robots.tuning.calibrate.wording import describe_contexts, describe_steps, level_table
+from robots.tuning.plan import Plan
 from robots.verdict.intervals import rate_interval
 
-DOTS, CURVE_POINTS = 14, 80
+DOTS, CURVE_POINTS, TICKS = 14, 80, 6
+MAX_TICK_CHARS = 12
+MAX_WIN_CHARTS = 24
 
 
 def render_report(tuned: Tuned, tally: Wins, fit: Fit | None) -> str:
@@ -23,8 +28,11 @@ def render_report(tuned: Tuned, tally: Wins, fit: Fit | None) -> str:
         Path(__file__).with_name("report.html"),
         tuned=tuned,
         plan=tuned.plan,
-        win_charts={name: _win_chart(tuned, tally, fit, at) for at, name in enumerate(tuned.plan.players)},
+        win_charts=_win_charts(tuned.plan, tally, fit),
         level_chart=_level_chart(tuned),
+        level_table=level_table(tuned) if tuned.levels else None,
+        steps=describe_steps(tuned) if tuned.levels else None,
+        contexts=describe_contexts(tuned),
         journeys=by_controller,
         journey_charts={title: _journey_chart(tuned, found) for title, found in by_controller.items()},
         rate_interval=rate_interval,
@@ -33,24 +41,44 @@ def render_report(tuned: Tuned, tally: Wins, fit: Fit | None) -> str:
     )
 
 
-def _win_chart(tuned: Tuned, tally: Wins, fit: Fit | None, player: int) -> Markup:
+def _win_charts(plan: Plan, tally: Wins, fit: Fit | None) -> list[tuple[str, Markup]]:
+    """Of very many sides, only the middle player's."""
+    if not len(tally.games):
+        return []
+    low, high = tally.positions[[0, -1]]
+    ticks = sorted({plan.knob.snap(position) for position in np.linspace(low, high, TICKS)})
     if fit is not None:
-        tally = tally.between(*span(fit.best, tuned.plan, PILOT_MARGIN))
-    own = tally.where(tally.players == player)
-    dots: list[tuple[float, float | None]] = []
-    for group in np.array_split(np.arange(len(own.games)), DOTS):
-        if games := own.games[group].sum():
-            knob = np.average(own.knobs[group], weights=own.games[group])
-            dots.append((math.exp(knob), float(100 * own.wins[group].sum() / games)))
-    lines = [Line("battles", dots, dots=True, stroke=False)]
-    if fit is not None and len(tally.knobs):
-        knobs = np.linspace(tally.knobs[0], tally.knobs[-1], CURVE_POINTS)
-        multipliers = np.exp(knobs).tolist()
-        plausible = [100 * curve.chances(knobs)[:, player] for curve in fit.plausible]
-        low, high = np.quantile(plausible, [0.025, 0.975], axis=0).tolist()
-        best = (100 * fit.best.chances(knobs)[:, player]).tolist()
-        lines += [Line("fit", list(zip(multipliers, best, strict=True))), _band(multipliers, low, high)]
-    return line_chart(lines, "multiplier", "wins, %", (0, 100))
+        places = fit.best.measured if len(fit.best.measured) else np.linspace(low, high, CURVE_POINTS)
+        best = 100 * fit.best.chances(places)
+        lows, highs = np.quantile(
+            [100 * curve.chances(places) for curve in fit.plausible], [0.025, 0.975], axis=0
+        )
+    title = "from easiest to hardest" if isinstance(plan.knob.value(low), Mapping) else "value"
+    charts = []
+    for index, side in enumerate(plan.sides):
+        if len(plan.sides) > MAX_WIN_CHARTS and side.player != plan.players[plan.middle]:
+            continue
+        lines = [Line("battles", _dots(tally.where(tally.sides == index), plan), dots=True, stroke=False)]
+        if fit is not None:
+            lines.append(Line("fit", list(zip(places.tolist(), best[:, index].tolist(), strict=True))))
+            lines.append(_band(places.tolist(), lows[:, index].tolist(), highs[:, index].tolist()))
+        chart = line_chart(
+            lines, title, "wins, %", (0, 100), lambda at: printable(plan.knob.mark(at), MAX_TICK_CHARS), ticks
+        )
+        charts.append((", ".join(filter(None, side)), chart))
+    return charts
+
+
+def _dots(own: Wins, plan: Plan) -> list[tuple[float, float | None]]:
+    groups = np.array_split(np.arange(len(own.games)), plan.levels if plan.uses_every_value else DOTS)
+    return [
+        (
+            float(np.average(own.positions[group], weights=own.games[group])),
+            float(100 * own.wins[group].sum() / own.games[group].sum()),
+        )
+        for group in groups
+        if len(group)
+    ]
 
 
 def _band(xs: list[float], lows: list[float], highs: list[float]) -> Line:
@@ -61,16 +89,24 @@ def _band(xs: list[float], lows: list[float], highs: list[float]) -> Line:
 
 
 def _level_chart(tuned: Tuned) -> Markup | None:
+    """What was found: a smooth knob's values, or the difficulties of values that were given."""
     rows = tuned.levels
     if not rows:
         return None
+    if tuned.plan.knob.count:
+        name, found = "difficulty", [row.difficulty for row in rows]
+        lows, highs = ([row.difficulty + sign * 1.96 * row.error for row in rows] for sign in (-1, 1))
+    else:
+        name, found = "value", [row.multiplier or 0 for row in rows]
+        lows, highs = [row.low or 0 for row in rows], [row.high or 0 for row in rows]
     lines = [
-        Line("multiplier", [(row.level, row.multiplier) for row in rows], dots=True),
-        _band([row.level for row in rows], [row.low for row in rows], [row.high for row in rows]),
+        Line(name, list(enumerate(found, start=1)), dots=True),
+        _band([row.level for row in rows], lows, highs),
     ]
-    return line_chart(lines, "level", "multiplier", (rows[0].low * 0.98, rows[-1].high * 1.02))
+    margin = 0.02 * (max(highs) - min(lows)) or 1
+    return line_chart(lines, "level", name, (min(lows) - margin, max(highs) + margin))
 
 
 def _journey_chart(tuned: Tuned, found: list[Journey]) -> Markup:
     lines = [Line(journey.player, list(enumerate(journey.example, start=1))) for journey in found]
-    return line_chart(lines, "game", "level", (0, tuned.plan.levels))
+    return line_chart(lines, "game", "level", (0, len(tuned.levels)))

@@ -1,93 +1,167 @@
-"""Which battles to play next."""
+"""Which battles to play next. A round depends only on the plan and on the battles before it."""
 
 import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from itertools import cycle
+from random import Random
 
 import numpy as np
 
 from robots.system.chance import SEED_LIMIT, stream
 from robots.tuning.calibrate.curve import Curve
+from robots.tuning.calibrate.fitting import fit
+from robots.tuning.calibrate.placing import snap, span
+from robots.tuning.calibrate.stairs import SUSPICION, find_stairs
+from robots.tuning.calibrate.wins import Played, Wins, tried_range
 from robots.tuning.logistic import Array
-from robots.tuning.plan import FIRST_RANGE, Battle, Plan
+from robots.tuning.plan import Battle, Plan, Side
 
 PILOT_SHARE, CHECK_SHARE = 0.2, 0.1
 PILOT_ROUNDS, CLOSE_ROUNDS = 4, 5
-CHECKED_LEVELS = 5
-# Different multipliers in one round. Each round's fall between those of the others.
+# The check is kept to few places, so that each has enough battles to fail.
+CHECKED_LEVELS, CHECKED_CONTEXTS = 5, 2
+# Different values in one round. For a smooth knob, each round's fall between those of the others.
 GRID_POINTS = 48
 # Logits beyond the end levels that are played, since a curve is least sure at the edge of its data.
 PILOT_MARGIN, CLOSE_MARGIN = 1.0, 0.4
 # Every level is placed from the middle player, whose own error would otherwise be most of theirs.
 MIDDLE_WEIGHT = 5.0
-# A round goes no further than double or half of what was tried, where a game may not have been run before.
+# Before this share of the battles, a suspected staircase is only noise.
+FIRST_AIM_SHARE = 0.3
+# A lopsided game tells less, so a value that nobody matches gets up to this many times the battles.
+MAX_LOPSIDED_WEIGHT = 2.5
+# With no range given, a round goes no further than double or half of what was tried, where a game may
+# not have been run before.
 MAX_WIDENING = math.log(2)
 
-
-def multiplier_at(knob: float) -> float:
-    """Six digits: finer than any level, and short enough to type in order to replay a battle."""
-    return float(f"{math.exp(knob):.6g}")
+Pairing = tuple[float, Side]
 
 
-def span(curve: Curve, plan: Plan, margin: float = 0.0) -> Array:
-    """The knobs of the lowest and the highest level, `margin` logits further out."""
-    return curve.knob([plan.difficulty(1) - margin, plan.difficulty(plan.levels) + margin])
+@dataclass(frozen=True)
+class Schedule:
+    """The rounds from one count of battles to another. Any battles after them join the check."""
+
+    start: int
+    end: int
+
+    def _rounds(self, start: int, share: float, count: int) -> list[range]:
+        size = round((self.end - self.start) * share / count)
+        return [range(start + size * done, start + size * (done + 1)) for done in range(count)]
+
+    @property
+    def pilot(self) -> list[range]:
+        return self._rounds(self.start, PILOT_SHARE, PILOT_ROUNDS)
+
+    @property
+    def close(self) -> list[range]:
+        return self._rounds(self.pilot[-1].stop, 1 - PILOT_SHARE - CHECK_SHARE, CLOSE_ROUNDS)
+
+    @property
+    def check_start(self) -> int:
+        return self.close[-1].stop
 
 
-class Rounds:
-    """Deals out the plan's battles. No seed is used twice."""
+@dataclass(frozen=True)
+class Known:
+    """What the battles before a round have shown."""
 
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
-        self._random = stream(plan.seed, "tune")
-        self._seeds = self._random.sample(range(SEED_LIMIT), plan.battles)
-        self._pilot_size = round(plan.battles * PILOT_SHARE / PILOT_ROUNDS)
-        self._close_size = round(plan.battles * (1 - PILOT_SHARE - CHECK_SHARE) / CLOSE_ROUNDS)
-        self.tried = np.log(plan.range or FIRST_RANGE)
+    tally: Wins
+    tried: Array
+    # None until a battle has been decisive.
+    curve: Curve | None
 
-    def pilot(self, curve: Curve | None) -> list[Battle]:
-        """All players alike, evenly over where the levels seem to lie."""
-        low, high = self.tried if curve is None else self._allowed(span(curve, self._plan, PILOT_MARGIN))
-        knobs = self._note(np.linspace(low, high, min(GRID_POINTS, self._pilot_size)))
-        turns = cycle(self._plan.players)
-        places = np.arange(self._pilot_size) * len(knobs) // self._pilot_size
-        return [self._battle(multiplier_at(knobs[place]), next(turns)) for place in places]
+    @classmethod
+    def from_battles(cls, played: Sequence[Played], plan: Plan) -> "Known":
+        tally = Wins.of(played, plan)
+        return cls(
+            tally, tried_range(played, plan), fit(tally, plan, draws=0).best if len(tally.games) else None
+        )
 
-    def close(self, curve: Curve) -> list[Battle]:
-        """Evenly over the levels, each played mostly by those whose games there are close."""
-        plan, points = self._plan, min(GRID_POINTS, self._close_size)
-        low, high = plan.difficulty(1) - CLOSE_MARGIN, plan.difficulty(plan.levels) + CLOSE_MARGIN
-        shares = (np.arange(points) + self._random.random()) / points
-        knobs = self._note(self._allowed(curve.knob(low + shares * (high - low))))
-        chances = curve.chances(knobs)
-        # The constant leaves someone to draw where every game is lopsided.
-        closeness = (chances * (1 - chances)) ** 2 + 1e-12
-        closeness[:, plan.middle] *= MIDDLE_WEIGHT
-        return [
-            self._battle(multiplier_at(knobs[place]), *self._random.choices(plan.players, closeness[place]))
-            for place in np.arange(self._close_size) * points // self._close_size
-        ]
 
-    def check(self, curve: Curve, multipliers: list[float]) -> dict[int, list[Battle]]:
-        """All the battles that are left, at levels from end to end, by whoever is closest there."""
-        plan = self._plan
-        levels = sorted({round(level) for level in np.linspace(1, plan.levels, CHECKED_LEVELS)})
-        battles = {}
-        for done, level in enumerate(levels):
-            player = plan.players[
-                int(np.abs(curve.skills - curve.responses * plan.difficulty(level)).argmin())
-            ]
-            size = len(self._seeds) // (len(levels) - done)
-            battles[level] = [self._battle(multipliers[level - 1], player) for _ in range(size)]
-        return battles
+class Dealer:
+    """Makes battles of pairings. No seed is used twice, and a resumed tune gets the same ones."""
 
-    def _allowed(self, knobs: Array) -> Array:
-        near = np.clip(knobs, self.tried[0] - MAX_WIDENING, self.tried[1] + MAX_WIDENING)
-        return np.asarray(np.clip(near, *np.log(self._plan.limits)))
+    def __init__(self, plan: Plan, used: Iterable[int]) -> None:
+        self._plan, self._used, self._random = plan, set(used), stream(plan.seed, "seeds")
 
-    def _note(self, knobs: Array) -> Array:
-        self.tried = np.array([min(self.tried[0], knobs[0]), max(self.tried[1], knobs[-1])])
-        return knobs
+    def battle(self, position: float, side: Side) -> Battle:
+        while (seed := self._random.randrange(SEED_LIMIT)) in self._used:
+            pass
+        self._used.add(seed)
+        return Battle(self._plan.knob.value(position), side.player, seed, side.context)
 
-    def _battle(self, multiplier: float, player: str) -> Battle:
-        low, high = self._plan.limits
-        return Battle(min(max(multiplier, float(low)), float(high)), player, self._seeds.pop())
+
+def pilot_round(plan: Plan, numbers: range, known: Known) -> list[Pairing]:
+    """All sides alike, evenly over where the levels seem to lie."""
+    curve, tried = known.curve, known.tried
+    if plan.uses_every_value:
+        positions = np.array(plan.knob.every_position())
+    else:
+        ends = (
+            plan.knob.first
+            if curve is None
+            else _allowed(plan, span(curve, plan, plan.knob.limits, PILOT_MARGIN), tried)
+        )
+        positions = np.linspace(ends[0], ends[1], min(GRID_POINTS, len(numbers)))
+    last = max(len(numbers) - 1, 1)
+    return [
+        (
+            positions[min(done * len(positions) // last, len(positions) - 1)],
+            plan.sides[number % len(plan.sides)],
+        )
+        for done, number in enumerate(numbers)
+    ]
+
+
+def close_round(plan: Plan, numbers: range, known: Known, pilot: Curve) -> list[Pairing]:
+    """Evenly over the levels, each played mostly by those whose games there are close."""
+    dice, size, curve = stream(plan.seed, "round", numbers.start), len(numbers), known.curve
+    assert curve is not None
+    if plan.knob.count is None:
+        points = min(GRID_POINTS, size)
+        shares = (np.arange(points) + dice.random()) / points
+        positions = _allowed(plan, _spread(plan, curve, shares, CLOSE_MARGIN), known.tried)
+        stairs = find_stairs(known.tally.between(*span(curve, plan, known.tried, PILOT_MARGIN)), curve, plan)
+        if stairs and stairs.evidence > SUSPICION and numbers.start > FIRST_AIM_SHARE * plan.battles:
+            positions = stairs.aim(positions, dice)
+    elif plan.uses_every_value:
+        positions = np.array(plan.knob.every_position())
+    else:
+        # The same values in every round, so that each is measured. The pilot is less sure of the ends.
+        shares = np.linspace(0, 1, max(GRID_POINTS, 2 * plan.levels))
+        positions = np.unique(snap(plan, _spread(plan, pilot, shares, 1.5 * CLOSE_MARGIN)))
+    chances = curve.chances(positions)
+    # The constant leaves someone to draw where every game is lopsided.
+    evenness = 4 * chances * (1 - chances) + 1e-6
+    weights = np.minimum(evenness.max(axis=1) ** -0.5, MAX_LOPSIDED_WEIGHT if plan.knob.count else 1)
+    places = np.searchsorted(weights.cumsum() / weights.sum(), (np.arange(size) + 0.5) / size)
+    return [(positions[place], _draw_side(plan, evenness[place], dice)) for place in places]
+
+
+def check_round(plan: Plan, size: int, curve: Curve, levels: Array) -> list[Pairing]:
+    """At levels from end to end, by whoever is closest there."""
+    contexts = cycle(range(len(plan.contexts) or 1))
+    pairings = []
+    for position in levels[np.unique(np.linspace(0, len(levels) - 1, CHECKED_LEVELS).round().astype(int))]:
+        gaps = np.abs(curve.logits(curve.difficulty(position)))
+        for _ in range(min(gaps.shape[1], CHECKED_CONTEXTS)):
+            context = next(contexts)
+            pairings.append((position, plan.sides[gaps[:, context].argmin() * gaps.shape[1] + context]))
+    return [pairings[done % len(pairings)] for done in range(size)]
+
+
+def _draw_side(plan: Plan, evenness: Array, dice: Random) -> Side:
+    weights = evenness.reshape(len(plan.players), -1) ** 2
+    weights[plan.middle] *= MIDDLE_WEIGHT
+    return dice.choices(plan.sides, weights.ravel().tolist())[0]
+
+
+def _spread(plan: Plan, curve: Curve, shares: Array, margin: float) -> Array:
+    low, high = curve.trend(span(curve, plan, plan.knob.limits, margin))
+    return curve.position(low + shares * (high - low))
+
+
+def _allowed(plan: Plan, positions: Array, tried: Array) -> Array:
+    low, high = min(tried[0], plan.knob.first[0]), max(tried[1], plan.knob.first[1])
+    return np.asarray(np.clip(positions, low - MAX_WIDENING, high + MAX_WIDENING))

@@ -14,7 +14,8 @@ def serve(game: NamedGame) -> None:
     for line in sys.stdin:
         request = json.loads(line)
         try:
-            answer = {"result": game(request["multiplier"], request["player"], request["seed"])}
+            context = {"context": request["context"]} if "context" in request else {}
+            answer = {"result": game(request["value"], request["player"], request["seed"], **context)}
         except Exception as error:
             answer = {"error": describe(error)}
         print(json.dumps({"id": request["id"], **answer}, default=repr), file=answers)
