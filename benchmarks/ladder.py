@@ -1,12 +1,13 @@
 """How well each rule holds simulated players at a 65% chance of winning their next game.
 
-Players are logistic, levels are 0.25 logit apart, and every rule meets the same players and dice.
-Exits with 1 when the default rule misses a bar.
+Players are logistic, and every rule meets the same players and dice. The parts are even steps of 0.25 logit,
+several decks for each player, and uneven tables. Exits with 1 when the default rule misses a bar.
 """
 
 import argparse
 import math
 import sys
+from itertools import accumulate
 from random import Random
 from statistics import fmean, median
 
@@ -25,6 +26,40 @@ BARS = {
     "games to recover from a jump": (0, 25),
     "games to recover from above 20": (0, 8),
 }
+
+
+def drawn(dice, sd, count):
+    return [dice.gauss(0, sd) for _ in range(count)]
+
+
+def rotating(game):
+    """Three decks, switched every other game."""
+    return game // 2 % 3
+
+
+# Each case has its decks' logits, the deck of a game, and the bar on the error.
+DECKS = {
+    "3 decks alike": (lambda dice: [0, 0, 0], rotating, 0.058),
+    "3 decks at -0.39, 0, +0.39": (lambda dice: dice.sample([-0.39, 0, 0.39], 3), rotating, 0.066),
+    "3 decks with sd 0.39": (lambda dice: drawn(dice, 0.39, 3), rotating, 0.066),
+    "3 decks at -0.8, 0, +0.8": (lambda dice: dice.sample([-0.8, 0, 0.8], 3), rotating, 0.090),
+    "3 decks with sd 0.8": (lambda dice: drawn(dice, 0.8, 3), rotating, 0.090),
+    "1 deck": (lambda dice: [0], lambda game: 0, 0.052),
+    "a new deck every 5, alike": (lambda dice: [0] * 40, lambda game: game // 5, 0.054),
+    "a new deck every 5, sd 0.39": (lambda dice: drawn(dice, 0.39, 40), lambda game: game // 5, 0.086),
+}
+# Each has its steps in logits, and the bar on the error.
+TABLES = {
+    "3 presets 1.2 apart": ([1.2] * 2, 0.097),
+    "11 values 0.6 apart": ([0.6] * 10, 0.063),
+    "steps of 0.05, then 0.6": ([0.05] * 10 + [0.6] * 9, 0.061),
+    "20 levels that are 9 bots": ([0, 0.6, 0, 0.6, 0, 0, 0.6] * 2 + [0, 0.6, 0, 0.6, 0], 0.063),
+    "5 equal, then a jump of 1": ([0, 0, 0, 0, 1], 0.081),
+    "the same amid steps of 0.25": ([0.25] * 7 + [0, 0, 0, 0, 1] + [0.25] * 7, 0.06),
+}
+WIN_RATE_BAR = (0.643, 0.657)
+# Wider, since players near the ends of a short table lose part of their steps there.
+TABLE_WIN_RATE_BAR = (0.635, 0.665)
 
 
 class Elo:
@@ -90,22 +125,99 @@ def measure(rule, players, seed):
     }
 
 
+def chance_against(difficulty, skill):
+    """A skill is the difficulty at which the player wins at the target rate."""
+    return 1 / (1 + math.exp(difficulty - skill - TARGET_LOGIT))
+
+
+def least_error(difficulties, skill):
+    """The error of one who knows the skill, and mixes the two nearest levels to win at the target rate."""
+    misses = [chance_against(difficulty, skill) - TARGET for difficulty in difficulties]
+    over, under = min(miss for miss in misses if miss >= 0), -max(miss for miss in misses if miss < 0)
+    return 2 * over * under / (over + under)
+
+
+def settled(ladder, difficulties, careers, dice):
+    """The error and the mean win chance over games 31-200. A career is each game's skill and context."""
+    chances = []
+    for games in careers:
+        player = ladder.new_player()
+        for game, (skill, context) in enumerate(games):
+            chance = chance_against(difficulties[ladder.level(player, context) - 1], skill)
+            player = ladder.record(player, "win" if dice.random() < chance else "loss", context)
+            chances += [chance] * (game >= 30)
+    return {"error": fmean(abs(chance - TARGET) for chance in chances), "win rate": fmean(chances)}
+
+
+def measure_decks(named, players, seed):
+    def careers(dice, logits, deck_of):
+        for _ in range(players):
+            skill, offsets = dice.uniform(2, 17) * SPACING, logits(dice)
+            decks = map(deck_of, range(GAMES))
+            yield [(skill + offsets[deck], f"deck:{deck}" if named else None) for deck in decks]
+
+    difficulties, figures = [index * SPACING for index in range(LEVELS)], {}
+    for name, (logits, deck_of, _) in DECKS.items():
+        dice = Random(seed)
+        found = settled(Ladder(), difficulties, careers(dice, logits, deck_of), dice)
+        figures |= {f"{name}: {row}": figure for row, figure in found.items()}
+    return figures
+
+
+def measure_tables(known, players, seed):
+    """Skills are spread evenly over all that the table can serve."""
+    figures = {}
+    for name, (steps, _) in TABLES.items():
+        difficulties, dice = (0, *accumulate(steps)), Random(seed)
+        ladder = Ladder(len(difficulties), difficulties=difficulties if known else ())
+        careers = ([(dice.uniform(0, difficulties[-1]), None)] * GAMES for _ in range(players))
+        found = settled(ladder, difficulties, careers, dice)
+        skills = ((index + 0.5) / 1000 * difficulties[-1] for index in range(1000))
+        found["least error"] = fmean(least_error(difficulties, skill) for skill in skills)
+        figures |= {f"{name}: {row}": figure for row, figure in found.items()}
+    return figures
+
+
+def bars_of(cases, win_rate):
+    errors = {f"{name}: error": (0, case[-1]) for name, case in cases.items()}
+    return errors | {f"{name}: win rate": win_rate for name in cases}
+
+
+PARTS = {
+    "even": (measure, {"adaptive": Ladder(), "fixed step": Ladder(rule="fixed"), "Elo, K=32": Elo()}, BARS),
+    "decks": (measure_decks, {"contexts": True, "ignored": False}, bars_of(DECKS, WIN_RATE_BAR)),
+    "uneven": (measure_tables, {"difficulty": True, "ignored": False}, bars_of(TABLES, TABLE_WIN_RATE_BAR)),
+}
+
+
+def report(figures, bars):
+    """Print a column for each rule, and say whether the first misses a bar."""
+    print(f"{'':42}{''.join(f'{name:>12}' for name in figures)}")
+    missed = False
+    for row, own in next(iter(figures.values())).items():
+        verdict = ""
+        if row in bars:
+            low, high = bars[row]
+            missed |= not low <= own <= high
+            verdict = f"   {'ok' if low <= own <= high else 'MISSED'} ({low:g} to {high:g})"
+        print(
+            f"{row:42}{''.join(f'{column[row]:12.3g}' for column in figures.values())}{verdict}", flush=True
+        )
+    return missed
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--players", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--only", choices=PARTS)
     options = parser.parse_args()
-    rules = {"adaptive": Ladder(), "fixed step": Ladder(rule="fixed"), "Elo, K=32": Elo()}
-    figures = {name: measure(rule, options.players, options.seed) for name, rule in rules.items()}
-    print(f"{'':36}{''.join(f'{name:>12}' for name in rules)}")
     missed = False
-    for row, own in figures["adaptive"].items():
-        verdict = ""
-        if row in BARS:
-            low, high = BARS[row]
-            missed |= not low <= own <= high
-            verdict = f"   {'ok' if low <= own <= high else 'MISSED'} ({low:g} to {high:g})"
-        print(f"{row:36}{''.join(f'{figures[name][row]:12.3g}' for name in rules)}{verdict}")
+    for part in [options.only] if options.only else PARTS:
+        measured, rules, bars = PARTS[part]
+        missed |= report(
+            {name: measured(rule, options.players, options.seed) for name, rule in rules.items()}, bars
+        )
     return int(missed)
 
 

@@ -7,6 +7,9 @@ the player wins at the target rate. Whatever the settings:
 - one game moves it by at most two;
 - the position stays within half a level of the ends, so that nothing builds up there.
 
+Each context has a position of its own, and every position moves by the same rule, so all of this holds in
+the contexts that were not played too.
+
 Only + - * /, square roots and comparisons are used, so ports with 64-bit floats agree with it.
 """
 
@@ -16,15 +19,17 @@ import math
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, get_args
 
 from robots.ladder.checks import LadderError, is_number, number, whole
-from robots.ladder.contexts import checked_contexts
-from robots.ladder.player import Player
-from robots.ladder.scale import checked_difficulties
+from robots.ladder.contexts import MAX_CONTEXTS, checked_contexts, stored_name
+from robots.ladder.player import Player, PlayerContext
+from robots.ladder.scale import LevelScale, checked_difficulties
 from robots.ladder.table import read_settings
+from robots.ladder.uncertainty import OFFSET_VARIANCE, Uncertainty
 from robots.ladder.values import Value, checked_values
 
 Result = Literal["win", "loss", "draw", "void"]
@@ -35,17 +40,11 @@ RESULTS = get_args(Result)
 MAX_STEP = 1.99
 # Levels for each net win under the fixed rule.
 FIXED_GAIN = 0.75
-# The rest were searched for on simulated players; benchmarks/ladder.py judges any change.
+# The share of that by which the skill and the other contexts move.
+FIXED_SKILL_SHARE = 0.5
 # A newcomer's standard deviation, as a share of the ladder, and the least it may be in levels.
 NEWCOMER_SPREAD = 0.24
 MIN_NEWCOMER_LEVELS = 2.0
-# The variance that each game adds, because players change.
-DRIFT = 0.0009
-# The trend's weight for the latest game.
-TREND_RATE = 0.07
-# A trend within this many standard deviations of one game is luck. Beyond, it adds variance.
-TREND_LUCK = 0.26
-TREND_GAIN = 1.0
 
 
 @dataclass(frozen=True)
@@ -59,9 +58,8 @@ class Ladder:
     _: KW_ONLY
     rule: Rule = "adaptive"
     start_level: int | None = None
-    # Variance added for each idle day, and by a change of deck.
+    # Variance added for each idle day.
     idle_variance: float = 0.005
-    deck_variance: float = 0.5
     # From this many losses in a row, each loss drops at least one whole level.
     mercy_after: int | None = None
     # For each level: what the game sets, and its logits above level 1. Without these, steps are `spacing`.
@@ -77,7 +75,6 @@ class Ladder:
             raise LadderError(f"target should be between 0 and 1, such as 0.65, not {self.target}.")
         number("spacing", self.spacing, 1e-6, 100)
         number("idle_variance", self.idle_variance, 0)
-        number("deck_variance", self.deck_variance, 0)
         if self.rule not in get_args(Rule):
             raise LadderError(f'rule should be "adaptive" or "fixed", not {self.rule!r}.')
         if self.start_level is not None:
@@ -102,11 +99,12 @@ class Ladder:
 
     def new_player(self) -> Player:
         # The hundredth picks the easier of an even ladder's two middle levels.
-        middle = (self.levels + 1) / 2 - 0.01
-        return Player(float(self.start_level or middle), self._max_variance())
+        return Player(float(self.start_level or self._scale.middle - 0.01), self._uncertainty.max_variance)
 
     def level(self, player: Player, context: str | None = None) -> int:
-        return min(max(math.floor(player.position + 0.5), 1), self.levels)
+        """The level of the player's next game in this context."""
+        standing = player if context is None and not player.contexts else self._find(player, context)
+        return min(max(math.floor(standing.position + 0.5), 1), self.levels)
 
     def value(self, level: int) -> Value:
         """What to set in the game to get this level's bot."""
@@ -125,40 +123,84 @@ class Ladder:
         """The player after a game, whose result is given from the player's side."""
         if result not in RESULTS:
             raise LadderError(f'a result is "win", "loss", "draw" or "void", not {result!r}.')
+        name = stored_name(context)
         if result in ("draw", "void"):
             return player
-        target = self.target
-        net = 1 - target if result == "win" else -target
+        net = 1 - self.target if result == "win" else -self.target
         streak = 0 if result == "win" else player.losing_streak + 1
-        trend, variance, gain = player.trend, player.variance, FIXED_GAIN
-        if self.rule == "adaptive":
-            noise = target * (1 - target)
-            trend += TREND_RATE * (net - trend)
-            surprise = max(abs(trend) - TREND_LUCK * math.sqrt(noise), 0)
-            variance = min(variance + DRIFT + TREND_GAIN * surprise, self._max_variance())
-            variance /= 1 + noise * variance
-            # Limiting the gain, not the step, keeps wins and losses in the ratio that the target needs.
-            gain = min(variance / self.spacing, MAX_STEP / max(target, 1 - target))
-        start, step = self._clamp(player.position), gain * net
-        if self.mercy_after is not None and streak >= self.mercy_after:
-            # The top level includes both of its edges, so a step of one may not leave it.
-            step = min(step, -1, self.levels - 0.51 - start)
-        return Player(self._clamp(start + step), variance, trend, player.games + 1, streak)
+        if context is None and not player.contexts:
+            return self._record_without_contexts(player, net, streak)
+        played = self._find(player, context)
+        played = replace(played, losing_streak=0 if result == "win" else played.losing_streak + 1)
+        contexts = (*(each for each in player.contexts if each.name != name), played)[-MAX_CONTEXTS:]
+        player = replace(player, games=player.games + 1, losing_streak=streak, contexts=contexts)
+        return self._record_in_last_context(player, net)
 
     def after_idle(self, player: Player, days: float) -> Player:
-        """The level stays, but moves faster for a while, since the player may have changed."""
-        return self._unsettle(player, self.idle_variance * number("days", days, 0))
+        """Every level stays, but moves faster for a while, since the player may have changed."""
+        return self._uncertainty.widen(player, player.variance + self.idle_variance * number("days", days, 0))
 
-    def after_deck_change(self, player: Player) -> Player:
-        """As `after_idle`, for a new deck or anything else that changes a player's strength at once."""
-        return self._unsettle(player, self.deck_variance)
+    def _find(self, player: Player, context: str | None) -> PlayerContext:
+        """What the player has in this context, or would start it with."""
+        name = stored_name(context)
+        for each in player.contexts:
+            if each.name == name:
+                return each
+        offset = 0 if context is None else self.contexts.get(context, 0)
+        return PlayerContext(name, self._scale.shift(player.position, offset), OFFSET_VARIANCE)
 
-    def _unsettle(self, player: Player, variance: float) -> Player:
-        return replace(player, variance=min(player.variance + variance, self._max_variance()))
+    def _record_without_contexts(self, player: Player, net: float, streak: int) -> Player:
+        trend, variance, gain = player.trend, player.variance, FIXED_GAIN
+        if self.rule == "adaptive":
+            trend, variance = self._uncertainty.learn(player, net)
+            gain = variance / self._scale.unit
+        return Player(
+            self._move(player.position, net, gain, streak), variance, trend, player.games + 1, streak
+        )
 
-    def _max_variance(self) -> float:
-        spread = max(NEWCOMER_SPREAD * self.levels, MIN_NEWCOMER_LEVELS) * self.spacing
-        return spread * spread
+    def _record_in_last_context(self, player: Player, net: float) -> Player:
+        played, unit = player.contexts[-1], self._scale.unit
+        if self.rule == "adaptive":
+            gain = self._uncertainty.gains(player, played).played / unit
+            skill_net = net * self._share_within_ends(played.position, net, gain)
+            player, gains = self._uncertainty.learn_in_context(player, net, skill_net)
+            gain, skill_gain = gains.played / unit, gains.skill / unit
+        else:
+            gain, skill_gain = FIXED_GAIN, FIXED_GAIN * FIXED_SKILL_SHARE
+            skill_net = net * self._share_within_ends(played.position, net, gain)
+        *others, played = player.contexts
+        contexts = [
+            each.at(self._move(each.position, skill_net, skill_gain * each.coupling)) for each in others
+        ]
+        streak = max(player.losing_streak, played.losing_streak)
+        contexts.append(played.at(self._move(played.position, net, gain, streak)))
+        position = self._move(player.position, skill_net, skill_gain)
+        return replace(player, position=position, contexts=tuple(contexts))
 
-    def _clamp(self, position: float) -> float:
-        return min(max(position, 0.5), self.levels + 0.5)
+    def _share_within_ends(self, position: float, net: float, gain: float) -> float:
+        """Wins that no level can answer must not push the other contexts up, nor such losses down."""
+        start = self._scale.hold(position)
+        end = self._scale.walk(start, net, gain, self._max_rate)
+        held = self._scale.hold(end)
+        return 1 if held == end else (held - start) / (end - start)
+
+    def _move(self, position: float, net: float, gain: float, losing_streak: int = 0) -> float:
+        start = self._scale.hold(position)
+        end = self._scale.walk(start, net, gain, self._max_rate)
+        if self.mercy_after is not None and losing_streak >= self.mercy_after:
+            # The top level includes both of its edges, so a step of one may not leave it.
+            end = min(end, start - 1, self.levels - 0.51)
+        return self._scale.hold(end)
+
+    @cached_property
+    def _max_rate(self) -> float:
+        return MAX_STEP / max(self.target, 1 - self.target)
+
+    @cached_property
+    def _scale(self) -> LevelScale:
+        return LevelScale(self.levels, self.spacing, self.difficulties)
+
+    @cached_property
+    def _uncertainty(self) -> Uncertainty:
+        spread = max(NEWCOMER_SPREAD * self.levels, MIN_NEWCOMER_LEVELS) * self._scale.unit
+        return Uncertainty(self.target, spread * spread)

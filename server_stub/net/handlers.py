@@ -162,21 +162,24 @@ def leave_plaza(caller: Caller) -> Body:
 
 
 @ROUTES.on("ladder.info")
-def ladder_info(caller: Caller) -> Body:
-    return caller.game.ladder.describe(caller.agent.player)
+def ladder_info(caller: Caller, deck: list[Name] | None = None) -> Body:
+    player = caller.agent.player
+    if deck is not None:
+        _ladder_side(caller, deck)
+    return caller.game.ladder.describe(player, deck)
 
 
 @ROUTES.on("ladder.start")
 def start_ladder_match(caller: Caller, deck: list[Name] | None = None) -> Awaitable[Body]:
     game, agent = caller.game, caller.agent
     game.matchmaker.require_free(agent)
-    side = _side(caller, "lane", None, deck)
-    ENGINES["lane"].check({"seed": 0, "sides": [side, {"human": False}]})
-    level, multiplier = game.ladder.prepare(agent.player, deck)
+    side = _ladder_side(caller, deck)
+    match, multiplier = game.ladder.prepare(agent.player, deck)
     setup = {"sides": [side, {"human": False, "multiplier": multiplier}]}
-    opening = game.battles.open("lane", setup, [agent], level=level)
+    opening = game.battles.open("lane", setup, [agent], ladder=match)
     account = agent.player.account
-    game.players.open_match(game.battles.seats[account].key, account, level).add_done_callback(log_failure)
+    stored = game.players.open_match(game.battles.seats[account].key, account, match.level)
+    stored.add_done_callback(log_failure)
     return opening
 
 
@@ -202,6 +205,13 @@ def _side(caller: Caller, mode: str, heroes: list[str] | None, deck: list[str] |
     return {"human": True} | (
         {"heroes": team(caller.visit(), heroes)} if mode == "atb" else _given(deck=deck)
     )
+
+
+def _ladder_side(caller: Caller, deck: list[str] | None) -> Body:
+    """Refuses a deck that cannot be played."""
+    side = _side(caller, "lane", None, deck)
+    ENGINES["lane"].check({"seed": 0, "sides": [side, {"human": False}]})
+    return side
 
 
 def _given(**fields: object) -> Body:

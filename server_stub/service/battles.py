@@ -29,7 +29,7 @@ from server_stub.service.messages import (
     Ticked,
 )
 from server_stub.service.pool import Pool
-from server_stub.service.seat import Client, Seat
+from server_stub.service.seat import Client, LadderMatch, Seat
 
 log = logging.getLogger(__name__)
 
@@ -87,13 +87,13 @@ class Battles:
         clients: Sequence[Client],
         *,
         rewarded: bool = True,
-        level: int | None = None,
+        ladder: LadderMatch | None = None,
     ) -> asyncio.Future[Body]:
         """Start a battle with `clients` on sides 0 and 1. The reply describes the first one's seat."""
         key = secrets.token_hex(8)
         self.pool.acquire(key)
         seats = [
-            Seat(key, mode, side, client.player, client, rewarded, level)
+            Seat(key, mode, side, client.player, client, rewarded, ladder)
             for side, client in enumerate(clients)
         ]
         self.seats.update((seat.player.account, seat) for seat in seats)
@@ -102,7 +102,7 @@ class Battles:
             "opponent": "player" if len(seats) == 2 else "bot",
             "time_scale": self._time_scale,
         }
-        self._tables[key] = _Table(seats, opening | ({"level": level} if level else {}))
+        self._tables[key] = _Table(seats, opening | ({"level": ladder.level} if ladder else {}))
         seed = self._chance.randrange(SEED_LIMIT)
         return self._ask(seats[0], Open(key, next(self._tickets), mode, setup | {"seed": seed}))
 

@@ -22,6 +22,13 @@ class Client(Protocol):
     def push(self, name: str, body: Body) -> None: ...
 
 
+@dataclass(frozen=True, slots=True)
+class LadderMatch:
+    level: int
+    # The ladder's name for the deck that the match began with.
+    context: str | None
+
+
 @dataclass(slots=True, eq=False)
 class Seat:
     key: str
@@ -30,7 +37,7 @@ class Seat:
     player: Player
     client: Client | None
     rewarded: bool = True
-    ladder_level: int | None = None
+    ladder: LadderMatch | None = None
     # Commands that the engine accepted, by name.
     commands: dict[str, int] = field(default_factory=dict)
     over: bool = False

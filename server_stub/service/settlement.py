@@ -46,8 +46,8 @@ class Settlement:
         self.players.changed(player)
 
         body: Body = {"result": result, "reason": ended.reason, "reward": reward, "replay": seat.replay}
-        if seat.ladder_level:
-            body["ladder"] = await self.ladder.record(seat, result, ended.duration_s)
+        if seat.ladder:
+            body["ladder"] = await self.ladder.record(seat, seat.ladder, result, ended.duration_s)
         seat.push("battle.end", body)
 
         packed = seat.journal.chunks()
