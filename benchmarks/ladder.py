@@ -1,7 +1,7 @@
 """How well each rule holds simulated players at a 65% chance of winning their next game.
 
 Players are logistic, and every rule meets the same players and dice. The parts are even steps of 0.25 logit,
-several decks for each player, and uneven tables. Exits with 1 when the default rule misses a bar.
+several decks for each player, a deck beyond the top, and uneven tables. Exits with 1 when the default rule misses a bar.
 """
 
 import argparse
@@ -57,6 +57,7 @@ TABLES = {
     "5 equal, then a jump of 1": ([0, 0, 0, 0, 1], 0.081),
     "the same amid steps of 0.25": ([0.25] * 7 + [0, 0, 0, 0, 1] + [0.25] * 7, 0.06),
 }
+PINNED_BARS = {"beside a deck above 20: error": (0, 0.08)}
 WIN_RATE_BAR = (0.643, 0.657)
 # Wider, since players near the ends of a short table lose part of their steps there.
 TABLE_WIN_RATE_BAR = (0.635, 0.665)
@@ -146,7 +147,7 @@ def settled(ladder, difficulties, careers, dice):
             chance = chance_against(difficulties[ladder.level(player, context) - 1], skill)
             player = ladder.record(player, "win" if dice.random() < chance else "loss", context)
             chances += [chance] * (game >= 30)
-    return {"error": fmean(abs(chance - TARGET) for chance in chances), "win rate": fmean(chances)}
+    return summary(chances)
 
 
 def measure_decks(named, players, seed):
@@ -178,6 +179,23 @@ def measure_tables(known, players, seed):
     return figures
 
 
+def measure_pinned(named, players, seed):
+    """Every other game is with a deck too strong for level 20. The figures are for the other deck."""
+    ladder, dice, chances = Ladder(), Random(seed), []
+    for _ in range(players):
+        player, ideal_levels = ladder.new_player(), {"usual": dice.uniform(5, 16), "strong": 26}
+        for game, deck in enumerate(["usual", "strong"] * (GAMES // 2)):
+            context = deck if named else None
+            chance = win_chance(ideal_levels[deck], ladder.level(player, context))
+            player = ladder.record(player, "win" if dice.random() < chance else "loss", context)
+            chances += [chance] * (game >= 30 and deck == "usual")
+    return {f"beside a deck above 20: {row}": figure for row, figure in summary(chances).items()}
+
+
+def summary(chances):
+    return {"error": fmean(abs(chance - TARGET) for chance in chances), "win rate": fmean(chances)}
+
+
 def bars_of(cases, win_rate):
     errors = {f"{name}: error": (0, case[-1]) for name, case in cases.items()}
     return errors | {f"{name}: win rate": win_rate for name in cases}
@@ -186,6 +204,7 @@ def bars_of(cases, win_rate):
 PARTS = {
     "even": (measure, {"adaptive": Ladder(), "fixed step": Ladder(rule="fixed"), "Elo, K=32": Elo()}, BARS),
     "decks": (measure_decks, {"contexts": True, "ignored": False}, bars_of(DECKS, WIN_RATE_BAR)),
+    "pinned": (measure_pinned, {"contexts": True, "ignored": False}, PINNED_BARS),
     "uneven": (measure_tables, {"difficulty": True, "ignored": False}, bars_of(TABLES, TABLE_WIN_RATE_BAR)),
 }
 

@@ -170,12 +170,20 @@ class Ladder:
             skill_net = net * self._share_within_ends(played.position, net, gain)
         *others, played = player.contexts
         contexts = [
-            each.at(self._move(each.position, skill_net, skill_gain * each.coupling)) for each in others
+            each.at(self._move(each.position, skill_net, skill_gain * each.coupling))
+            if self._follows_skill(each)
+            else each
+            for each in others
         ]
         streak = max(player.losing_streak, played.losing_streak)
         contexts.append(played.at(self._move(played.position, net, gain, streak)))
         position = self._move(player.position, skill_net, skill_gain)
         return replace(player, position=position, contexts=tuple(contexts))
+
+    def _follows_skill(self, context: PlayerContext) -> bool:
+        # The fixed rule learns no coupling. A context that it pulled off an end would win its way back,
+        # and take the others along each time.
+        return self.rule == "adaptive" or context.position not in (0.5, self.levels + 0.5)
 
     def _share_within_ends(self, position: float, net: float, gain: float) -> float:
         """Wins that no level can answer must not push the other contexts up, nor such losses down."""

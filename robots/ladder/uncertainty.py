@@ -20,8 +20,10 @@ TREND_RATE = 0.07
 # A trend within this many standard deviations of one game is luck. Beyond, it adds variance.
 TREND_LUCK = 0.26
 # With contexts, the skill and the context each have a trend, so luck has two chances to mislead.
-SKILL_TREND_LUCK = 0.28
+SKILL_TREND_LUCK = 0.29
 CONTEXT_TREND_LUCK = 0.4
+# A context that is far off has been dragging the others with it, so its surprise adds to their variance too.
+SPILL = 3.0
 
 
 class Gains(NamedTuple):
@@ -64,7 +66,11 @@ class Uncertainty:
         player = self.widen(player, player.variance + DRIFT + surprise)
         *others, played = player.contexts
         trend, surprise = self._follow(played.trend, net, CONTEXT_TREND_LUCK)
-        played = replace(played, trend=trend, variance=min(played.variance + surprise, self.max_variance))
+        spill = SPILL * surprise * played.coupling * played.coupling
+        if spill:
+            others = [replace(each, variance=each.variance + spill) for each in others]
+        own = min(played.variance + surprise + spill, self.max_variance)
+        played = replace(played, trend=trend, variance=own)
         gains = self.gains(player, played)
         shrink = 1 + self._noise * played.variance
         variance = player.variance * shrink / (1 + self._noise * _total_variance(player, played))
