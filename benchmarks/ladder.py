@@ -1,7 +1,8 @@
 """How well each rule holds simulated players at a 65% chance of winning their next game.
 
-Players are logistic, and every rule meets the same players and dice. The parts are even steps of 0.25 logit,
-several decks for each player, a deck beyond the top, and uneven tables. Exits with 1 when the default rule misses a bar.
+Players are logistic, and every rule meets the same players. The parts are even steps of 0.25 logit, several
+decks for each player, a deck beyond the top level, and uneven tables. Exits with 1 when the first column
+misses a bar.
 """
 
 import argparse

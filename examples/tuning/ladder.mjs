@@ -17,11 +17,10 @@ class Ladder {
       const gaps = difficulties.slice(1).map((each, index) => max(each - difficulties[index], 0.001));
       const span = gaps.reduce((sum, gap) => sum + gap);
       this.unit = max(span, 0.25) / (levels - 1);
-      const widths = gaps.map((gap) => gap / this.unit);
-      this.widths = [max(widths[0], 1), ...widths, max(widths.at(-1), 1)];
+      this.widths = [1, ...gaps.map((gap) => gap / this.unit), 1];
       this.middle = this.shift(1, span / 2);
     }
-    const spread = max(0.24 * levels, 2) * this.unit;
+    const spread = max(0.24 * levels, 2, ...(this.widths ?? [])) * this.unit;
     this.maxVariance = spread * spread;
   }
 
@@ -29,13 +28,13 @@ class Ladder {
     return min(max(position, 0.5), this.levels + 0.5);
   }
 
-  walk(position, amount, gain, maxRate = this.maxRate) {
+  walk(position, amount, gain, minRate = this.rule === "fixed" ? gain : 0, maxRate = this.maxRate) {
     let start = this.hold(position);
     if (!this.widths) return start + min(gain, maxRate) * amount;
     const rising = amount > 0;
     for (;;) {
       const edge = rising ? floor(start) + 1 : ceil(start) - 1;
-      const rate = min(gain / this.widths[rising ? edge - 1 : edge], maxRate);
+      const rate = min(max(gain / this.widths[rising ? edge - 1 : edge], minRate), maxRate);
       const end = start + rate * amount;
       if (edge < 1 || edge > this.levels || (rising ? end <= edge : end >= edge)) return end;
       amount -= (edge - start) / rate;
@@ -44,7 +43,7 @@ class Ladder {
   }
 
   shift(position, logits) {
-    return this.hold(this.walk(position, logits, 1 / this.unit, Infinity));
+    return this.hold(this.walk(position, logits, 1 / this.unit, 0, Infinity));
   }
 
   move(standing, net, gain, streak = 0) {

@@ -188,17 +188,21 @@ class Ladder:
     def _share_within_ends(self, position: float, net: float, gain: float) -> float:
         """Wins that no level can answer must not push the other contexts up, nor such losses down."""
         start = self._scale.hold(position)
-        end = self._scale.walk(start, net, gain, self._max_rate)
+        end = self._walk(start, net, gain)
         held = self._scale.hold(end)
         return 1 if held == end else (held - start) / (end - start)
 
     def _move(self, position: float, net: float, gain: float, losing_streak: int = 0) -> float:
         start = self._scale.hold(position)
-        end = self._scale.walk(start, net, gain, self._max_rate)
+        end = self._walk(start, net, gain)
         if self.mercy_after is not None and losing_streak >= self.mercy_after:
             # The top level includes both of its edges, so a step of one may not leave it.
             end = min(end, start - 1, self.levels - 0.51)
         return self._scale.hold(end)
+
+    def _walk(self, start: float, net: float, gain: float) -> float:
+        # The fixed rule does not speed up on a streak, so a wide gap must not slow it down.
+        return self._scale.walk(start, net, gain, gain if self.rule == "fixed" else 0, self._max_rate)
 
     @cached_property
     def _max_rate(self) -> float:
@@ -210,5 +214,8 @@ class Ladder:
 
     @cached_property
     def _uncertainty(self) -> Uncertainty:
-        spread = max(NEWCOMER_SPREAD * self.levels, MIN_NEWCOMER_LEVELS) * self._scale.unit
+        # At least the widest gap, or no streak could make the steps large enough to cross it soon.
+        spread = (
+            max(NEWCOMER_SPREAD * self.levels, MIN_NEWCOMER_LEVELS, self._scale.widest) * self._scale.unit
+        )
         return Uncertainty(self.target, spread * spread)

@@ -43,21 +43,20 @@ class LevelScale:
             gaps = [max(harder - easier, MIN_GAP_LOGITS) for easier, harder in pairwise(difficulties)]
             span = math.fsum(gaps)
             self.unit = max(span, MIN_SPAN_LOGITS) / (levels - 1)
-            widths = [gap / self.unit for gap in gaps]
-            # With no room beyond a flat end, luck alone would keep pushing players off it.
-            self._widths = (max(widths[0], 1), *widths, max(widths[-1], 1))
+            self._widths = (1, *(gap / self.unit for gap in gaps), 1)
             self.middle = self.shift(1, span / 2)
+        self.widest = max(self._widths, default=1)
 
     def hold(self, position: float) -> float:
         return min(max(position, 0.5), self._levels + 0.5)
 
     def shift(self, position: float, logits: float) -> float:
-        return self.hold(self.walk(self.hold(position), logits, 1 / self.unit, math.inf))
+        return self.hold(self.walk(self.hold(position), logits, 1 / self.unit, 0, math.inf))
 
-    def walk(self, start: float, amount: float, gain: float, max_rate: float) -> float:
+    def walk(self, start: float, amount: float, gain: float, min_rate: float, max_rate: float) -> float:
         """Where `gain * amount` units lead from a held position, which may be beyond an end.
 
-        No stretch is crossed faster than `max_rate` levels for each 1 of `amount`. Limiting the rate, not
+        A rate is in levels for each 1 of `amount`, and `min_rate` is at most `gain`. Limiting the rate, not
         the step, keeps wins and losses in the ratio that the target needs.
         """
         if not self._widths:
@@ -65,7 +64,7 @@ class LevelScale:
         rising = amount > 0
         while True:
             edge = math.floor(start) + 1 if rising else math.ceil(start) - 1
-            rate = min(gain / self._widths[edge - 1 if rising else edge], max_rate)
+            rate = min(max(gain / self._widths[edge - 1 if rising else edge], min_rate), max_rate)
             end = start + rate * amount
             if not 1 <= edge <= self._levels or (end <= edge if rising else end >= edge):
                 return end

@@ -1,6 +1,8 @@
 import math
 import subprocess
 import sys
+from functools import partial
+from itertools import accumulate
 from random import Random
 
 import pytest
@@ -9,13 +11,7 @@ from hypothesis import strategies as st
 
 from robots.ladder import Ladder, LadderError, Player
 from tests.ladder import vectors
-
-
-def after(ladder, results, player=None):
-    player = player or ladder.new_player()
-    for result in results:
-        player = ladder.record(player, result)
-    return player
+from tests.ladder.careers import after
 
 
 def test_a_newcomer_starts_in_the_middle_or_where_told():
@@ -54,36 +50,43 @@ def test_mercy_drops_a_level_from_anywhere_in_the_top_one(position):
     assert ladder.level(ladder.record(Player(position, variance=0.1), "loss")) == 19
 
 
-def test_idle_days_and_a_new_deck_quicken_the_next_step_only():
+def test_idle_days_quicken_the_next_step_only():
     ladder, settled = Ladder(), Player(position=8, variance=0.06)
-    idle, changed = ladder.after_idle(settled, days=30), ladder.after_deck_change(settled)
-    assert (idle.position, idle.variance, changed.variance) == pytest.approx((8, 0.21, 0.56))
+    idle = ladder.after_idle(settled, days=30)
+    assert (idle.position, idle.variance) == pytest.approx((8, 0.21))
     assert ladder.after_idle(settled, days=1e6).variance == ladder.new_player().variance
 
 
-ladders = st.builds(
+any_ladder = partial(
+    st.builds,
     Ladder,
-    levels=st.integers(1, 200),
     target=st.floats(0.01, 0.99),
     spacing=st.floats(0.01, 3),
     rule=st.sampled_from(["adaptive", "fixed"]),
     mercy_after=st.none() | st.integers(1, 5),
+    contexts=st.fixed_dictionaries({"first": st.floats(-3, 3)}),
+)
+steps = st.lists(st.sampled_from([0, 0.0001, 0.05, 0.25, 1, 3]), max_size=25)
+ladders = any_ladder(levels=st.integers(1, 200)) | steps.flatmap(
+    lambda gaps: any_ladder(levels=st.just(len(gaps) + 1), difficulties=st.just((0, *accumulate(gaps))))
 )
 
 
 @settings(derandomize=True, deadline=None)
-@given(
-    ladders, st.lists(st.sampled_from(["win", "win", "loss", "loss", "draw", "void", "deck"]), min_size=30)
-)
-def test_every_game_moves_the_level_the_right_way_by_at_most_two(ladder, events):
-    allowed = {"win": (0, 1, 2), "loss": (0, -1, -2), "draw": (0,), "void": (0,), "deck": (0,)}
-    player = ladder.new_player()
-    for event in events:
-        before = ladder.level(player)
-        player = ladder.after_deck_change(player) if event == "deck" else ladder.record(player, event)
-        assert ladder.level(player) - before in allowed[event]
-        assert 1 <= ladder.level(player) <= ladder.levels
-        assert Player.from_json(player.to_json()) == player
+@given(ladders, st.sampled_from([[None], ["first"], [None, "first", "rush"]]), st.integers(0, 2**32))
+def test_every_game_moves_each_level_the_right_way_by_at_most_two(ladder, contexts, seed):
+    allowed = {"win": (0, 1, 2), "loss": (0, -1, -2), "draw": (0,), "void": (0,), "idle": (0,)}
+    dice, player, played = Random(seed), ladder.new_player(), {None, "never played"}
+    for event in dice.choices(list(allowed), [dice.uniform(1, 9), dice.uniform(1, 9), 1, 1, 1], k=40):
+        before, context = player, dice.choice(contexts)
+        player = ladder.after_idle(player, 50) if event == "idle" else ladder.record(player, event, context)
+        played |= {context} if event in ("win", "loss") else set()
+        for each in played:
+            assert ladder.level(player, each) - ladder.level(before, each) in allowed[event]
+            assert 1 <= ladder.level(player, each) <= ladder.levels
+        if event == "loss" and player.losing_streak >= (ladder.mercy_after or math.inf):
+            assert ladder.level(player, context) <= max(ladder.level(before, context) - 1, 1)
+    assert Player.from_json(player.to_json()) == player
 
 
 @pytest.mark.parametrize(
@@ -115,10 +118,16 @@ def test_a_player_from_a_longer_ladder_comes_down_at_once():
         lambda: Ladder(rule="elo"),
         lambda: Ladder(start_level=21),
         lambda: Ladder().multiplier(1),
+        lambda: Ladder(2, values=(1,)),
+        lambda: Ladder(2, values="ab"),
+        lambda: Ladder(2, difficulties=(0, math.nan)),
+        lambda: Ladder(contexts={"": 0.1}),
+        lambda: Ladder().level(Ladder().new_player(), context=["knight", "archer"]),
+        lambda: Ladder().record(Ladder().new_player(), "draw", context=""),
         lambda: Ladder().record(Ladder().new_player(), "won"),
         lambda: Ladder().after_idle(Ladder().new_player(), days=math.nan),
         lambda: Player.from_json('{"format": 1, "position": NaN}'),
-        lambda: Player.from_json(Player(1, 1, format=2).to_json()),
+        lambda: Player.from_json(Player(1, 1, format=3).to_json()),
         lambda: Player.from_json(None),
         lambda: Player.from_json("[" * 100_000),
     ],

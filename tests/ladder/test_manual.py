@@ -24,5 +24,5 @@ def test_the_javascript_port_agrees_with_the_vectors(node):  # noqa: F811
 
 def test_the_ladders_settings_are_listed_with_their_defaults():
     listed = dict(re.findall(r"^\| `(\w+)` \| `(.+?)` \|", page("reference/ladder.md"), re.MULTILINE))
-    from_table = ("values", "difficulties", "contexts", "content_hash")
-    assert listed == {f.name: repr(f.default) for f in dataclasses.fields(Ladder) if f.name not in from_table}
+    defaults = {field.name: repr(getattr(Ladder(), field.name)) for field in dataclasses.fields(Ladder)}
+    assert listed | {"content_hash": "None"} == defaults

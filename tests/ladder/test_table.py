@@ -53,3 +53,38 @@ def test_a_bad_table_is_refused_by_name(tmp_path, change, message):
 def test_a_missing_table_is_refused(tmp_path):
     with pytest.raises(LadderError, match="cannot be read"):
         Ladder.from_file(tmp_path / "levels.json")
+
+
+@pytest.mark.parametrize(
+    "second_row, change, message",
+    [
+        ({"value": None}, {}, "value of level 2 should be"),
+        ({"value": True}, {}, "value of level 2 should be"),
+        ({"value": {"depth": [1]}}, {}, "value of level 2 should be"),
+        ({"difficulty": -0.1}, {}, "level 2 has a lower difficulty"),
+        ({"difficulty": None}, {}, "difficulty of level 2 should be a number"),
+        ({}, {"contexts": ["first"]}, "contexts should be names with logits"),
+        ({}, {"contexts": {"first": "75%"}}, "context 'first' should be a number"),
+        ({}, {"start_level": 3}, "start_level should be a whole number from 1 to 2"),
+    ],
+)
+def test_a_bad_format_2_table_is_refused_by_name(tmp_path, second_row, change, message):
+    rows = [{"level": 1, "value": 1, "difficulty": 0}, {"level": 2, "value": 2, "difficulty": 1} | second_row]
+    path = tmp_path / "levels.json"
+    path.write_text(json.dumps(TABLE | {"format": 2, "levels": rows} | change))
+    with pytest.raises(LadderError, match=f"levels.json: .*{message}"):
+        Ladder.from_file(path)
+
+
+def test_only_a_number_is_a_multiplier():
+    ladder = Ladder(2, values=(-3, "hard"))
+    assert ladder.multiplier(1) == -3
+    with pytest.raises(LadderError, match=r"'hard', which is no multiplier\. Use ladder\.value"):
+        ladder.multiplier(2)
+
+
+def test_changing_a_dictionary_does_not_change_the_ladder():
+    knobs, contexts = {"depth": 1}, {"first": 0.4}
+    ladder = Ladder(1, values=(knobs,), contexts=contexts)
+    knobs["depth"] = ladder.value(1)["depth"] = contexts["first"] = 9
+    assert (ladder.value(1), ladder.contexts) == ({"depth": 1}, {"first": 0.4})
