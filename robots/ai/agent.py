@@ -8,12 +8,15 @@ So is an event whose rule lost its turn to a change of phase.
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import count
 from random import Random
 from typing import Any
 
-from robots.ai.context import RUNNING, SUCCESS, TIME_TOLERANCE, Context
+from robots.ai.binding import Bindings, Filler
+from robots.ai.context import RUNNING, SUCCESS, TIME_TOLERANCE, Compiled, Context
 from robots.ai.nodes import Node
 from robots.ai.rules import Rule, Trigger, first_phase
 from robots.ai.tree import compile_node
@@ -23,17 +26,36 @@ class Rulebook:
     """Immutable, so one rulebook serves any number of owners."""
 
     def __init__(self, rules: list[Rule]) -> None:
-        self.rules = tuple(sorted(rules, key=lambda rule: -rule.spec.priority))
+        self._in_file_order = tuple(rules)
         self.first_phase = first_phase(rules)
-        nodes = [node for rule in rules for node in rule.nodes.values()]
         self.events: frozenset[str] = frozenset(
             trigger.value for rule in rules for trigger in rule.triggers if trigger.kind == "event"
         )
-        slots = count()
-        self.compiled = {node: compile_node(node, slots) for node in nodes}
+        opens = [each for rule in rules for each in rule.opens]
+        self._bindings = Bindings(opens, self._filled) if opens else None
 
-    def start(self, owner: Any, random: Random, now: float = 0.0) -> Agent:
-        return Agent(self, Context(owner, random, now))
+    @cached_property
+    def rules(self) -> tuple[Rule, ...]:
+        return tuple(sorted(self._in_file_order, key=lambda rule: -rule.spec.priority))
+
+    @cached_property
+    def compiled(self) -> dict[Node, Compiled]:
+        slots = count()
+        return {
+            node: compile_node(node, slots) for rule in self._in_file_order for node in rule.nodes.values()
+        }
+
+    def with_params(self, params: Mapping[str, Any] | None) -> Rulebook:
+        """These rules with the values put in. Raises InputError for each that is missing or wrong."""
+        return self._bindings.get(params) if self._bindings else self
+
+    def start(
+        self, owner: Any, random: Random, now: float = 0.0, *, params: Mapping[str, Any] | None = None
+    ) -> Agent:
+        return Agent(self.with_params(params), Context(owner, random, now))
+
+    def _filled(self, filler: Filler) -> Rulebook:
+        return Rulebook([rule.filled(filler) for rule in self._in_file_order])
 
 
 @dataclass(slots=True)

@@ -19,11 +19,17 @@ def constant(value: Status | float, slot: int, children: Children) -> Compiled:
     return Compiled(lambda context: value, halt_nothing)
 
 
-def wait(slot: int, children: Children, time: float) -> Compiled:
+def wait(slot: int, children: Children, span: tuple[float, float]) -> Compiled:
+    low, high = span
+
     def tick(context: Context) -> Status:
-        if context.now + TIME_TOLERANCE < context.slots.setdefault(slot, context.now + time):
+        slots = context.slots
+        if slot not in slots:
+            # A fixed wait draws nothing, so it leaves the owner's later choices as they are.
+            slots[slot] = context.now + (low if low == high else context.random.uniform(low, high))
+        if context.now + TIME_TOLERANCE < slots[slot]:
             return RUNNING
-        del context.slots[slot]
+        del slots[slot]
         return SUCCESS
 
     return Compiled(tick, halt_all(slot, children))

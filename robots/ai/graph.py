@@ -22,7 +22,7 @@ def is_tree_file(document: Document) -> bool:
 
 def tree_graph(path: Path | str) -> graph.Graph:
     """Each tree and rule is drawn once. A `subtree` points at the tree that it runs."""
-    trees, rules = read_file(path, None)
+    trees, rules, params = read_file(path, None)
     drawing = _Drawing()
     drawing.heads = {name: drawing.add(name, "round") for name in trees}
     for name, root in trees.items():
@@ -31,6 +31,9 @@ def tree_graph(path: Path | str) -> graph.Graph:
         head = drawing.add(_describe(rule), "round")
         for part, node in rule.nodes.items():
             drawing.hang(head, node, part)
+    if params:
+        listed = (name if default is None else f"{name}={default}" for name, default in params.items())
+        drawing.add(f"params: {', '.join(listed)}", "box")
     return graph.Graph(drawing.nodes, drawing.edges)
 
 

@@ -27,6 +27,7 @@ def parse_chance(value: Any) -> float:
 
 Chance = Annotated[float, BeforeValidator(parse_chance)]
 Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Score = Annotated[float, Field(allow_inf_nan=False)]
 Count = Annotated[int, Field(ge=1)]
 
 
@@ -138,7 +139,9 @@ KINDS: dict[str, Kind] = {
         "Runs its child until it succeeds, at most `times` times. With no `times`, once a tick.",
         Looped,
     ),
-    "wait": Kind("wait", decorators.wait, "Runs for this long, then succeeds."),
+    "wait": Kind(
+        "wait", decorators.wait, "Runs for this long, or for a time drawn from the range, then succeeds."
+    ),
     "subtree": Kind("subtree", decorators.subtree, "Runs the tree of this name, with state of its own."),
     "succeed": Kind("bare", partial(decorators.constant, SUCCESS), "Succeeds."),
     "fail": Kind("bare", partial(decorators.constant, FAILURE), "Fails."),

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import inspect
 import typing
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sized
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cached_property, partial
+from numbers import Number
 from types import SimpleNamespace
 from typing import Any, Literal, TypeVar, overload
 
@@ -14,6 +16,9 @@ from robots.ai.context import FAILURE, RUNNING, SUCCESS, Compiled, Context, Stat
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Role = Literal["condition", "action", "score"]
+
+# Damage dealt, an index, a list of targets: what an action made, and no word on whether it worked.
+_DATA = (int, float, Number, Sized, timedelta)
 
 
 @dataclass(frozen=True)
@@ -75,7 +80,7 @@ class Leaves(Mapping[str, Leaf]):
     def action(
         self, function: Any = None, *, name: str | None = None, on_halt: Callable[[Any], None] | None = None
     ) -> Any:
-        """Offer an action. It returns a Status, a truth value or None (success), or is a generator."""
+        """Offer an action. It fails by returning False or FAILURE, never 0, and may be a generator."""
         return self._offer("action", name, on_halt, function)
 
     @overload
@@ -133,7 +138,14 @@ def compile_leaf(leaf: Leaf, params: Mapping[str, Any], slot: int) -> Compiled:
 def _status_of(result: Any) -> Status:
     if isinstance(result, Status):
         return result
-    return SUCCESS if result is None or result else FAILURE
+    if result is False:
+        return FAILURE
+    if result is None or result is True:
+        return SUCCESS
+    # A NumPy comparison gives its own kind of False.
+    if getattr(result, "shape", None) == () and hasattr(result, "item"):
+        return FAILURE if result.item() is False else SUCCESS
+    return SUCCESS if isinstance(result, _DATA) or result else FAILURE
 
 
 def _haltable_action(call: Callable[[Context], Any], on_halt: Callable[[Any], None], slot: int) -> Compiled:

@@ -8,23 +8,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from robots.ai.kinds import KINDS, Branch, Kind, Parallel
+from robots.ai.kinds import KINDS, Branch, Kind, Parallel, Score
 from robots.ai.leaves import Leaf, Leaves
 from robots.ai.nodes import Node
+from robots.ai.params import spell, uses_params
+from robots.ai.reader import Keys, Reader
 from robots.ai.tree import Tree
-from robots.files import Document, Duration, Problems, suggest, validate
-
-Keys = tuple[Any, ...]
+from robots.files import Document, Problems, Span, suggest
 
 # Parsing and ticking recurse, and real trees are about ten levels deep.
 MAX_DEPTH = 60
 # Subtrees and YAML aliases multiply: a few lines could otherwise ask for billions of nodes.
 MAX_NODES = 20_000
-# Nested `repeat`s multiply too, and a tick must come to an end.
-MAX_STEPS = 1_000_000
 
 
-class Parser:
+class Parser(Reader):
     """Reads the nodes of one document. With no `leaves`, any unknown name is taken for a leaf."""
 
     def __init__(
@@ -33,24 +31,15 @@ class Parser:
         leaves: Leaves | None,
         problems: Problems,
         subtrees: Mapping[str, Tree] | None = None,
+        params: Mapping[str, Any] | None = None,
     ) -> None:
-        self.document = document
-        self.problems = problems
+        super().__init__(document, problems, params)
         self._leaves = leaves
         self._trees: dict[str, Node | None] = {name: tree.root for name, tree in (subtrees or {}).items()}
         self._unread: dict[str, Keys] = {}
         self._reading: list[str] = []
         self._depth = 0
         self._nodes_read = 0
-
-    def raw(self, keys: Keys) -> Any:
-        return self.document.get(*keys)
-
-    def refuse(self, keys: Keys, message: str) -> None:
-        self.problems.add(self.document.locate(*keys), message)
-
-    def check(self, annotation: Any, keys: Keys) -> Any:
-        return validate(annotation, self.document, self.problems, *keys)
 
     def trees(self, keys: Keys) -> dict[str, Node]:
         """Read a mapping of named trees, which may use each other in any order."""
@@ -76,8 +65,8 @@ class Parser:
         if node and (node.size > MAX_NODES or node.depth > MAX_DEPTH):
             self.refuse(keys, f"with its subtrees, this is over {MAX_NODES:,} nodes or {MAX_DEPTH} levels.")
             return None
-        if node and node.steps > MAX_STEPS:
-            self.refuse(keys, f"one tick of this could take over {MAX_STEPS:,} steps. Lower `times`.")
+        if node and node.flaw:
+            self.refuse(keys, node.flaw)
             return None
         return node
 
@@ -107,6 +96,8 @@ class Parser:
             return self._built_in(node, KINDS[name], inner)
         node = replace(node, is_leaf=True, leaf=leaf, written=_spell(self.raw(inner)))
         if self._leaves is None:
+            # A drawing cannot check a leaf's arguments, but can check the names of their parameters.
+            self.value(Any, inner)
             return node
         if leaf and (leaf.role == "score") == wants_score:
             return self._bind(node, leaf, inner)
@@ -139,7 +130,7 @@ class Parser:
             self.problems.add(node.location, f'"{leaf.name}" needs {", ".join(missing)}.')
         if missing or unknown:
             return None
-        params = {name: self.check(leaf.parameters[name].annotation, place) for name, place in places.items()}
+        params = {name: self.value(leaf.parameters[name].annotation, place) for name, place in places.items()}
         if any(value is None and self.raw(places[name]) is not None for name, value in params.items()):
             return None
         return replace(node, params=params)
@@ -158,8 +149,7 @@ class Parser:
             case "child":
                 return _adopt(node, [self.node(keys)])
             case "wait":
-                time = self.check(Duration, keys)
-                return None if time is None else replace(node, params={"time": time}, written=str(written))
+                return self._wait(node, keys)
             case "settings":
                 return self._decorator(node, kind, keys)
             case "subtree":
@@ -181,8 +171,18 @@ class Parser:
     def _list(self, node: Node, keys: Keys) -> Node | None:
         return _adopt(node, [self.node(entry) for entry in self._entries(node, keys)])
 
+    def _wait(self, node: Node, keys: Keys) -> Node | None:
+        written = self.raw(keys)
+        # Each end is read alone, or a parameter's seconds would take the unit of `$params.a..500ms`.
+        is_open_range = isinstance(written, str) and ".." in written and uses_params(written)
+        span = self.value(
+            Span, keys, [end.strip() for end in written.split("..", 1)] if is_open_range else None
+        )
+        spelt = "..".join(map(str, written)) if isinstance(written, list) else str(written)
+        return None if span is None else replace(node, params={"span": span}, written=spelt)
+
     def _decorator(self, node: Node, kind: Kind, keys: Keys) -> Node | None:
-        spec = self.check(kind.spec, keys)
+        spec = self.settings(kind.spec, keys)
         if spec is None:
             return None
         params = {name: value for name, value in spec if name != "do"}
@@ -206,18 +206,15 @@ class Parser:
     def _parallel(self, node: Node, keys: Keys) -> Node | None:
         need = None
         if isinstance(self.raw(keys), dict):
-            spec = self.check(Parallel, keys)
+            spec = self.settings(Parallel, keys)
             if spec is None:
                 return None
             need, keys = spec.need, (*keys, "do")
         parent = self._list(node, keys)
         if parent is None:
             return None
-        count = len(parent.children)
-        if need and need > count:
-            self.problems.add(node.location, f'"parallel" needs {need} successes of only {count} children.')
-            return None
-        return replace(parent, params={"need": need or count}, written=f"need={need}" if need else "")
+        written = f"need={spell(need)}" if need else ""
+        return replace(parent, params={"need": need or len(parent.children)}, written=written)
 
     def _branch(self, node: Node, keys: Keys) -> Node | None:
         if self.check(Branch, keys) is None:
@@ -229,26 +226,27 @@ class Parser:
         children: list[Node | None] = []
         weights, roles = [], []
         for entry in self._entries(node, keys):
-            option = self.check(kind.spec, entry)
+            option = self.settings(kind.spec, entry)
             if option is None:
                 children.append(None)
                 continue
             weights.append(option.weight)
             if node.name == "utility":
                 children.append(self._score((*entry, "score")))
-                roles += [f"score {len(weights)} x {option.weight:g}", f"option {len(weights)}"]
+                roles += [f"score {len(weights)} x {spell(option.weight)}", f"option {len(weights)}"]
             else:
-                roles.append(f"weight {option.weight:g}")
+                roles.append(f"weight {spell(option.weight)}")
             children.append(self.node((*entry, "do")))
-        if weights and not any(weights):
-            self.problems.add(node.location, f'every weight of this "{node.name}" is 0.')
-            return None
         return _adopt(replace(node, params={"weights": tuple(weights)}, roles=tuple(roles)), children)
 
     def _score(self, keys: Keys) -> Node | None:
         written = self.raw(keys)
         if type(written) is int or (type(written) is float and math.isfinite(written)):
             return Node("score", self.document.locate(*keys), {"value": written}, written=str(written))
+        if isinstance(written, str) and uses_params(written):
+            value = self.value(Score, keys)
+            node = Node("score", self.document.locate(*keys), {"value": value}, written=written)
+            return None if value is None else node
         return self._any_node(keys, wants_score=True)
 
 

@@ -3,16 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
 
+from pydantic import AfterValidator
+
+from robots.ai.binding import Filler
 from robots.ai.kinds import Chance, Count
 from robots.ai.nodes import Node
-from robots.ai.parser import Keys, Parser
+from robots.ai.params import OpenValue, open_values, spell
+from robots.ai.parser import Parser
+from robots.ai.reader import Keys
 from robots.files import Duration, Spec, suggest
 
 BARE_TRIGGERS = ("start", "tick")
 KEYED_TRIGGERS = ("event", "every", "after", "becomes", "enter")
+
+
+def _above_zero(seconds: float) -> float:
+    if seconds == 0:
+        raise ValueError("needs a time above 0. For every tick, write `trigger: tick`.")
+    return seconds
+
+
+_TIMES = {"every": Annotated[Duration, AfterValidator(_above_zero)], "after": Duration}
 
 
 class RuleSpec(Spec):
@@ -37,7 +51,7 @@ class Trigger:
     @property
     def title(self) -> str:
         if self.kind in ("every", "after"):
-            return f"{self.kind} {self.value:g}s"
+            return f"{self.kind} {spell(self.value, 's')}"
         return f"{self.kind} {self.value}" if self.kind in ("event", "enter") else self.kind
 
 
@@ -60,6 +74,24 @@ class Rule:
         parts = {"becomes" + f" {n + 1}" * bool(n): node for n, node in enumerate(watched)}
         parts |= {"condition": self.condition, "action": self.action}
         return {part: node for part, node in parts.items() if node}
+
+    @property
+    def opens(self) -> list[OpenValue]:
+        values = (*(trigger.value for trigger in self.triggers), *(value for _, value in self.spec))
+        own = [each for value in values for each in open_values(value)]
+        return own + [each for node in self.nodes.values() for each in node.opens]
+
+    def filled(self, filler: Filler) -> Rule:
+        def fill(value: Any) -> Any:
+            return filler.node(value) if isinstance(value, Node) else filler.value(value)
+
+        return replace(
+            self,
+            triggers=tuple(Trigger(trigger.kind, fill(trigger.value)) for trigger in self.triggers),
+            condition=fill(self.condition),
+            action=fill(self.action),
+            spec=self.spec.model_copy(update={name: fill(value) for name, value in self.spec}),
+        )
 
 
 def first_phase(rules: list[Rule]) -> str | None:
@@ -92,7 +124,7 @@ def read_rules(parser: Parser, keys: Keys, events: Collection[str] | None) -> li
 
 
 def _read_rule(parser: Parser, keys: Keys, events: Collection[str] | None) -> Rule | None:
-    spec: RuleSpec | None = parser.check(RuleSpec, keys)
+    spec: RuleSpec | None = parser.settings(RuleSpec, keys)
     if spec is None:
         return None
     if spec.action is None and spec.next_phase is None:
@@ -136,11 +168,8 @@ def _read_trigger(parser: Parser, keys: Keys, events: Collection[str] | None) ->
     if kind == "becomes":
         value: Any = parser.node(keys)
     else:
-        value = parser.check(Duration if kind in ("every", "after") else str, keys)
+        value = parser.value(_TIMES[kind], keys) if kind in _TIMES else parser.name(keys)
     if value is None:
-        return None
-    if kind == "every" and value == 0:
-        parser.refuse(keys, "`every` needs a time above 0. For every tick, write `trigger: tick`.")
         return None
     if kind == "event" and events is not None and value not in events:
         hint = suggest(value, list(events)) or f" The events are: {', '.join(events) or 'none'}."

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 from random import Random
 from typing import Any
 
+from robots.ai.binding import Bindings
 from robots.ai.context import RUNNING, Compiled, Context, Status
 from robots.ai.decorators import constant
 from robots.ai.kinds import KINDS
@@ -64,18 +65,28 @@ class Tree:
 
     def __init__(self, root: Node) -> None:
         self.root = root
-        self._compiled = compile_node(root, count())
+        self._bindings = Bindings(root.opens, lambda filler: Tree(filler.node(root))) if root.opens else None
+
+    @cached_property
+    def _compiled(self) -> Compiled:
+        return compile_node(self.root, count())
 
     @cached_property
     def uses(self) -> tuple[LeafUse, ...]:
         return tuple(self.root.uses())
 
-    def start(self, owner: Any, random: Random) -> Mind:
-        return Mind(owner, random, self)
+    def with_params(self, params: Mapping[str, Any] | None) -> Tree:
+        """This tree with the values put in. Raises InputError for each that is missing or wrong."""
+        return self._bindings.get(params) if self._bindings else self
 
-    def run(self, owner: Any, random: Random, now: float = 0.0) -> Status:
+    def start(self, owner: Any, random: Random, *, params: Mapping[str, Any] | None = None) -> Mind:
+        return Mind(owner, random, self._bindings.get(params) if self._bindings else self)
+
+    def run(
+        self, owner: Any, random: Random, now: float = 0.0, *, params: Mapping[str, Any] | None = None
+    ) -> Status:
         """Tick once with fresh state, and halt whatever is left running."""
-        mind = Mind(owner, random, self)
+        mind = Mind(owner, random, self._bindings.get(params) if self._bindings else self)
         status = mind.tick(now)
         if status is RUNNING:
             mind.halt()

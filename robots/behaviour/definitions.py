@@ -63,6 +63,8 @@ class Facts:
     timers: list[str] = field(default_factory=list)
     counters: list[str] = field(default_factory=list)
     rates: list[str] = field(default_factory=list)
+    # Checks that wait for the scenario's `vars`. Each is given `StandIn.known`, and returns its mistakes.
+    late_checks: list[Callable[[Callable[[Any, Any], Any]], list[str]]] = field(default_factory=list)
     # Each `$a.b` as ("a", "b"), and each name that is saved or kept.
     reads: list[tuple[str, ...]] = field(default_factory=list)
     writes: list[str] = field(default_factory=list)

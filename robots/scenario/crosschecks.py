@@ -8,7 +8,7 @@ from robots.behaviour.values import Reference
 from robots.behaviour.walking import POSITION
 from robots.files import Location, quote, suggest
 from robots.scenario.endpoints import LAUNCH_PORT
-from robots.scenario.filling import why_unknown
+from robots.scenario.filling import StandIn, why_unknown
 from robots.scenario.links import Links
 
 
@@ -62,7 +62,10 @@ class _Checker:
 
     def check_facts(self, facts: Facts, location: Location, lead: str) -> None:
         self._source.files.extend(self._source.folder / name for name in facts.files)
-        for mistake in (*self._wire_mistakes(facts), *map(self._why_unreadable, facts.reads)):
+        late = [
+            mistake for check in facts.late_checks for mistake in check(StandIn(self._playbook.vars).known)
+        ]
+        for mistake in (*self._wire_mistakes(facts), *map(self._why_unreadable, facts.reads), *late):
             if mistake:
                 self._source.problems.add(location, lead + mistake)
         for doubt in (*facts.doubts, *self._double_counts(facts), *self._misdirected(facts)):

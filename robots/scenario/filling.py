@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from robots.behaviour import references
+from robots.behaviour.errors import MissingValue
 from robots.behaviour.values import Reference, dig, getter
 from robots.files import InputError, Location, quote, suggest
 from robots.scenario.source import Source
@@ -52,6 +53,13 @@ class StandIn:
 
     def fill(self, value: Any) -> Any:
         return getter(value)(cast(Any, self))
+
+    def known(self, value: Any, otherwise: Any) -> Any:
+        """The value if it needs nothing but `$vars`."""
+        try:
+            return self.fill(value) if all(read[0] == "vars" for read in references(value)) else otherwise
+        except MissingValue:
+            return otherwise
 
 
 def why_unknown(reference: Reference, variables: Mapping[str, Any]) -> str | None:

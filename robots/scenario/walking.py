@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 from robots import ai
 from robots.behaviour.definitions import Facts, Playbook
-from robots.behaviour.errors import MissingValue
-from robots.behaviour.values import references
 from robots.behaviour.walking import POSITION, POSITION_FIELDS, RANDOM, Walk, Walking
 from robots.files import Location, suggest
 from robots.scenario.filling import StandIn
@@ -129,13 +127,7 @@ def _check_position(facts: Facts, walking: Walking, location: Location, source: 
 
 def _check_walk(written: Walk, walking: Walking, stand_in: StandIn, keeps_start: bool) -> None:
     """As far as it is known at load. Raises ValueError."""
-
-    def known(value: Any, otherwise: Any) -> Any:
-        try:
-            return stand_in.fill(value) if all(read[0] == "vars" for read in references(value)) else otherwise
-        except MissingValue:
-            return otherwise
-
+    known = stand_in.known
     to = known(written.to, _UNKNOWN)
     walk = Walk(to, known(written.speed, 1), known(written.within, 1), known(written.nearest, False))
     walk.checked_speed(walking)

@@ -1,6 +1,9 @@
+from pathlib import Path
+from random import Random
+
 import pytest
 
-from robots.ai import Leaves, load_trees
+from robots.ai import Leaves, load_rules, load_trees
 from robots.ai.graph import is_tree_file, tree_graph
 from robots.files import InputError, load_yaml
 from tests.ai.guard import leaves
@@ -60,6 +63,17 @@ def test_subtrees_that_multiply_or_nest_without_end_are_refused(write, order, co
     lines = [f"  t{n}: [{f'{{subtree: t{n + 1}}}, ' * copies}]\n" for n in range(count)]
     with pytest.raises(InputError, match="is over"):
         load_trees(write("trees:\n" + "".join(order(lines)) + f"  t{count}: sleep"), leaves)
+
+
+def test_a_file_of_the_first_release_makes_the_decisions_that_it_made_there(guard):
+    path = Path(__file__).with_name("format_1.yaml")
+    mind = load_trees(path, leaves)["main"].start(guard, Random(4))
+    for now in range(12):
+        mind.tick(now)
+    assert guard.diary == ["$params.word", "to gate", "at gate"] * 3 + ["$$5"]
+    agent = load_rules(path, leaves).start(guard, Random(4))
+    assert [now for now in range(20) if agent.tick(now)] == [2, 4, 6, 8, 10, 12]
+    assert guard.diary[-1] == "${params.word}"
 
 
 def test_a_newer_format_is_refused(write):

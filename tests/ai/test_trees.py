@@ -1,6 +1,9 @@
 from collections import Counter
+from datetime import timedelta
+from decimal import Decimal
 from random import Random
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -123,6 +126,45 @@ def test_chance_is_drawn_once_for_a_long_action(mind, guard):
 
 def test_a_wait_is_not_stretched_by_rounding(mind):
     assert ticks(mind("{wait: 1s}"), 0, sum([0.1] * 10)) == [RUNNING, SUCCESS]
+
+
+def test_a_range_of_waits_is_drawn_once_for_each_wait(mind):
+    brain, due = mind("{wait: 1s..3s}"), Random(1).uniform(1, 3)
+    assert ticks(brain, 0, due - 0.001, due) == [RUNNING, RUNNING, SUCCESS]
+
+
+class Refusal:
+    def __bool__(self):
+        return False
+
+
+NOTHING = [0, 0.0, Decimal(0), timedelta(), "", b"", [], {}, set(), np.int64(0), np.float32(0), np.zeros(2)]
+
+
+@pytest.mark.parametrize(
+    "result, status",
+    [(result, SUCCESS) for result in (*NOTHING, None, True, np.True_, 7, Guard())]
+    + [(result, FAILURE) for result in (False, np.False_, np.array(False), FAILURE, Refusal())],
+)
+def test_an_action_fails_only_when_it_says_no(guard, result, status):
+    def steps(guard):
+        yield from ()
+        return result
+
+    mine = Leaves()
+    mine.action(steps)
+    mine.action(lambda guard: result, name="plain")
+    mine.action(lambda guard, mind: result, name="mindful")
+    mine.action(lambda guard: result, name="haltable", on_halt=print)
+    trees = [build_tree(Document("made", name), mine, Problems()) for name in mine]
+    assert [tree.run(guard, Random(1)) for tree in trees] == [status] * 4
+
+
+@pytest.mark.parametrize("result, status", [(0, FAILURE), ([], FAILURE), (None, FAILURE), (2, SUCCESS)])
+def test_a_condition_goes_by_truth(guard, result, status):
+    mine = Leaves()
+    mine.condition(lambda guard: result, name="enemies")
+    assert build_tree(Document("made", "enemies"), mine, Problems()).run(guard, Random(1)) is status
 
 
 def test_a_halt_does_not_end_a_cooldown(mind):

@@ -340,6 +340,22 @@ def test_a_row_runs_a_behaviour_tree_of_paths_and_ops(server, tmp_path):
     assert server.names == ["work", "shout"]
 
 
+@pytest.mark.parametrize("times, calls, errors", [(3, 3, 0), (-1, 0, 1)])
+def test_a_robot_gives_a_tree_its_own_parameters(server, tmp_path, times, calls, errors):
+    (tmp_path / "brain.yaml").write_text(
+        "params: {n: 1}\ntrees: {main: {repeat: {times: $params.n, do: {path: 10}}}}"
+    )
+    rows = f"""
+    - {{id: 1, op: set, param: [mine, {times}], next: 2}}
+    - {{id: 2, op: tree, param: {{file: brain.yaml, params: {{n: $mine}}}}}}
+    - {{id: 10, op: call, param: [work]}}
+    """
+    game = prepare(tmp_path, server.port, rows).spawn().finish()
+    assert server.names == ["work"] * calls
+    assert game.totals.paths.get("script", 0) == errors
+    assert not errors or "$params.n is -1" in game.first_error.message
+
+
 def test_on_error_0_does_not_hide_a_script_fault(play):
     game = play("- {id: 1, op: mine, on_error: 0}", python="@op\ndef mine(robot):\n    1 / 0")
     assert game.totals.paths == {"script": 1}
