@@ -9,7 +9,7 @@ import pyspiel
 
 GAME = pyspiel.load_game("connect_four")
 # The simulated players are the same search, with a fixed effort.
-SIMULATIONS = {"weak": 12, "middle": 30, "strong": 70}
+SIMULATIONS = {"weak": 10, "middle": 30, "strong": 90}
 SEATS = {"first": 0, "second": 1}
 EXPLORATION, MAX_MEMORY_MB = 2.0, 100
 

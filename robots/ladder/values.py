@@ -7,7 +7,8 @@ from typing import Any, TypeGuard
 from robots.ladder.checks import LadderError, is_number, per_level
 
 # A number, the name of a preset, or several named knobs.
-Value = float | str | dict[str, float | str]
+Setting = float | str | bool
+Value = Setting | dict[str, Setting]
 
 
 def checked_values(values: object, levels: int) -> tuple[Value, ...]:
@@ -26,5 +27,5 @@ def _checked(level: int, value: Any) -> Value:
     )
 
 
-def _is_setting(value: object) -> TypeGuard[float | str]:
-    return is_number(value) or isinstance(value, str)
+def _is_setting(value: object) -> TypeGuard[Setting]:
+    return is_number(value) or isinstance(value, str | bool)

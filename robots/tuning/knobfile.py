@@ -10,7 +10,9 @@ from pydantic import BeforeValidator, Field, StrictBool, StrictFloat, StrictInt,
 
 from robots.files import Document, InputError, Problems, Spec, load_yaml, validate
 from robots.files.specs import Shorthand
-from robots.tuning.knobs import MAX_NUMBER, MAX_VALUES, Choices, Setting, is_number, parse_range, round_within
+from robots.ladder.checks import is_number
+from robots.ladder.values import Setting
+from robots.tuning.knobs import MAX_NUMBER, MAX_VALUES, Choices, parse_range, round_within
 
 FORMAT = 1
 MAX_KNOBS = 50

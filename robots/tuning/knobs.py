@@ -7,12 +7,10 @@ import json
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import TypeGuard
 
 from robots.files import quote
-
-Setting = bool | int | float | str
-Value = Setting | Mapping[str, Setting]
+from robots.ladder.checks import is_number
+from robots.ladder.values import Setting, Value
 
 # With no range given, the pilot starts between half and double, and widens as far as this.
 FIRST_RANGE = (0.5, 2.0)
@@ -25,10 +23,6 @@ FEW_INTEGERS = 48
 DIGITS = 6
 MAX_NUMBER = 1e9
 MAX_VALUES = 200
-
-
-def is_number(value: object) -> TypeGuard[float]:
-    return isinstance(value, int | float) and not isinstance(value, bool)
 
 
 def value_keys(value: Value) -> dict[str, Value]:

@@ -9,17 +9,9 @@ from typing import Any, NamedTuple
 
 from robots.ai.kinds import parse_chance
 from robots.files import InputError, Location, Problem, quote
-from robots.tuning.knobs import (
-    MAX_NUMBER,
-    MAX_VALUES,
-    Choices,
-    Knob,
-    Numbers,
-    Setting,
-    Value,
-    is_number,
-    spell,
-)
+from robots.ladder.checks import is_number
+from robots.ladder.values import Setting, Value
+from robots.tuning.knobs import MAX_NUMBER, MAX_VALUES, Choices, Knob, Numbers, spell
 
 # Fewer cannot fill the rounds, and more take days in any real game.
 MIN_BATTLES, FULL_BATTLES, MAX_BATTLES = 100, 10_000, 1_000_000
@@ -188,4 +180,4 @@ def _are_names(names: Sequence[str], least: int, most: int) -> bool:
 
 
 def _is_setting(value: object) -> bool:
-    return abs(value) < 1e300 if is_number(value) else isinstance(value, str | bool) and value != ""
+    return is_number(value) or (isinstance(value, str | bool) and value != "")

@@ -18,6 +18,8 @@ MAX_STRETCH = 1.5
 LEAST_STEP_SHARE = 0.6
 # A value is measured when it has this share of a typical value's games. The pilot's have far less.
 MEASURED_SHARE = 0.25
+# A value that stands for several levels has more than this share of all games, and is not typical.
+MAX_TYPICAL_SHARE = 1 / 32
 # Places at which a knob with many values is sampled.
 SAMPLES = 1000
 
@@ -39,7 +41,8 @@ def measured_values(tally: Wins, plan: Plan) -> Array:
     if plan.uses_every_value:
         return np.array(plan.knob.every_position())
     positions, games = tally.by_position(tally.games)
-    return np.asarray(positions[games >= MEASURED_SHARE * np.median(np.repeat(games, games.astype(int)))])
+    typical = min(np.median(np.repeat(games, games.astype(int))), games.sum() * MAX_TYPICAL_SHARE)
+    return np.asarray(positions[games >= MEASURED_SHARE * typical])
 
 
 def level_positions(curve: Curve, plan: Plan, limits: ArrayLike) -> Array:

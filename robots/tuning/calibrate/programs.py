@@ -10,10 +10,11 @@ from typing import Any
 
 from robots.files import InputError, Location, quote
 from robots.files.disk import MEGABYTE
+from robots.ladder.values import Value
 from robots.system.children import Child
 from robots.system.signals import describe_exit
 from robots.tuning.calibrate.games import GameFailure
-from robots.tuning.knobs import Value, value_keys
+from robots.tuning.knobs import value_keys
 
 # An answer is some 30 bytes, or a traceback. A program that never ends its line must not fill memory.
 MAX_LINE_BYTES = MEGABYTE

@@ -130,7 +130,7 @@ def close_round(plan: Plan, numbers: range, known: Known, pilot: Curve) -> list[
     else:
         # The same values in every round, so that each is measured. The pilot is less sure of the ends.
         shares = np.linspace(0, 1, max(GRID_POINTS, 2 * plan.levels))
-        positions = np.unique(snap(plan, _spread(plan, pilot, shares, 1.5 * CLOSE_MARGIN)))
+        positions = snap(plan, _spread(plan, pilot, shares, 1.5 * CLOSE_MARGIN))
     chances = curve.chances(positions)
     # The constant leaves someone to draw where every game is lopsided.
     evenness = 4 * chances * (1 - chances) + 1e-6
@@ -158,8 +158,9 @@ def _draw_side(plan: Plan, evenness: Array, dice: Random) -> Side:
 
 
 def _spread(plan: Plan, curve: Curve, shares: Array, margin: float) -> Array:
-    low, high = curve.trend(span(curve, plan, plan.knob.limits, margin))
-    return curve.position(low + shares * (high - low))
+    """Where the range leaves no margin, its battles go to the end value."""
+    low, high = curve.trend(span(curve, plan, plan.knob.limits, 0)) + np.array([-margin, margin])
+    return np.asarray(np.clip(curve.position(low + shares * (high - low)), *plan.knob.limits))
 
 
 def _allowed(plan: Plan, positions: Array, tried: Array) -> Array:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit
 
+from robots.ladder.checks import is_number
 from robots.tuning.calibrate import diagnosis
 from robots.tuning.calibrate.cliffs import check_cliffs
 from robots.tuning.calibrate.curve import Curve, Fit
@@ -15,7 +16,6 @@ from robots.tuning.calibrate.placing import LEAST_STEP_SHARE, level_positions, m
 from robots.tuning.calibrate.rounds import PILOT_MARGIN
 from robots.tuning.calibrate.tuned import Check, Diagnosis, Offset, Tuned, TunedLevel
 from robots.tuning.calibrate.wins import Played, Wins, tried_range
-from robots.tuning.knobs import is_number
 from robots.tuning.logistic import Array
 from robots.tuning.plan import Plan
 

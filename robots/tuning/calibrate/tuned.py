@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from robots.ladder import Ladder, LadderError
-from robots.tuning.knobs import Value, is_number
+from robots.ladder.checks import is_number
+from robots.ladder.values import Value
 from robots.tuning.plan import Plan
 
 
