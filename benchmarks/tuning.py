@@ -1,62 +1,83 @@
-"""How near `tune` and `audit` come to a known truth. Run as: python -m benchmarks.tuning
+"""How near `tune` comes to a known truth. Run as: python -m benchmarks.tuning
 
-Exits with 1 when the mean error of a 10,000-battle tune is over 0.10 logit.
+Exits with 1 when a bar is missed.
 """
 
 import argparse
+import math
 import sys
-from statistics import fmean
-
-import numpy as np
+from bisect import bisect
+from statistics import fmean, pstdev
 
 from robots.tuning import Plan, tune
-from robots.tuning.audit.auditing import audit
-from tests.tuning.games import Game, rms
-from tests.tuning.logs import as_log, simulate
+from tests.tuning.games import STAIRCASE, Game, Rules, kinds, rms
 
-BAR_LOGITS = 0.10
-WORLDS = {
-    "adaptive rule": {},
-    "fixed-step rule": {"rule": "fixed"},
-    "players improve": {"learning": 0.008},
-    "players drift": {"drift": 0.06},
-    "log starts mid-career": {"skip": 60},
+SMOOTH_BAR, DECLARED_BAR, FALSE_ALARM_BAR = 0.10, 0.12, 1 / 20
+UNEVEN_EDGES = [1.4, 2.9, 3.6, 4.9, 5.5, 6.9, 7.6, 8.9, 10.1]
+UNDECLARED = {
+    "0.6 logit at each whole number": (STAIRCASE, (1, 11)),
+    "0.4 logit at each whole number": (Rules(lambda value: 0.4 * (round(value) - 9)), (1, 17)),
+    "0.6 logit at an odd width": (Rules(lambda value: 0.6 * (math.floor(value * 7.3) - 8)), (0.3, 2)),
+    "0.6 logit at uneven widths": (Rules(lambda value: 0.6 * (bisect(UNEVEN_EDGES, value) - 5)), (1, 11)),
+    "one cliff of 1.5 logits": (Game("cliff"), None),
+}
+DECLARED = {
+    "staircase, 1..11": (STAIRCASE, {"range": (1, 11), "integer": True}),
+    "a count, 0..2000": (
+        Rules(lambda value: 0.9 * math.log((value + 1) / 30)),
+        {"range": (0, 2000), "integer": True},
+    ),
+    "three named knobs": (
+        Rules(lambda bot: (900 - bot["wait"]) / 400 + 2 * bot["attack"] + 0.7 * bot["depth"] - 4.5),
+        {"knobs": {"wait": "900..100", "attack": "0.5..1.5", "depth": [1, 2, 3, 4]}},
+    ),
 }
 
 
-def measure_tune(seeds):
-    print(f"Level error in logits rms, over {seeds} seeds")
+def tunes(game, seeds, **settings):
+    return [tune(game, Plan(seed=seed, **settings)) for seed in range(seeds)]
+
+
+def measure_smooth(seeds):
+    print(f"Smooth knobs: level error in logits rms, over {seeds} seeds")
     passed = True
     for curve, battles in [("straight", 2_000), ("straight", 10_000), ("bent", 10_000), ("s-shaped", 10_000)]:
-        game = Game(curve)
-        runs = [tune(game, Plan(battles=battles, seed=seed)) for seed in range(seeds)]
-        errors = [rms(game.errors(tuned)) for tuned in runs]
+        runs = tunes(Game(curve), seeds, battles=battles)
+        errors = [rms(Game(curve).errors(tuned)) for tuned in runs]
+        alarms = sum(not tuned.passed for tuned in runs)
         print(
-            f"  {curve:9} {battles:6,} battles: mean {fmean(errors):.3f}, worst {max(errors):.3f}, "
-            f"{sum(error > BAR_LOGITS for error in errors)} over {BAR_LOGITS}, "
-            f"{sum(not tuned.passed for tuned in runs)} false alarms"
+            f"  {curve:9} {battles:6,} battles: mean {fmean(errors):.3f}, worst {max(errors):.3f}, {alarms} false alarms"
         )
-        passed &= battles < 10_000 or fmean(errors) <= BAR_LOGITS
+        passed &= alarms <= FALSE_ALARM_BAR * seeds and (battles < 10_000 or fmean(errors) <= SMOOTH_BAR)
     return passed
 
 
-def measure_audit():
-    print("Mean step from logs of 1,000 players and 80 games each; the truth is 0.250")
-    for name, world in WORLDS.items():
-        found = audit(as_log(simulate(players=1000, **world)), 0.65)
-        rows = [row for row in found.levels if row.step is not None]
-        rates = np.array([row.win_rate for row in rows])
-        naive = -np.polyfit([row.level for row in rows], np.log(rates / (1 - rates)), 1)[0]
-        held = sum(row.low <= 0.25 <= row.high for row in rows)
+def measure_undeclared(seeds):
+    print("Steps that were not declared")
+    passed = True
+    for name, (game, ends) in UNDECLARED.items():
+        found = sum("cliff" in kinds(tuned) for tuned in tunes(game, seeds, range=ends))
+        print(f"  {name:32} found in {found} of {seeds}")
+        passed &= game is not STAIRCASE or found == seeds
+    return passed
+
+
+def measure_declared(seeds):
+    print("Declared steps: error of the difficulties in logits rms, mean and worst")
+    passed = True
+    for name, (game, settings) in DECLARED.items():
+        runs = tunes(game, seeds, **settings)
+        among, above = ([measure(game.errors(tuned)) for tuned in runs] for measure in (pstdev, rms))
         print(
-            f"  {name:22} {found.mean_step:.3f} ± {found.mean_step_error:.3f}; raw rates {naive:+.3f}; "
-            f"{held} of {len(rows)} intervals hold the truth"
+            f"  {name:18} among the levels {fmean(among):.3f}, {max(among):.3f}; above level 1 "
+            f"{fmean(above):.3f}, {max(above):.3f}; {sum(not tuned.passed for tuned in runs)} false alarms"
         )
+        passed &= game is not STAIRCASE or fmean(above) <= DECLARED_BAR
+    return passed
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=20)
-    within_bar = measure_tune(parser.parse_args().seeds)
-    measure_audit()
-    sys.exit(not within_bar)
+    count = parser.parse_args().seeds
+    sys.exit(not all([measure(count) for measure in (measure_smooth, measure_undeclared, measure_declared)]))

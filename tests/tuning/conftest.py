@@ -7,6 +7,12 @@ import pytest
 from robots.cli import main
 
 
+@pytest.fixture(autouse=True)
+def few_careers(monkeypatch):
+    """They take most of a report's time."""
+    monkeypatch.setattr("robots.tuning.calibrate.journeys.CAREERS", 3)
+
+
 @pytest.fixture
 def sparring(tmp_path, monkeypatch, capsys):
     """Runs a command in an empty folder, and gives its exit code and all that it printed."""

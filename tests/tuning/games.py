@@ -75,6 +75,18 @@ class Rules:
 STAIRCASE = Rules(lambda value: 0.6 * (round(value) - 6))
 
 
+def kinds(tuned):
+    return [finding.kind for finding in tuned.findings]
+
+
+def watched(game, battles):
+    def record(*battle):
+        battles.append(battle)
+        return game(*battle)
+
+    return record
+
+
 def rms(values):
     return math.sqrt(sum(value**2 for value in values) / len(values))
 

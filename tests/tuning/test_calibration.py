@@ -9,21 +9,9 @@ import pytest
 from robots.files import InputError
 from robots.ladder import Ladder
 from robots.tuning import GameFailure, Plan, tune
-from tests.tuning.games import Game, play, rms
+from tests.tuning.games import Game, kinds, play, rms, watched
 
 SMALL = Plan(battles=400)
-
-
-def kinds(tuned):
-    return [finding.kind for finding in tuned.findings]
-
-
-def watched(game, battles):
-    def record(*battle):
-        battles.append(battle)
-        return game(*battle)
-
-    return record
 
 
 HARDER_GAMES = [Game("steep"), Game("far off"), Game("s-shaped"), Game("bent", fan=1.25)]
@@ -50,13 +38,13 @@ def test_intervals_hold_the_truth_95_times_in_100_and_sound_games_raise_no_alarm
         tuned = tune(game, Plan(battles=3000, seed=seed))
         assert tuned.passed
         for row in tuned.levels:
-            wanted = tuned.plan.target_logit - tuned.plan.difficulty(row.level)
+            wanted = tuned.plan.target_logit - (row.level - 10.5) * 0.25
             held.append(game.logit(row.high, "middle") <= wanted <= game.logit(row.low, "middle"))
     assert 0.89 < sum(held) / len(held) < 0.995
 
 
 def test_any_level_count_target_and_player_count():
-    tuned = tune(play, Plan(players=("middle",), levels=7, target=0.5, spacing=0.4, battles=3000))
+    tuned = tune(play, Plan(players=("middle",), levels=7, target=0.5, spacing=0.4))
     assert len(tuned.levels) == 7
     assert rms(play.errors(tuned)) < 0.12
     assert tuned.settles_at == {"middle": 4}
@@ -86,10 +74,10 @@ def test_a_useless_knob_is_named_and_gives_no_table(tmp_path, game, limits, kind
     assert {path.name for path in tmp_path.iterdir()} == {"battles.jsonl", "report.html"}
 
 
-@pytest.mark.parametrize(("curve", "side", "place"), [("peaks", "below", 1.8), ("dips", "above", 0.8)])
+@pytest.mark.parametrize(("curve", "side", "place"), [("peaks", "End", 1.8), ("dips", "Start", 0.8)])
 def test_a_knob_that_works_both_ways_is_named_with_the_side_to_keep(curve, side, place):
     [finding] = tune(Game(curve), Plan(range=(0.2, 8))).findings
-    assert (finding.kind, f"Keep --range {side}" in finding.message) == ("turns", True)
+    assert (finding.kind, f"{side} --range there" in finding.message) == ("turns", True)
     assert float(re.search(r"near (\d+(\.\d+)?)", finding.message)[1]) == pytest.approx(place, rel=0.3)
 
 
@@ -97,11 +85,12 @@ def test_the_pilot_spares_the_other_battles_of_a_hopeless_range():
     assert tune(play, Plan(range=(0.9, 1.1))).battles == 2000
 
 
-@pytest.mark.parametrize("curve, place", [("cliff", "1.1"), ("wall", "1.1"), ("stairs", "1.28")])
+@pytest.mark.parametrize("curve, place", [("cliff", 1.1), ("wall", 1.1), ("stairs", math.exp(0.25))])
 def test_a_cliff_is_found_where_it_is(curve, place):
     tuned = tune(Game(curve))
     assert (kinds(tuned), tuned.passed) == (["cliff"], False)
-    assert place in tuned.findings[0].message
+    named = map(float, re.findall(r"\d\.\d+", tuned.findings[0].message))
+    assert any(each == pytest.approx(place, rel=0.015) for each in named)
 
 
 def test_a_quick_tune_says_that_it_can_miss_a_cliff():
@@ -123,7 +112,7 @@ def test_the_check_refutes_a_table_when_the_game_changes_under_it():
 @pytest.mark.slow
 def test_players_out_of_order_or_out_of_step_are_warned_of():
     tuned = tune(Game("straight", fan=2), Plan(players=("strong", "middle", "weak")))
-    assert {"player_order", "uneven_players"} == set(kinds(tuned))
+    assert {"player_order", "uneven_players", "unserved"} == set(kinds(tuned))
     assert tuned.passed
 
 
@@ -172,7 +161,7 @@ def test_another_tune_or_run_in_the_folder_is_left_alone(tmp_path):
     table = (tmp_path / "levels.json").read_bytes()
     with pytest.raises(InputError, match="another tune, with seed 0"):
         tune(play, Plan(battles=400, seed=1), out=tmp_path)
-    (tmp_path / "battles.jsonl").write_text(json.dumps({"format": 2}) + "\n")
+    (tmp_path / "battles.jsonl").write_text(json.dumps({"format": 3}) + "\n")
     with pytest.raises(InputError, match="Upgrade"):
         tune(play, SMALL, out=tmp_path)
     (tmp_path / "battles.jsonl").unlink()

@@ -14,8 +14,9 @@ def checkout(sparring, tmp_path):
 
 
 def commands(name):
-    lines = [line for block in blocks(name, "sh") for line in block.splitlines()]
-    return [pytest.param(line, marks=[pytest.mark.external] * ("node " in line)) for line in lines]
+    return [
+        pytest.param(block, marks=[pytest.mark.external] * ("node " in block)) for block in blocks(name, "sh")
+    ]
 
 
 def test_the_examples_print_what_the_page_shows():
@@ -23,16 +24,22 @@ def test_the_examples_print_what_the_page_shows():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("line", commands("guides/tuning.md"))
-def test_the_commands_succeed(sparring, request, line):
-    if "node " in line:
+@pytest.mark.parametrize("block", commands("guides/tuning.md"))
+def test_the_commands_succeed(sparring, request, block):
+    if "node " in block:
         request.getfixturevalue("node")
-    code, output = sparring(*shlex.split(line)[1:])
-    assert code == 0, output
+    for line in block.splitlines():
+        code, output = sparring(*shlex.split(line)[1:])
+        assert code == 0, output
+
+
+def test_the_knob_file_is_the_example():
+    (shown,) = blocks("guides/tuning.md", "yaml")
+    assert shown in (ROOT / "examples" / "tuning" / "knobs.yaml").read_text(encoding="utf-8")
 
 
 def test_the_findings_are_those_of_the_code():
-    source = (ROOT / "robots" / "tuning" / "calibrate" / "diagnosis.py").read_text(encoding="utf-8")
+    source = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("robots/tuning/calibrate/*.py"))
     text = page("reference/tuning.md")
     listed = re.findall(r"^\| `(\w+)` \| (?:none|unfit|warning) \|", text, re.MULTILINE)
     assert set(listed) == set(re.findall(r'Diagnosis\(\s*"(\w+)"', source))

@@ -35,7 +35,51 @@ def test_the_worker_count_changes_no_byte_of_the_table(sparring):
     assert "close games: 201 of 1,000 battles" in output
     with Path("1/levels.csv").open() as sheet:
         multipliers = tuple(float(row["multiplier"]) for row in csv.DictReader(sheet))
-    assert multipliers == Ladder.from_file("1/levels.json").multipliers
+    assert multipliers == Ladder.from_file("1/levels.json").values
+
+
+def test_presets_and_contexts_reach_a_python_game_and_a_refit_needs_no_game(sparring):
+    Path("game.py").write_text(
+        "from random import Random\n"
+        "def play(preset, player, seed, context):\n"
+        "    odds = {'easy': 6, '=hard': 0.6}[preset] * {'first': 2, 'second': 0.5}[context]\n"
+        "    return 'win' if Random(seed).random() < odds / (1 + odds) else 'loss'\n"
+    )
+    knob = ("--values", "easy, =hard", "--contexts", "first,second", "--players", "all")
+    code, output = sparring("tune", "game.py:play", *knob, *SMALL)
+    assert (code, '"first" is' in output, "2 of the 2 levels are distinct" in output) == (0, True, True)
+    assert "2,'=hard," in Path("out/levels.csv").read_text()
+    assert sparring("tune", "game.py:play", "--refit", "out", "--battles", 500)[0] == 0
+    Path("game.py").unlink()
+    assert sparring("tune", "--refit", "out", "--target", "50%", "--out", "even")[0] == 0
+    tables = [json.loads(Path(folder, "levels.json").read_text()) for folder in ("out", "even")]
+    assert [(table["target"], table["battles"]) for table in tables] == [(0.65, 500), (0.5, 500)]
+    assert [row["value"] for row in tables[1]["levels"]] == ["easy", "=hard"]
+    assert "multiplier" not in tables[1]["levels"][0]
+
+
+def test_a_program_gets_whole_numbers_and_the_context(sparring):
+    game = program("sys.exit(line)")
+    output = sparring(
+        "tune", "--command", game, "--range", "-3..3", "--integer", "--contexts", "a,b", *SMALL
+    )[1]
+    assert re.search(
+        r'{"id": 1, "value": -3, "multiplier": -3, "player": "weak", "seed": \d+, "context": "a"}', output
+    )
+
+
+@pytest.mark.external
+def test_connect_four(sparring):
+    game = f"{EXAMPLES / 'connect_four.py'}:play"
+    knob = ("--range", "2..60", "--integer", "--contexts", "first,second", "--levels", 5, "--spacing", 0.6)
+    code, output = sparring("tune", game, *knob, "--players", "weak,middle", "--quick", "--out", "out")
+    assert code == 0, output
+    ladder = Ladder.from_file("out/levels.json")
+    assert all(type(value) is int for value in ladder.values)
+    # Moving first is an advantage.
+    newcomer = ladder.new_player()
+    assert ladder.contexts["first"] - ladder.contexts["second"] > 0.4
+    assert ladder.level(newcomer, context="first") > ladder.level(newcomer, context="second")
 
 
 @pytest.mark.external
@@ -65,7 +109,7 @@ def test_a_failing_program_is_reported_with_its_seed_and_ended(sparring, body, m
     code, output = sparring("tune", "--command", program(body), "--timeout", timeout, *SMALL)
     assert code == 3
     assert message in output
-    assert re.search(r"seed \d+ \(multiplier 0.5, player \"weak\"\)", output)
+    assert re.search(r"seed \d+ \(value 0.5, player \"weak\"\)", output)
     assert not [child for child in psutil.Process().children() if "game.py" in child.cmdline()]
 
 
@@ -126,12 +170,23 @@ def test_the_embedded_games_are_found_by_name(sparring, game):
         (["no_such_module:play"], "No module named"),
         ([DUEL.removesuffix(":play")], 'duel.py:play"?'),
         ([DUEL + "y"], 'Did you mean "play"?'),
-        (["json:loads"], "should take (multiplier, player, seed)"),
+        (["json:loads"], "should take (value, player, seed)"),
         (["--command", "./no-such-program"], "cannot start"),
         (["--command", "node 'x"], "no closing quotation"),
         ([DUEL, "--command", "node"], "not both"),
-        ([DUEL, "--range", "2..1"], "the lower first"),
-        ([DUEL, "--range", "nan..inf"], "the lower first"),
+        ([DUEL, "--range", "2..2"], "two different numbers"),
+        ([DUEL, "--range", "nan..inf"], "like 0.5..2"),
+        ([DUEL, "--range", "0...5"], "like 0.5..2"),
+        ([DUEL, "--integer"], "needs a --range of whole numbers"),
+        ([DUEL, "--integer", "--range", "0..2.5"], "needs a --range of whole numbers"),
+        ([DUEL, "--values", "easy"], "give 2 to 200 different presets"),
+        ([DUEL, "--values", "1,1.0"], "give 2 to 200 different presets"),
+        ([DUEL, "--values", "1,2", "--range", "1..2"], "only one of"),
+        ([DUEL, "--knobs", "none.yaml"], "no such file"),
+        ([DUEL, "--contexts", "first"], "give 2 to 20 different names"),
+        ([DUEL, "--contexts", "a,b"], "should take (value, player, seed, context)"),
+        (["--refit", "nowhere"], "is no tune's folder"),
+        (["--refit", "nowhere", "--battles", "500"], "name the game too"),
         ([DUEL, "--range", "1-2"], "like 0.5..2"),
         ([DUEL, "--target", "65"], "0.65 or 65%"),
         ([DUEL, "--players", "a,,a"], "different names"),

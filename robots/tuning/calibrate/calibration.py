@@ -165,6 +165,7 @@ def _is_lost_cause(pilot: Known, plan: Plan, battles: int) -> bool:
     games = pilot.tally.games.sum()
     if pilot.curve is None:
         return battles >= DECISIVE_PILOT
-    if games < DECISIVE_PILOT:
+    # A few presets may lie close together, and still be all that is wanted.
+    if games < DECISIVE_PILOT or plan.uses_every_value:
         return effect_z(pilot.tally) < -CLEAR_Z
     return bool(check_effect(pilot.tally, plan, pilot.tried)) or is_hopeless(pilot.curve, plan, games)

@@ -26,7 +26,8 @@ def effect_z(tally: Wins) -> float:
     score = variance = 0.0
     for side in np.unique(tally.sides):
         own = tally.where(tally.sides == side)
-        rate = own.wins.sum() / own.games.sum()
+        # Two more wins and losses, or one upset among lopsided games would pass for a clear effect.
+        rate = (own.wins.sum() + 2) / (own.games.sum() + 4)
         offsets = own.positions - np.average(own.positions, weights=own.games)
         score -= float(offsets @ own.wins)
         variance += rate * (1 - rate) * (offsets**2 @ own.games)
