@@ -45,9 +45,8 @@ def measure_smooth(seeds):
         runs = tunes(Game(curve), seeds, battles=battles)
         errors = [rms(Game(curve).errors(tuned)) for tuned in runs]
         alarms = sum(not tuned.passed for tuned in runs)
-        print(
-            f"  {curve:9} {battles:6,} battles: mean {fmean(errors):.3f}, worst {max(errors):.3f}, {alarms} false alarms"
-        )
+        figures = f"mean {fmean(errors):.3f}, worst {max(errors):.3f}, {alarms} false alarms"
+        print(f"  {curve:9} {battles:6,} battles: {figures}")
         passed &= alarms <= FALSE_ALARM_BAR * seeds and (battles < 10_000 or fmean(errors) <= SMOOTH_BAR)
     return passed
 
@@ -80,4 +79,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=20)
     count = parser.parse_args().seeds
-    sys.exit(not all([measure(count) for measure in (measure_smooth, measure_undeclared, measure_declared)]))
+    met = [measure(count) for measure in (measure_smooth, measure_undeclared, measure_declared)]
+    sys.exit(not all(met))
