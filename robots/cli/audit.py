@@ -17,10 +17,41 @@ SLOW_ABOVE_GAMES = 10_000
 
 
 def command(
-    matches: Annotated[Path, typer.Argument(help="A CSV or .xlsx log: player, level, result, time.")],
+    matches: Annotated[
+        Path, typer.Argument(help="A CSV or .xlsx log: player, level, result or scores, time.")
+    ],
     target: Annotated[str, typer.Option(metavar="P", help="A player's intended chance of winning.")] = "0.65",
     levels: Annotated[
-        int | None, typer.Option(min=1, help="The top level. [default: the log's highest]")
+        str | None,
+        typer.Option(
+            metavar="N|NAMES",
+            help="The top level, or a list as for --level-order. [default: the log's highest]",
+        ),
+    ] = None,
+    level_order: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAMES", help="The levels, easiest first: easy,medium,hard or 8,4,0.5 or 20..1."
+        ),
+    ] = None,
+    scores: Annotated[
+        str | None,
+        typer.Option(metavar="PLAYER,BOT", help="The headings of two scores that give the result."),
+    ] = None,
+    lower_wins: Annotated[
+        bool, typer.Option("--lower-wins", help="The lower score wins, as in golf.")
+    ] = False,
+    decimal: Annotated[
+        Literal["point", "comma"] | None, typer.Option(help="The decimal mark of scores such as 1,200.")
+    ] = None,
+    context: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--context",
+            "--contexts",
+            metavar="HEADINGS",
+            help="Columns to compare, as in deck,seat. [default: those with usual headings]",
+        ),
     ] = None,
     column: Annotated[
         list[str] | None,
@@ -35,9 +66,6 @@ def command(
     year_first: Annotated[
         bool, typer.Option("--year-first", help="Read a date such as 25/01/02 with the year first.")
     ] = False,
-    level_order: Annotated[
-        str | None, typer.Option(metavar="NAMES", help="Named levels, easiest first: easy,medium,hard.")
-    ] = None,
     repeats: Annotated[
         Literal["drop", "keep"] | None, typer.Option(help="What to do with rows that may be copies.")
     ] = None,
@@ -51,6 +79,7 @@ def command(
 
     Is each level harder than the one before, allowing for who played it? Who is pinned at an end?
     How long are losing streaks? Are newcomers and veterans near the target?
+    Does the deck, hero, map or seat change a player's chance?
     """
     from robots.tuning.audit.auditing import audit
     from robots.tuning.audit.matchlog import LogOptions, read_log
@@ -60,42 +89,95 @@ def command(
     chance = parse_target(target)
     if year_first and day_first is not None:
         raise InputError.at(Location("--year-first"), "give only one of this, --day-first and --month-first.")
+    top, order = _parse_levels(levels, level_order)
+    columns = _parse_columns(column or [])
+    if "context" in columns:
+        context = [*(context or []), columns.pop("context")]
+    if (scores or lower_wins) and (columns.get("result") or result):
+        flag = "--scores" if scores else "--lower-wins"
+        raise InputError.at(
+            Location(flag), "scores replace the result, so leave out --result and --column result."
+        )
     options = LogOptions(
-        columns=_parse_columns(column or []),
+        columns=columns,
         results=_parse_results(result or []),
         first="year" if year_first else None if day_first is None else "day" if day_first else "month",
-        level_order=() if level_order is None else [name.strip() for name in re.split("[,，]", level_order)],
+        level_order=order,
         repeats=repeats,
         encoding=encoding,
+        scores=None if scores is None else _parse_scores(scores),
+        lower_wins=lower_wins,
+        decimal=decimal,
+        contexts=None if context is None else _parse_contexts(context),
     )
     log = read_log(matches, options)
-    levels = levels or len(log.level_names) or None
-    if levels is not None and log.levels.max() > levels:
+    top = top or len(order) or None
+    if top is not None and log.levels.max() > top:
         raise InputError.at(Location("--levels"), f"the log has games at level {log.levels.max()}.")
     for warning in log.warnings:
         typer.echo(printable(warning), err=True)
     if len(log.wins) > SLOW_ABOVE_GAMES and sys.stderr.isatty():
         typer.echo(f"Fitting {len(log.wins):,} games...", err=True)
-    found = audit(log, chance, levels)
+    found = audit(log, chance, top)
     if as_json:
         typer.echo(json.dumps({"format": FORMAT, **asdict(found)}, indent=2))
     else:
-        if log.level_names:
-            legend = ", ".join(f"{number} is {name}" for number, name in enumerate(log.level_names, 1))
-            typer.echo(printable(f"Level {legend}."))
         print_audit(found)
     raise typer.Exit(int(strict and bool(found.findings)))
 
 
-def _parse_columns(settings: list[str]) -> dict[str, str]:
-    from robots.tuning.audit.matchlog import HEADINGS, REQUIRED_COLUMNS
+def _parse_levels(levels: str | None, level_order: str | None) -> tuple[int | None, list[str]]:
+    """The top level and the order. `--levels` takes either."""
+    from robots.tuning.audit.levels import parse_order
 
+    order = [] if level_order is None else parse_order(level_order, "--level-order")
+    if levels is None:
+        return None, order
+    if re.fullmatch(r"0*[1-9]\d{0,8}", levels.strip()):
+        return int(levels), order
+    listed = parse_order(levels, "--levels")
+    if order or len(listed) < 2:
+        message = "give the top level, as in 20, or the order just once, as in easy,medium,hard."
+        raise InputError.at(Location("--levels"), message)
+    return None, listed
+
+
+def _headings(text: str) -> list[str]:
+    return [heading.strip() for heading in re.split("[,，]", text) if heading.strip()]
+
+
+def _parse_scores(text: str) -> tuple[str, str]:
+    from robots.tuning.audit.scores import ASK
+
+    headings = _headings(text)
+    if len(headings) != 2 or headings[0].casefold() == headings[1].casefold():
+        raise InputError.at(Location("--scores"), ASK)
+    return headings[0], headings[1]
+
+
+def _parse_contexts(settings: list[str]) -> list[str]:
+    from robots.tuning.audit.contexts import MAX_COLUMNS
+
+    headings = list(dict.fromkeys(_headings(",".join(settings))))
+    if len(headings) > MAX_COLUMNS:
+        raise InputError.at(Location("--context"), f"give at most {MAX_COLUMNS} headings.")
+    return headings
+
+
+def _parse_columns(settings: list[str]) -> dict[str, str]:
+    from robots.tuning.audit.columns import HEADINGS, REQUIRED_COLUMNS
+
+    names = [*HEADINGS, "context"]
     columns: dict[str, str] = {}
     for setting in settings:
         name, equals, heading = (part.strip() for part in setting.partition("="))
-        if name not in HEADINGS or not equals or (name in REQUIRED_COLUMNS and not heading):
-            message = f"{quote(setting)} should be NAME=HEADING, where NAME is one of {', '.join(HEADINGS)}."
-            raise InputError.at(Location("--column"), message)
+        if name not in names or not equals or (name in REQUIRED_COLUMNS and not heading):
+            message = f"{quote(setting)} should be NAME=HEADING, where NAME is one of {', '.join(names)}."
+            raise InputError.at(
+                Location("--column"), message + " For scores, use --scores." * ("score" in name)
+            )
+        if name == "context" and name in columns:
+            heading = f"{columns[name]},{heading}"
         if heading and heading in columns.values():
             raise InputError.at(Location("--column"), f"the heading {quote(heading)} is given twice.")
         columns[name] = heading
@@ -103,7 +185,7 @@ def _parse_columns(settings: list[str]) -> dict[str, str]:
 
 
 def _parse_results(settings: list[str]) -> dict[str, str]:
-    from robots.tuning.audit.matchlog import SPELLINGS
+    from robots.tuning.audit.results import SPELLINGS
 
     results = {}
     for setting in settings:

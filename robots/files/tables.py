@@ -60,6 +60,8 @@ class TableRow:
     cells: dict[str, str]
     line: int
     header: Header
+    # Every cell, notes too, in the order of the header's headings.
+    whole: Sequence[str]
 
     @property
     def is_near_header(self) -> bool:
@@ -305,4 +307,4 @@ class _Reader:
 
 def _table_row(header: Header, line: int, cells: list[str]) -> TableRow:
     cells += [""] * (header.width - len(cells))
-    return TableRow({column: cells[index] for column, index in header.columns.items()}, line, header)
+    return TableRow({column: cells[index] for column, index in header.columns.items()}, line, header, cells)

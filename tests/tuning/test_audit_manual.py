@@ -3,7 +3,7 @@ import shlex
 
 import pytest
 
-from robots.tuning.audit.matchlog import HEADINGS
+from robots.tuning.audit.columns import HEADINGS
 from tests.ai.manual import blocks, page
 from tests.tuning.logs import simulate, write_log
 

@@ -7,14 +7,16 @@ from itertools import pairwise
 
 import numpy as np
 
-from robots.tuning.audit.difficulty import Difficulties, estimate_difficulties
+from robots.files import quote
+from robots.tuning.audit.difficulty import USEFUL_ERROR, Difficulties, estimate_difficulties
+from robots.tuning.audit.gaps import ContextAudit, audit_contexts, gap_findings
+from robots.tuning.audit.groups import group_contexts
 from robots.tuning.audit.matchlog import MatchLog
+from robots.tuning.audit.scores import Scoring
 from robots.verdict.intervals import Z95, rate_interval
 
 # Among some twenty steps, a finding needs more than the 95% that one step's verdict needs.
 FINDING_Z = 3.0
-# A step with a wider standard error says no more than its prior did.
-USEFUL_ERROR = 0.5
 # A step surely under this share of the usual one is no real step.
 FLAT_SHARE = 0.5
 # Pinned: of the latest games, nearly all were at an end level and went far from the target.
@@ -30,6 +32,8 @@ RATE_TOLERANCE, SPREAD_TOLERANCE = 0.03, 0.10
 @dataclass(frozen=True)
 class LevelAudit:
     level: int
+    # None unless the order was stated.
+    name: str | None
     games: int
     win_rate: float
     # Logits harder than the level before in the log, with a 95% interval. None when the log cannot tell.
@@ -44,6 +48,7 @@ class Pinned:
     player: str
     end: str
     level: int
+    level_name: str | None
     games: int
     win_rate: float
 
@@ -88,10 +93,17 @@ class Audit:
     cohorts: list[Cohort]
     # Those of levels 1, 2, 3 and so on, if the log has names.
     level_names: list[str]
+    # Those of them that have no win or loss.
+    unplayed_levels: list[str]
+    contexts: list[ContextAudit]
+    # None if the results come from a result column.
+    scoring: Scoring | None
 
 
 def audit(log: MatchLog, target: float, top_level: int | None = None) -> Audit:
-    fitted = estimate_difficulties(log)
+    columns = group_contexts(log)
+    fitted = estimate_difficulties(log, [groups for groups in columns if not groups.obstacle])
+    contexts = audit_contexts(log, columns, fitted.offsets)
     mean_step, mean_error = _mean_step(fitted)
     levels = list(_levels(log, fitted, mean_step))
     # A stray row, such as a tester's at level 999, is no end of the ladder.
@@ -108,7 +120,11 @@ def audit(log: MatchLog, target: float, top_level: int | None = None) -> Audit:
         games_fitted=fitted.games_fitted,
         win_rate=float(log.wins.mean()),
         left_out=dict(sorted(log.left_out.items())),
-        findings=[*_no_rise(mean_step, mean_error), *_findings(levels, pinned, streaks, cohorts, target)],
+        findings=[
+            *_no_rise(log, mean_step, mean_error),
+            *_findings(levels, pinned, streaks, cohorts, target),
+            *gap_findings(contexts, target),
+        ],
         mean_step=mean_step,
         mean_step_error=mean_error,
         levels=levels,
@@ -116,7 +132,14 @@ def audit(log: MatchLog, target: float, top_level: int | None = None) -> Audit:
         streaks=streaks,
         cohorts=cohorts,
         level_names=list(log.level_names),
+        unplayed_levels=[name for level, name in enumerate(log.level_names, 1) if level not in fitted.levels],
+        contexts=contexts,
+        scoring=log.scoring,
     )
+
+
+def _name(log: MatchLog, level: int) -> str | None:
+    return log.level_names[level - 1] if level <= len(log.level_names) and log.level_names else None
 
 
 def _mean_step(fitted: Difficulties) -> tuple[float | None, float | None]:
@@ -133,7 +156,7 @@ def _levels(log: MatchLog, fitted: Difficulties, mean_step: float | None) -> Ite
     places = np.searchsorted(fitted.levels, log.levels)
     games, wins = np.bincount(places), np.bincount(places, log.wins)
     for place, level in enumerate(fitted.levels):
-        counts = int(level), int(games[place]), float(wins[place] / games[place])
+        counts = int(level), _name(log, level), int(games[place]), float(wins[place] / games[place])
         error = math.sqrt(fitted.covariance[place - 1, place - 1]) if place else math.inf
         if error >= USEFUL_ERROR:
             yield LevelAudit(*counts, None, None, None, "too few games" if place else "lowest")
@@ -158,7 +181,8 @@ def _pinned(log: MatchLog, target: float, end: str, level: int) -> list[Pinned]:
     misses = rates - target if end == "top" else target - rates
     stuck = games >= np.maximum(MIN_GAMES_AT_END, SHARE_AT_END * np.minimum(careers, RECENT_GAMES))
     worst_first = sorted(np.flatnonzero(stuck & (misses >= PINNED_MISS)), key=lambda player: -misses[player])
-    return [Pinned(log.names[at], end, level, int(games[at]), float(rates[at])) for at in worst_first]
+    name = _name(log, level)
+    return [Pinned(log.names[at], end, level, name, int(games[at]), float(rates[at])) for at in worst_first]
 
 
 def _streaks(log: MatchLog, target: float) -> Streaks:
@@ -201,11 +225,16 @@ def _cohorts(log: MatchLog, target: float) -> Iterator[Cohort]:
         yield Cohort(name, first, last, total, rate, low, high, math.sqrt(variance), verdict)
 
 
-def _no_rise(mean_step: float | None, error: float | None) -> Iterator[str]:
+def _no_rise(log: MatchLog, mean_step: float | None, error: float | None) -> Iterator[str]:
     if mean_step is None or error is None:
         return
     if mean_step < -FINDING_Z * error:
-        yield f"The ladder runs backwards: higher levels are easier, by {-mean_step:.2f} logits a step."
+        advice = "Check that the order has the easiest first."
+        if not log.level_names:
+            advice = f"If lower is harder, add --level-order {log.levels.max()}..{log.levels.min()}."
+        if log.scoring and not log.scoring.lower_wins:
+            advice += " If the lower score wins, add --lower-wins."
+        yield f"The ladder runs backwards: higher levels are easier, by {-mean_step:.2f} logits a step. {advice}"
     elif mean_step < Z95 * error:
         yield f"The log does not show that higher levels are harder: a step is {mean_step:+.2f} logits."
 
@@ -215,11 +244,13 @@ def _findings(
 ) -> Iterator[str]:
     for before, row in pairwise(levels):
         if row.verdict in ("easier", "no harder"):
-            yield f"Level {row.level} is {row.verdict} than level {before.level} ({row.step:+.2f} logits)."
+            this, that = (quote(each.name) if each.name else each.level for each in (row, before))
+            yield f"Level {this} is {row.verdict} than level {that} ({row.step:+.2f} logits)."
     for end, advice in (("bottom", "an easier"), ("top", "a harder")):
-        if count := sum(each.end == end for each in pinned):
-            who = "1 player is" if count == 1 else f"{count:,} players are"
-            yield f"{who} pinned at the {end}, and would need {advice} level."
+        if there := [each for each in pinned if each.end == end]:
+            who = "1 player is" if len(there) == 1 else f"{len(there):,} players are"
+            name = f" ({quote(there[0].level_name)})" if there[0].level_name else ""
+            yield f"{who} pinned at the {end}{name}, and would need {advice} level."
     for length, count in streaks.at_least.items():
         expected = streaks.expected[length]
         if count > STREAK_EXCESS * expected + FINDING_Z * math.sqrt(expected + 1):

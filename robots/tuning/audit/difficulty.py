@@ -5,17 +5,20 @@ fitted skill errs the other way, since a level is also reached by luck, and it f
 
 Here each game is predicted from that player's earlier games alone, by a filter that tracks a drifting
 skill. A controller chooses from the same past, so its choices add nothing that the prediction lacks, and
-the difficulties that make all the predictions most probable are free of its bias.
+the difficulties that make all the predictions most probable are free of its bias. The offsets of
+contexts are fitted together with them, so that neither is taken for the other.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit, softmax
 
+from robots.tuning.audit.groups import Groups
 from robots.tuning.audit.matchlog import MatchLog
+from robots.tuning.audit.offsets import Offsets, priors
 from robots.tuning.logistic import Array, Peak, climb, log_likelihood, one_thread, scoring
 
 # The filter takes a step for each game of the longest career, so longer ones start afresh after this many.
@@ -31,6 +34,10 @@ MAX_LOGIT = 12.0
 # The step of the finite differences, and the gain in log-likelihood that ends the fit.
 NUDGE = 1e-6
 CONVERGED = 0.05
+# A step or a gap with a wider standard error says little more than its prior did.
+USEFUL_ERROR = 0.5
+# What one game near the usual target tells of a skill, as an inverse variance.
+GAME_INFORMATION = 0.22
 
 # Newcomers are a mix of evenly spaced normal kinds. One alone would bend the steps when skill is not normal.
 KINDS = 4
@@ -57,20 +64,29 @@ EARLY_GAMES = 20
 
 
 @dataclass(frozen=True)
+class Estimates:
+    values: Array
+    covariance: Array
+
+
+@dataclass(frozen=True)
 class Difficulties:
     levels: NDArray[np.int64]
     # Logits from each level to the next one in the log, and their covariance.
     steps: Array
     covariance: Array
     games_fitted: int
+    # For each context column: the logits that each group adds, against the first.
+    offsets: list[Estimates]
 
 
 @one_thread()
-def estimate_difficulties(log: MatchLog) -> Difficulties:
+def estimate_difficulties(log: MatchLog, columns: Sequence[Groups]) -> Difficulties:
     levels = np.unique(log.levels)
     count = len(levels) - 1
-    means, deviations = np.array([STEP_PRIOR] * count + list(PLAYER_PRIORS.values())).T
-    careers = _Careers(log, levels, MAX_WORK // len(means))
+    of_contexts = [prior for groups in columns for prior in priors(groups)]
+    means, deviations = np.array([STEP_PRIOR] * count + list(PLAYER_PRIORS.values()) + of_contexts).T
+    careers = _Careers(log, levels, columns, MAX_WORK // len(means))
     nudges = np.vstack([np.zeros(len(means)), NUDGE * np.eye(len(means))])
 
     def height(at: Array) -> float:
@@ -86,23 +102,35 @@ def estimate_difficulties(log: MatchLog) -> Difficulties:
         return gradient, information
 
     alike = [0] * count + [ALL_ALIKE.get(name, mean) for name, (mean, _) in PLAYER_PRIORS.items()]
+    alike += [mean for mean, _ in of_contexts]
     peaks = [climb(start, height, slope, CONVERGED) for start in (means, np.array(alike, dtype=float))]
-    return Difficulties(levels, *_blend(peaks, count), careers.games)
+    values, covariance = _blend(peaks)
+    offsets = []
+    for groups, start in zip(columns, careers.column_starts, strict=False):
+        own = slice(start, start + groups.count - 1)
+        offsets.append(Estimates(np.pad(values[own], (1, 0)), np.pad(covariance[own, own], (1, 0))))
+    return Difficulties(levels, values[:count], covariance[:count, :count], careers.games, offsets)
 
 
-def _blend(peaks: list[Peak], count: int) -> tuple[Array, Array]:
-    """The steps over all peaks, weighed by evidence. Where that is even, their disagreement is error."""
+def _blend(peaks: list[Peak]) -> tuple[Array, Array]:
+    """The parameters over all peaks, weighed by evidence. Where that is even, their disagreement is error."""
     weights = softmax(
         [peak.log_posterior - np.linalg.slogdet(peak.information).logabsdet / 2 for peak in peaks]
     )
-    steps = np.array([peak.at[:count] for peak in peaks])
-    offsets = steps - weights @ steps
-    within = np.average([peak.covariance[:count, :count] for peak in peaks], axis=0, weights=weights)
-    return weights @ steps, within + (offsets.T * weights) @ offsets
+    values = np.array([peak.at for peak in peaks])
+    apart = values - weights @ values
+    within = np.average([peak.covariance for peak in peaks], axis=0, weights=weights)
+    return weights @ values, within + (apart.T * weights) @ apart
 
 
 class _Careers:
-    def __init__(self, log: MatchLog, levels: NDArray[np.int64], max_games: int) -> None:
+    def __init__(
+        self, log: MatchLog, levels: NDArray[np.int64], columns: Sequence[Groups], max_games: int
+    ) -> None:
+        self._columns = [(groups, np.bincount(groups.places) / len(groups.places)) for groups in columns]
+        # Parameters are the steps, those about players, and then each column's.
+        sizes = [len(levels) - 1 + len(PLAYER_PRIORS), *(len(priors(groups)) for groups in columns)]
+        self.column_starts: list[int] = np.cumsum(sizes)[:-1].tolist()
         self._places = np.searchsorted(levels, log.levels)
         self._shares = np.bincount(self._places) / len(self._places)
         self._wins = log.wins.astype(float)
@@ -119,15 +147,15 @@ class _Careers:
 
     def predict(self, parameters: Array) -> Iterator[tuple[Array, Array]]:
         """For batches of games: the predicted logits under each row of `parameters`, and the outcomes."""
-        steps, rest = np.hsplit(parameters, [len(self._shares) - 1])
+        steps, rest, *of_columns = np.hsplit(parameters, [len(self._shares) - 1, *self.column_starts])
         about = {name: rest[:, [column]] for column, name in enumerate(PLAYER_PRIORS)}
         difficulty = np.cumsum(np.pad(steps, ((0, 0), (1, 0))), axis=1)
         difficulty -= (difficulty @ self._shares)[:, None]
         for first in range(0, len(self._starts), BATCH):
-            yield from self._filter(slice(first, first + BATCH), difficulty, about)
+            yield from self._filter(slice(first, first + BATCH), difficulty, about, of_columns)
 
     def _filter(
-        self, batch: slice, difficulty: Array, about: dict[str, Array]
+        self, batch: slice, difficulty: Array, about: dict[str, Array], of_columns: list[Array]
     ) -> Iterator[tuple[Array, Array]]:
         """Beliefs have three axes: the kind of newcomer, the row of parameters and the career."""
         starts, lengths = self._starts[batch], self._lengths[batch]
@@ -137,18 +165,29 @@ class _Careers:
         skill = np.where(is_new, about["newcomer_skill"] + kinds * about["kind_spacing"], placed)
         variance = np.exp(np.where(is_new, about["newcomer_log_variance"], about["placed_log_variance"]))
         weight = softmax([about[f"log_share_{kind}"] for kind in range(KINDS)], axis=0)
-        for step in range(lengths[0]):
-            games = starts[lengths > step] + step
+        rounds = [starts[lengths > step] + step for step in range(lengths[0])]
+        contexts = [
+            Offsets(*column, own, rounds) for column, own in zip(self._columns, of_columns, strict=True)
+        ]
+        first_variance = variance + (weight * (skill - (weight * skill).sum(axis=0)) ** 2).sum(axis=0)
+        for step, games in enumerate(rounds):
             skill, variance, weight = (belief[..., : len(games)] for belief in (skill, variance, weight))
-            wins, scale = self._wins[games], 1 / np.sqrt(1 + FLATTENING * variance)
-            chance = expit(
-                np.clip((skill - difficulty[:, self._places[games]]) * scale, -MAX_LOGIT, MAX_LOGIT)
-            )
+            edge, doubt = -difficulty[:, self._places[games]], variance
+            for context in contexts:
+                # The prior of a skill counts for less with every game.
+                skill = skill + context.lean(step) / (
+                    1 + GAME_INFORMATION * step * first_variance[:, : len(games)]
+                )
+                edge, doubt = edge + context.mean(step), doubt + context.variance(step)
+            wins, scale = self._wins[games], 1 / np.sqrt(1 + FLATTENING * doubt)
+            chance = expit(np.clip((skill + edge) * scale, -MAX_LOGIT, MAX_LOGIT))
             yield logit((weight * chance).sum(axis=0)), wins
             weight = weight * np.where(wins, chance, 1 - chance)
             weight /= weight.sum(axis=0)
+            surprise, information = scale * (wins - chance), scale**2 * chance * (1 - chance)
+            for context in contexts:
+                context.learn(step, (weight * surprise).sum(axis=0), (weight * information).sum(axis=0))
             early = np.exp(-self._ordinals[games] / EARLY_GAMES) / EARLY_GAMES
             learning = about["gain_per_100_games"] / 100 + about["early_gain"] * early
-            gain = variance * scale
-            skill = skill + gain * (wins - chance) + learning
-            variance = variance - gain**2 * chance * (1 - chance) + np.exp(about["log_drift"])
+            skill = skill + variance * surprise + learning
+            variance = variance - variance**2 * information + np.exp(about["log_drift"])

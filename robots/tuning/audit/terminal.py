@@ -1,19 +1,32 @@
 """An audit on the terminal."""
 
+from rich.console import Console
+
+from robots.files import quote
 from robots.metrics.figures import counted
 from robots.render.terminal import console, table
 from robots.render.text import printable
 from robots.tuning.audit.auditing import Audit
+from robots.tuning.audit.gaps import ContextAudit
 
 # The rest are in --json.
 PINNED_SHOWN = 10
 MAX_NAME_CHARS = 40
+_GAP_VERDICTS = {
+    "matters": "It matters.",
+    "small": "It is too small to matter.",
+    "unclear": "It may be luck.",
+}
 
 
 def print_audit(found: Audit) -> None:
     screen, streaks = console(), found.streaks
     players = counted(found.players, "player")
     screen.print(f"{found.games:,} wins and losses of {players}; {found.win_rate:.1%} were won.")
+    if scoring := found.scoring:
+        rule = "The lower wins." if scoring.lower_wins else "The higher wins; if not, add --lower-wins."
+        sides = f"The player's score is {quote(scoring.player)} and the bot's is {quote(scoring.bot)}."
+        screen.print(printable(f"{sides} {rule}"))
     if found.left_out:
         screen.print(f"Rows left out: {', '.join(f'{n:,} {why}' for why, n in found.left_out.items())}.")
     judged = any(row.verdict in ("harder", "easier", "no harder") for row in found.levels)
@@ -22,30 +35,39 @@ def print_audit(found: Audit) -> None:
         if judged
         else "Nothing stands out, but the log is too small to settle any step."
     )
-    screen.print("\n".join(f"- {finding}" for finding in found.findings) or calm)
+    screen.print("\n".join(f"- {printable(finding)}" for finding in found.findings) or calm)
 
     screen.print("\nIs each level harder than the one before? Steps are in logits, allowing for who played.")
     steps = [
-        [row.level, row.verdict, f"{row.games:,}", f"{row.win_rate:.1%}"]
+        [
+            printable(row.name or row.level, MAX_NAME_CHARS),
+            row.verdict,
+            f"{row.games:,}",
+            f"{row.win_rate:.1%}",
+        ]
         + (["", ""] if row.step is None else [f"{row.step:+.2f}", f"{row.low:+.2f} to {row.high:+.2f}"])
         for row in found.levels
     ]
     screen.print(table(["level", "verdict", "games", "won", "step", "95% interval"], steps, 2))
+    if found.unplayed_levels:
+        screen.print(printable(f"No wins or losses at {', '.join(map(quote, found.unplayed_levels))}."))
     if found.mean_step is not None:
         screen.print(
             f"The mean step is {found.mean_step:+.2f}, with a standard error of {found.mean_step_error:.2f}."
         )
     if found.games_fitted < found.games:
-        screen.print(f"The steps come from a sample of {found.games_fitted:,} games.")
+        what = "steps and offsets" if found.contexts else "steps"
+        screen.print(f"The {what} come from a sample of {found.games_fitted:,} games.")
+    for context in found.contexts:
+        _print_context(screen, context)
 
     screen.print(f"\nPlayers pinned at an end: {len(found.pinned):,}")
     for end in ("bottom", "top"):
         there = [each for each in found.pinned if each.end == end]
         for each in there[:PINNED_SHOWN]:
             name = printable(each.player, MAX_NAME_CHARS)
-            screen.print(
-                f"  {name}: won {each.win_rate:.0%} of {each.games} recent games at level {each.level}"
-            )
+            level = printable(each.level_name or each.level, MAX_NAME_CHARS)
+            screen.print(f"  {name}: won {each.win_rate:.0%} of {each.games} recent games at level {level}")
         if len(there) > PINNED_SHOWN:
             screen.print(f"  and {len(there) - PINNED_SHOWN:,} more at the {end}; --json lists them all")
 
@@ -71,3 +93,30 @@ def print_audit(found: Audit) -> None:
         for each in found.cohorts
     ]
     screen.print(table(["players", "verdict", "games", "won", "95% interval", "spread"], cohorts, 2))
+
+
+def _print_context(screen: Console, context: ContextAudit) -> None:
+    answer = "An offset is the logits it adds to the player's chance, allowing for who played and the level."
+    if context.note:
+        answer = f"The log cannot say: {context.note}."
+    screen.print("\n" + printable(f"Does {quote(context.column)} matter? {answer}"))
+    if len(context.rows) < 2:
+        return
+    unnamed = {"pooled": f"({counted(context.pooled, 'other')})", "empty": "(empty)"}
+    headings = [printable(context.column, MAX_NAME_CHARS), "games", "won", "offset", "95% interval"]
+    rows = [
+        [printable(row.name or unnamed[row.kind], MAX_NAME_CHARS), f"{row.games:,}", f"{row.win_rate:.1%}"]
+        + (
+            ["", row.note or ""]
+            if row.offset is None
+            else [f"{row.offset:+.2f}", f"{row.low:+.2f} to {row.high:+.2f}"]
+        )
+        for row in context.rows
+    ]
+    width = 3 if context.note else len(headings)
+    screen.print(table(headings[:width], [row[:width] for row in rows]))
+    if gap := context.gap:
+        which = "The gap" if context.distinct == 2 else "The clearest gap"
+        size = f"{gap.logits:.2f} logits ({gap.low:+.2f} to {gap.high:+.2f})"
+        pair = f"{quote(gap.easier)} over {quote(gap.harder)}"
+        screen.print(printable(f"{which} is {size}, for {pair}. {_GAP_VERDICTS[gap.verdict]}"))
