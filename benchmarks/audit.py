@@ -24,13 +24,18 @@ WORLDS = {
     "players drift": {"drift": 0.06},
     "log starts mid-career": {"skip": 60},
 }
+# Each with the ladders that it is played under.
 CONTEXTS = {
-    "seats": Column(SEATS),
-    "loser moves first": Column(SEATS, "loser"),
-    "favoured decks": Column(DECKS, "favourite", personal=0.3),
-    "favoured decks, all alike": Column(dict.fromkeys(DECKS, 0), "favourite", personal=0.3),
-    "2,000 decks": Column(many_decks(2000, 0.4), "own"),
-    "2,000 decks, all alike": Column(many_decks(2000, 0), "own"),
+    "seats": (Column(SEATS), "ignores told"),
+    "loser moves first": (Column(SEATS, "loser"), "told"),
+    "favoured decks": (Column(DECKS, "favourite", personal=0.3), "ignores learns told"),
+    "favoured decks, all alike": (
+        Column(dict.fromkeys(DECKS, 0), "favourite", personal=0.3),
+        "ignores learns",
+    ),
+    "40 heroes": (Column(many_decks(40, 0.4), "own"), "told"),
+    "2,000 decks": (Column(many_decks(2000, 0.4), "own"), "learns"),
+    "2,000 decks, all alike": (Column(many_decks(2000, 0), "own"), "ignores"),
 }
 
 
@@ -49,7 +54,7 @@ def measure_steps():
 
 
 def measure_contexts(name, ladder, seeds, players):
-    column = CONTEXTS[name]
+    column, _ = CONTEXTS[name]
     gaps, raw_gaps, errors, held, steps, findings = [], [], [], [], [], 0
     for seed in range(seeds):
         games = simulate_contexts([column], ladder=ladder, players=players, seed=seed)
@@ -89,16 +94,12 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--players", type=int, default=300)
     parser.add_argument("--worlds", nargs="+", choices=CONTEXTS, default=list(CONTEXTS))
-    parser.add_argument(
-        "--ladders", nargs="+", choices=["ignores", "learns", "told"], default=["ignores", "told"]
-    )
+    parser.add_argument("--ladders", nargs="+", choices=["ignores", "learns", "told"])
     options = parser.parse_args()
     if "steps" in options.parts:
         measure_steps()
     if "contexts" in options.parts:
-        print(
-            f"{options.seeds} logs of {options.players} players and 60 games each; the true step is {STEP:.3f}"
-        )
+        print(f"{options.seeds} logs of {options.players} players with 60 games each; a step is {STEP:.3f}")
         for world in options.worlds:
-            for rule in options.ladders:
+            for rule in options.ladders or CONTEXTS[world][1].split():
                 measure_contexts(world, rule, options.seeds, options.players)

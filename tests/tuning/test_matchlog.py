@@ -245,7 +245,7 @@ def test_the_command_takes_what_its_messages_ask_for(sparring, tmp_path):
     found = json.loads(sparring("audit", "log.csv", "--json", *flags)[1])
     assert (found["level_names"], found["left_out"]) == (["简单", "困难"], {"repeated": 1})
     assert [(row["level"], row["win_rate"]) for row in found["levels"]] == [(1, 1), (2, 0)]
-    assert "Level 1 is 简单, 2 is 困难." in sparring("audit", "log.csv", *flags)[1]
+    assert [row["name"] for row in found["levels"]] == ["简单", "困难"]
 
 
 def test_one_wrong_spelling_is_one_mistake(read):

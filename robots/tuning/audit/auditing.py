@@ -121,7 +121,7 @@ def audit(log: MatchLog, target: float, top_level: int | None = None) -> Audit:
         win_rate=float(log.wins.mean()),
         left_out=dict(sorted(log.left_out.items())),
         findings=[
-            *_no_rise(log, mean_step, mean_error),
+            *_no_rise(log, contexts, mean_step, mean_error),
             *_findings(levels, pinned, streaks, cohorts, target),
             *gap_findings(contexts, target),
         ],
@@ -225,7 +225,9 @@ def _cohorts(log: MatchLog, target: float) -> Iterator[Cohort]:
         yield Cohort(name, first, last, total, rate, low, high, math.sqrt(variance), verdict)
 
 
-def _no_rise(log: MatchLog, mean_step: float | None, error: float | None) -> Iterator[str]:
+def _no_rise(
+    log: MatchLog, contexts: list[ContextAudit], mean_step: float | None, error: float | None
+) -> Iterator[str]:
     if mean_step is None or error is None:
         return
     if mean_step < -FINDING_Z * error:
@@ -234,9 +236,13 @@ def _no_rise(log: MatchLog, mean_step: float | None, error: float | None) -> Ite
             advice = f"If lower is harder, add --level-order {log.levels.max()}..{log.levels.min()}."
         if log.scoring and not log.scoring.lower_wins:
             advice += " If the lower score wins, add --lower-wins."
-        yield f"The ladder runs backwards: higher levels are easier, by {-mean_step:.2f} logits a step. {advice}"
+        size = f"{-mean_step:.2f} logits a step"
+        yield f"The ladder runs backwards: higher levels are easier, by {size}. {advice}"
     elif mean_step < Z95 * error:
-        yield f"The log does not show that higher levels are harder: a step is {mean_step:+.2f} logits."
+        finding = f"The log does not show that higher levels are harder: a step is {mean_step:+.2f} logits."
+        if rare := " or ".join(quote(each.column) for each in contexts if each.pooled):
+            finding += f" A ladder that knows the strength of each rare {rare} would look the same."
+        yield finding
 
 
 def _findings(

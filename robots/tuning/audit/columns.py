@@ -22,7 +22,7 @@ HEADINGS = {
 
 
 def keys_of(columns: Mapping[str, str]) -> dict[str, str]:
-    """Columns go by the user's heading where there is one, so that a usual heading beside it is a mere note."""
+    """A column goes by the user's heading if it has one, so that a usual heading beside it is a mere note."""
     return {column: columns.get(column, column) for column in HEADINGS}
 
 

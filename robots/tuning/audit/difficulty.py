@@ -18,7 +18,7 @@ from scipy.special import expit, logit, softmax
 
 from robots.tuning.audit.groups import Groups
 from robots.tuning.audit.matchlog import MatchLog
-from robots.tuning.audit.offsets import Offsets, priors
+from robots.tuning.audit.offsets import Offsets, Term
 from robots.tuning.logistic import Array, Peak, climb, log_likelihood, one_thread, scoring
 
 # The filter takes a step for each game of the longest career, so longer ones start afresh after this many.
@@ -59,6 +59,8 @@ PLAYER_PRIORS = {
 # Players who are all alike, wandering over levels that are all alike, look much like a sound ladder.
 # Each reading is a peak of its own, so the fit also climbs from here.
 ALL_ALIKE = {"newcomer_log_variance": -6, "placed_log_variance": -6, "kind_spacing": 0.05, "log_drift": -11}
+# A ladder that evens out contexts looks flat until their offsets are known, so such a fit starts from here.
+USUAL_STEP = 0.25
 # Early learning fades over about this many games.
 EARLY_GAMES = 20
 
@@ -84,9 +86,10 @@ class Difficulties:
 def estimate_difficulties(log: MatchLog, columns: Sequence[Groups]) -> Difficulties:
     levels = np.unique(log.levels)
     count = len(levels) - 1
-    of_contexts = [prior for groups in columns for prior in priors(groups)]
+    terms = [Term(log, groups) for groups in columns]
+    of_contexts = [prior for term in terms for prior in term.priors]
     means, deviations = np.array([STEP_PRIOR] * count + list(PLAYER_PRIORS.values()) + of_contexts).T
-    careers = _Careers(log, levels, columns, MAX_WORK // len(means))
+    careers = _Careers(log, levels, terms, MAX_WORK // len(means))
     nudges = np.vstack([np.zeros(len(means)), NUDGE * np.eye(len(means))])
 
     def height(at: Array) -> float:
@@ -102,12 +105,14 @@ def estimate_difficulties(log: MatchLog, columns: Sequence[Groups]) -> Difficult
         return gradient, information
 
     alike = [0] * count + [ALL_ALIKE.get(name, mean) for name, (mean, _) in PLAYER_PRIORS.items()]
-    alike += [mean for mean, _ in of_contexts]
-    peaks = [climb(start, height, slope, CONVERGED) for start in (means, np.array(alike, dtype=float))]
+    alike += [value for term in terms for value in term.start(0)]
+    sound = [USUAL_STEP if terms else 0] * count + [mean for mean, _ in PLAYER_PRIORS.values()]
+    sound += [value for term in terms for value in term.start(USUAL_STEP)]
+    peaks = [climb(np.array(start, dtype=float), height, slope, CONVERGED) for start in (sound, alike)]
     values, covariance = _blend(peaks)
     offsets = []
-    for groups, start in zip(columns, careers.column_starts, strict=False):
-        own = slice(start, start + groups.count - 1)
+    for term, start in zip(terms, careers.term_starts, strict=True):
+        own = slice(start, start + term.others)
         offsets.append(Estimates(np.pad(values[own], (1, 0)), np.pad(covariance[own, own], (1, 0))))
     return Difficulties(levels, values[:count], covariance[:count, :count], careers.games, offsets)
 
@@ -125,12 +130,12 @@ def _blend(peaks: list[Peak]) -> tuple[Array, Array]:
 
 class _Careers:
     def __init__(
-        self, log: MatchLog, levels: NDArray[np.int64], columns: Sequence[Groups], max_games: int
+        self, log: MatchLog, levels: NDArray[np.int64], terms: Sequence[Term], max_games: int
     ) -> None:
-        self._columns = [(groups, np.bincount(groups.places) / len(groups.places)) for groups in columns]
+        self._terms = terms
         # Parameters are the steps, those about players, and then each column's.
-        sizes = [len(levels) - 1 + len(PLAYER_PRIORS), *(len(priors(groups)) for groups in columns)]
-        self.column_starts: list[int] = np.cumsum(sizes)[:-1].tolist()
+        sizes = [len(levels) - 1 + len(PLAYER_PRIORS), *(len(term.priors) for term in terms)]
+        self.term_starts: list[int] = np.cumsum(sizes)[:-1].tolist()
         self._places = np.searchsorted(levels, log.levels)
         self._shares = np.bincount(self._places) / len(self._places)
         self._wins = log.wins.astype(float)
@@ -147,15 +152,15 @@ class _Careers:
 
     def predict(self, parameters: Array) -> Iterator[tuple[Array, Array]]:
         """For batches of games: the predicted logits under each row of `parameters`, and the outcomes."""
-        steps, rest, *of_columns = np.hsplit(parameters, [len(self._shares) - 1, *self.column_starts])
+        steps, rest, *of_terms = np.hsplit(parameters, [len(self._shares) - 1, *self.term_starts])
         about = {name: rest[:, [column]] for column, name in enumerate(PLAYER_PRIORS)}
         difficulty = np.cumsum(np.pad(steps, ((0, 0), (1, 0))), axis=1)
         difficulty -= (difficulty @ self._shares)[:, None]
         for first in range(0, len(self._starts), BATCH):
-            yield from self._filter(slice(first, first + BATCH), difficulty, about, of_columns)
+            yield from self._filter(slice(first, first + BATCH), difficulty, about, of_terms)
 
     def _filter(
-        self, batch: slice, difficulty: Array, about: dict[str, Array], of_columns: list[Array]
+        self, batch: slice, difficulty: Array, about: dict[str, Array], of_terms: list[Array]
     ) -> Iterator[tuple[Array, Array]]:
         """Beliefs have three axes: the kind of newcomer, the row of parameters and the career."""
         starts, lengths = self._starts[batch], self._lengths[batch]
@@ -166,13 +171,11 @@ class _Careers:
         variance = np.exp(np.where(is_new, about["newcomer_log_variance"], about["placed_log_variance"]))
         weight = softmax([about[f"log_share_{kind}"] for kind in range(KINDS)], axis=0)
         rounds = [starts[lengths > step] + step for step in range(lengths[0])]
-        contexts = [
-            Offsets(*column, own, rounds) for column, own in zip(self._columns, of_columns, strict=True)
-        ]
+        contexts = [Offsets(term, own, rounds) for term, own in zip(self._terms, of_terms, strict=True)]
         first_variance = variance + (weight * (skill - (weight * skill).sum(axis=0)) ** 2).sum(axis=0)
         for step, games in enumerate(rounds):
             skill, variance, weight = (belief[..., : len(games)] for belief in (skill, variance, weight))
-            edge, doubt = -difficulty[:, self._places[games]], variance
+            edge, doubt = -difficulty.take(self._places[games], axis=1), variance
             for context in contexts:
                 # The prior of a skill counts for less with every game.
                 skill = skill + context.lean(step) / (

@@ -67,6 +67,11 @@ class Levels:
             advice = suggest(text, self._order) if value is None else ""
             message = f"the level {quote(text)} is not in --level-order.{advice or ' Add it in its place.'}"
             raise InputError.at(location, message)
+        if value is None and "," in text:
+            message = (
+                f"the level {quote(text)} has a comma, so --level-order cannot list it. Remove the comma."
+            )
+            raise InputError.at(location, message)
         if len(self._met) <= MAX_LEVELS:
             self._met.setdefault(name if value is None else value, text)
         if value is not None and value >= 0 and value.is_integer():

@@ -107,7 +107,7 @@ def read_log(path: Path, options: LogOptions) -> MatchLog:
 
 
 def _open(path: Path, options: LogOptions, problems: Problems) -> tuple[TableRow | None, Iterator[TableRow]]:
-    """The first row and the rest. Scores stand in for a result column if the user says so, or if there is none."""
+    """The first row and the rest. Scores give the result if the user says so, or if no column does."""
 
     def start(columns: Mapping[str, str]) -> tuple[TableRow | None, Iterator[TableRow]]:
         rows = log_rows(path, columns, options.encoding, problems)

@@ -37,12 +37,14 @@ BOT_SIDES = (
 NOUNS = ("score", "points", "goals", "得分", "分数", "分數")
 ASK = "name the two scores, the player's first, as in --scores mine,theirs."
 
-_NUMBERS: dict[Mark, re.Pattern[str]] = {
+# The decimal mark, and the one between thousands.
+_MARKS: dict[Mark, tuple[str, str]] = {"point": (".", ","), "comma": (",", ".")}
+_NUMBERS = {
     mark: re.compile(
         rf"(?P<whole>[-+]?(?:[1-9]\d{{0,2}}(?:[{thousands} '’]\d{{3}})+|\d+|(?=[{decimal}]\d)))"
         rf"(?:[{decimal}](?P<part>\d*))?(?P<power>e[-+]?\d{{1,3}})?"
     )
-    for mark, decimal, thousands in (("point", ".", ","), ("comma", ",", "."))
+    for mark, (decimal, thousands) in _MARKS.items()
 }
 
 
