@@ -37,10 +37,10 @@ def as_log(rows):
     return MatchLog(names.tolist(), players, levels, wins, {})
 
 
-def write_log(path, rows):
+def write_log(path, rows, *contexts):
     start = datetime(2025, 3, 10)
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
-        writer.writerow(["player", "level", "result", "time"])
+        writer.writerow(["player", "level", "result", *contexts, "time"])
         writer.writerows([*row, start + timedelta(minutes=17 * at)] for at, row in enumerate(rows))
     return path

@@ -233,7 +233,10 @@ def _no_rise(
     if mean_step < -FINDING_Z * error:
         advice = "Check that the order has the easiest first."
         if not log.level_names:
-            advice = f"If lower is harder, add --level-order {log.levels.max()}..{log.levels.min()}."
+            down = np.unique(log.levels)[::-1]
+            is_run = down[0] - down[-1] == len(down) - 1
+            order = f"{down[0]}..{down[-1]}" if is_run else ",".join(map(str, down))
+            advice = f"If lower is harder, add --level-order {order}."
         if log.scoring and not log.scoring.lower_wins:
             advice += " If the lower score wins, add --lower-wins."
         size = f"{-mean_step:.2f} logits a step"

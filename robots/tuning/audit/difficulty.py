@@ -9,60 +9,34 @@ the difficulties that make all the predictions most probable are free of its bia
 contexts are fitted together with them, so that neither is taken for the other.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, logit, softmax
+from scipy.special import softmax
 
+from robots.tuning.audit.careers import PLAYER_PRIORS, Careers
 from robots.tuning.audit.groups import Groups
 from robots.tuning.audit.matchlog import MatchLog
-from robots.tuning.audit.offsets import Offsets, Term
+from robots.tuning.audit.offsets import Term
 from robots.tuning.logistic import Array, Peak, climb, log_likelihood, one_thread, scoring
 
-# The filter takes a step for each game of the longest career, so longer ones start afresh after this many.
-MAX_STRETCH = 400
 # Games times parameters. Beyond this a sample of players is fitted, which takes about a minute.
 MAX_WORK = 15_000_000
-# Careers filtered at once, which bounds memory.
-BATCH = 4_000
-# The chance of a win, averaged over a normal skill, is near expit(mean / sqrt(1 + this * variance)).
-FLATTENING = 0.346
-# No game is surer than this, which keeps chances apart from 0 and 1 in floating point.
-MAX_LOGIT = 12.0
 # The step of the finite differences, and the gain in log-likelihood that ends the fit.
 NUDGE = 1e-6
 CONVERGED = 0.05
 # A step or a gap with a wider standard error says little more than its prior did.
 USEFUL_ERROR = 0.5
-# What one game near the usual target tells of a skill, as an inverse variance.
-GAME_INFORMATION = 0.22
 
-# Newcomers are a mix of evenly spaced normal kinds. One alone would bend the steps when skill is not normal.
-KINDS = 4
-# The mean and the standard deviation of each prior. Those who start at the usual first level are newcomers.
-# The others were placed before the log began, so their first level may say much about them.
+# The mean and the standard deviation of a step's prior.
 STEP_PRIOR = (0.0, 1.0)
-PLAYER_PRIORS = {
-    "newcomer_skill": (0.6, 3.0),
-    "newcomer_log_variance": (-2.0, 2.0),
-    "kind_spacing": (0.5, 0.7),
-    **{f"log_share_{kind}": (0.0, 1.0) for kind in range(KINDS)},
-    "placed_skill": (0.6, 3.0),
-    "placed_log_variance": (-2.0, 2.0),
-    "placed_share_of_level": (0.5, 1.0),
-    "log_drift": (-7.0, 2.5),
-    "gain_per_100_games": (0.0, 2.0),
-    "early_gain": (0.0, 1.0),
-}
 # Players who are all alike, wandering over levels that are all alike, look much like a sound ladder.
 # Each reading is a peak of its own, so the fit also climbs from here.
 ALL_ALIKE = {"newcomer_log_variance": -6, "placed_log_variance": -6, "kind_spacing": 0.05, "log_drift": -11}
 # A ladder that evens out contexts looks flat until their offsets are known, so such a fit starts from here.
 USUAL_STEP = 0.25
-# Early learning fades over about this many games.
-EARLY_GAMES = 20
 
 
 @dataclass(frozen=True)
@@ -89,7 +63,7 @@ def estimate_difficulties(log: MatchLog, columns: Sequence[Groups]) -> Difficult
     terms = [Term(log, groups) for groups in columns]
     of_contexts = [prior for term in terms for prior in term.priors]
     means, deviations = np.array([STEP_PRIOR] * count + list(PLAYER_PRIORS.values()) + of_contexts).T
-    careers = _Careers(log, levels, terms, MAX_WORK // len(means))
+    careers = Careers(log, levels, terms, MAX_WORK // len(means))
     nudges = np.vstack([np.zeros(len(means)), NUDGE * np.eye(len(means))])
 
     def height(at: Array) -> float:
@@ -126,71 +100,3 @@ def _blend(peaks: list[Peak]) -> tuple[Array, Array]:
     apart = values - weights @ values
     within = np.average([peak.covariance for peak in peaks], axis=0, weights=weights)
     return weights @ values, within + (apart.T * weights) @ apart
-
-
-class _Careers:
-    def __init__(
-        self, log: MatchLog, levels: NDArray[np.int64], terms: Sequence[Term], max_games: int
-    ) -> None:
-        self._terms = terms
-        # Parameters are the steps, those about players, and then each column's.
-        sizes = [len(levels) - 1 + len(PLAYER_PRIORS), *(len(term.priors) for term in terms)]
-        self.term_starts: list[int] = np.cumsum(sizes)[:-1].tolist()
-        self._places = np.searchsorted(levels, log.levels)
-        self._shares = np.bincount(self._places) / len(self._places)
-        self._wins = log.wins.astype(float)
-        self._ordinals = log.ordinals
-        starts = np.flatnonzero(self._ordinals % MAX_STRETCH == 0)
-        lengths = np.diff(starts, append=len(self._wins))
-        self._first_place = np.bincount(self._places[self._ordinals == 0]).argmax()
-        shuffled = np.random.default_rng(0).permutation(len(starts))
-        sample = np.sort(shuffled[np.cumsum(lengths[shuffled]) <= max_games])
-        # With the longest first, those still playing at any step are a prefix.
-        sample = sample[np.argsort(-lengths[sample], kind="stable")]
-        self._starts, self._lengths = starts[sample], lengths[sample]
-        self.games = int(self._lengths.sum())
-
-    def predict(self, parameters: Array) -> Iterator[tuple[Array, Array]]:
-        """For batches of games: the predicted logits under each row of `parameters`, and the outcomes."""
-        steps, rest, *of_terms = np.hsplit(parameters, [len(self._shares) - 1, *self.term_starts])
-        about = {name: rest[:, [column]] for column, name in enumerate(PLAYER_PRIORS)}
-        difficulty = np.cumsum(np.pad(steps, ((0, 0), (1, 0))), axis=1)
-        difficulty -= (difficulty @ self._shares)[:, None]
-        for first in range(0, len(self._starts), BATCH):
-            yield from self._filter(slice(first, first + BATCH), difficulty, about, of_terms)
-
-    def _filter(
-        self, batch: slice, difficulty: Array, about: dict[str, Array], of_terms: list[Array]
-    ) -> Iterator[tuple[Array, Array]]:
-        """Beliefs have three axes: the kind of newcomer, the row of parameters and the career."""
-        starts, lengths = self._starts[batch], self._lengths[batch]
-        kinds = (np.arange(KINDS) - (KINDS - 1) / 2)[:, None, None]
-        is_new = (self._places[starts] == self._first_place) & (self._ordinals[starts] == 0)
-        placed = about["placed_skill"] + about["placed_share_of_level"] * difficulty[:, self._places[starts]]
-        skill = np.where(is_new, about["newcomer_skill"] + kinds * about["kind_spacing"], placed)
-        variance = np.exp(np.where(is_new, about["newcomer_log_variance"], about["placed_log_variance"]))
-        weight = softmax([about[f"log_share_{kind}"] for kind in range(KINDS)], axis=0)
-        rounds = [starts[lengths > step] + step for step in range(lengths[0])]
-        contexts = [Offsets(term, own, rounds) for term, own in zip(self._terms, of_terms, strict=True)]
-        first_variance = variance + (weight * (skill - (weight * skill).sum(axis=0)) ** 2).sum(axis=0)
-        for step, games in enumerate(rounds):
-            skill, variance, weight = (belief[..., : len(games)] for belief in (skill, variance, weight))
-            edge, doubt = -difficulty.take(self._places[games], axis=1), variance
-            for context in contexts:
-                # The prior of a skill counts for less with every game.
-                skill = skill + context.lean(step) / (
-                    1 + GAME_INFORMATION * step * first_variance[:, : len(games)]
-                )
-                edge, doubt = edge + context.mean(step), doubt + context.variance(step)
-            wins, scale = self._wins[games], 1 / np.sqrt(1 + FLATTENING * doubt)
-            chance = expit(np.clip((skill + edge) * scale, -MAX_LOGIT, MAX_LOGIT))
-            yield logit((weight * chance).sum(axis=0)), wins
-            weight = weight * np.where(wins, chance, 1 - chance)
-            weight /= weight.sum(axis=0)
-            surprise, information = scale * (wins - chance), scale**2 * chance * (1 - chance)
-            for context in contexts:
-                context.learn(step, (weight * surprise).sum(axis=0), (weight * information).sum(axis=0))
-            early = np.exp(-self._ordinals[games] / EARLY_GAMES) / EARLY_GAMES
-            learning = about["gain_per_100_games"] / 100 + about["early_gain"] * early
-            skill = skill + variance * surprise + learning
-            variance = variance - variance**2 * information + np.exp(about["log_drift"])

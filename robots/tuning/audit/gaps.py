@@ -71,8 +71,8 @@ def audit_contexts(log: MatchLog, columns: Sequence[Groups], fits: Sequence[Esti
 
 def _audit(log: MatchLog, groups: Groups, fit: Estimates | None, clear_z: float) -> ContextAudit:
     games, wins = np.bincount(groups.places), np.bincount(groups.places, log.wins)
-    is_known = np.zeros(len(games), dtype=bool) if fit is None else _comparable(fit, games)
-    switched = np.bincount(groups.places, switchers(groups.places, log.players))
+    switched = np.bincount(groups.places, switchers(groups, log.players))
+    is_known = np.zeros(len(games), dtype=bool) if fit is None else _comparable(fit, games, switched > 0)
     rows = []
     for place, count in enumerate(games):
         name = groups.names[place] if place < len(groups.names) else None
@@ -92,9 +92,7 @@ def _audit(log: MatchLog, groups: Groups, fit: Estimates | None, clear_z: float)
     named = np.flatnonzero(is_known[: len(groups.names)])
     gap = _clearest_gap(groups.names, named, fit, clear_z) if fit is not None and len(named) > 1 else None
     obstacle = groups.obstacle or (None if groups.names else "no value has enough games")
-    return ContextAudit(
-        groups.column.heading, len(groups.names) + groups.pooled, groups.pooled, rows, gap, obstacle
-    )
+    return ContextAudit(groups.column.heading, groups.distinct, groups.pooled, rows, gap, obstacle)
 
 
 def _errors(fit: Estimates) -> NDArray[np.float64]:
@@ -103,9 +101,11 @@ def _errors(fit: Estimates) -> NDArray[np.float64]:
     return np.asarray(np.sqrt(np.maximum(variances[:, None] + variances - 2 * fit.covariance, 0)))
 
 
-def _comparable(fit: Estimates, games: NDArray[np.int64]) -> NDArray[np.bool_]:
+def _comparable(
+    fit: Estimates, games: NDArray[np.int64], is_switched: NDArray[np.bool_]
+) -> NDArray[np.bool_]:
     """The groups that compare well with one of them, chosen to hold the most games."""
-    near = _errors(fit) < USEFUL_ERROR
+    near = (_errors(fit) < USEFUL_ERROR) & is_switched & is_switched[:, None]
     near &= near.sum(axis=1, keepdims=True) > 1
     return np.asarray(near[(near @ games).argmax()])
 

@@ -37,6 +37,10 @@ class Groups:
     def count(self) -> int:
         return int(self.places.max()) + 1
 
+    @property
+    def distinct(self) -> int:
+        return len(self.names) + self.pooled
+
 
 def group_contexts(log: MatchLog) -> list[Groups]:
     found = [_group(column) for column in log.contexts]
@@ -49,10 +53,16 @@ def group_contexts(log: MatchLog) -> list[Groups]:
     return found
 
 
-def switchers(places: Indexes, players: Indexes) -> NDArray[np.bool_]:
-    """For each game, whether its player has games in more than one group."""
-    changes = (np.diff(places) != 0) & (np.diff(players) == 0)
-    return np.isin(players, players[1:][changes])
+def switchers(groups: Groups, players: Indexes) -> NDArray[np.bool_]:
+    """For each game, whether its player has used more than one context.
+
+    An empty cell may hide the player's usual one, so it counts only in a column with one other value.
+    """
+    codes = groups.column.codes
+    counts = (codes != EMPTY) | (groups.distinct == 1)
+    codes, owners = codes[counts], players[counts]
+    changes = (np.diff(codes) != 0) & (np.diff(owners) == 0)
+    return np.isin(players, owners[1:][changes])
 
 
 def _group(column: ContextColumn) -> Groups:
@@ -70,9 +80,9 @@ def _group(column: ContextColumn) -> Groups:
 
 
 def _obstacle(groups: Groups, log: MatchLog, fitted: Sequence[Groups]) -> str | None:
-    if len(groups.names) + groups.pooled < 2 and (groups.count < 2 or not groups.names):
+    if groups.distinct < 2 and groups.count < 2:
         return "it has only one value" if groups.names else "it is empty"
-    if not switchers(groups.column.codes, log.players).any():
+    if not switchers(groups, log.players).any():
         return "no player has more than one, so it cannot be told from skill"
     levels = np.unique(log.levels, return_inverse=True)[1]
     if _follows(groups.places, levels) or _follows(levels, groups.places):
