@@ -116,6 +116,7 @@ def test_the_command_says_how_it_read_the_scores(sparring, write):
 @pytest.mark.parametrize(
     "scores, flags, message",
     [
+        ("2;", [], "no wins or losses. Rows left out: 1 with an empty score."),
         ("DNF;1", [], ':2: the score "DNF" is not a number'),
         ("1.23457E+15;1", [], ":2: the score is a long number"),
         ("2,5;1", ["--decimal", "point"], "not a number with a decimal point"),

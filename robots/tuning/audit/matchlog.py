@@ -87,7 +87,7 @@ def read_log(path: Path, options: LogOptions) -> MatchLog:
     problems = Problems()
     first, rest = _open(path, options, problems)
     if first is None:
-        raise InputError(problems.errors[:MAX_MISTAKES] or _no_games(path, problems))
+        raise InputError(problems.errors[:MAX_MISTAKES] or _no_games(path, {}, problems))
     reader = _LogReader(first.header, options, problems)
     # One wrong spelling may fill a million rows, and is one mistake.
     mistakes: dict[str, Problem] = {}
@@ -130,8 +130,16 @@ def _open(path: Path, options: LogOptions, problems: Problems) -> tuple[TableRow
         raise InputError([replace(problem, message=f"{problem.message} Or {ASK}"), *warnings]) from None
 
 
-def _no_games(path: Path, problems: Problems) -> list[Problem]:
-    return [Problem(Location(path), "has no wins or losses."), *problems.warnings]
+def _no_games(path: Path, left_out: Mapping[str, int], problems: Problems) -> list[Problem]:
+    return [
+        Problem(Location(path), f"has no wins or losses. {rows_left_out(left_out)}".strip()),
+        *problems.warnings,
+    ]
+
+
+def rows_left_out(counts: Mapping[str, int]) -> str:
+    """A sentence, or nothing."""
+    return f"Rows left out: {', '.join(f'{n:,} {why}' for why, n in counts.items())}." if counts else ""
 
 
 def _judge(header: Header, options: LogOptions) -> Results | Scores:
@@ -213,7 +221,7 @@ class _LogReader:
 
     def finish(self, path: Path) -> MatchLog:
         if not self._wins:
-            raise InputError(_no_games(path, self._problems))
+            raise InputError(_no_games(path, self._left_out, self._problems))
         levels, wins = np.array(self._levels), np.array(self._wins, dtype=bool)
         if (count := len(np.unique(levels))) > MAX_LEVELS:
             message = (

@@ -88,7 +88,7 @@ class Offsets:
         return self._means.take(self._slots[step], axis=1)
 
     def variance(self, step: int) -> Array:
-        return self._variances.take(self._slots[step], axis=1)
+        return np.asarray(self._variances.take(self._slots[step], axis=1))
 
     def learn(self, step: int, surprise: Array, information: Array) -> None:
         """From the slope and the curvature of the step's log-likelihood."""

@@ -8,6 +8,7 @@ from robots.render.terminal import console, table
 from robots.render.text import printable
 from robots.tuning.audit.auditing import Audit
 from robots.tuning.audit.gaps import ContextAudit
+from robots.tuning.audit.matchlog import rows_left_out
 
 # The rest are in --json.
 PINNED_SHOWN = 10
@@ -28,7 +29,7 @@ def print_audit(found: Audit) -> None:
         sides = f"The player's score is {quote(scoring.player)} and the bot's is {quote(scoring.bot)}."
         screen.print(printable(f"{sides} {rule}"))
     if found.left_out:
-        screen.print(f"Rows left out: {', '.join(f'{n:,} {why}' for why, n in found.left_out.items())}.")
+        screen.print(rows_left_out(found.left_out))
     judged = any(row.verdict in ("harder", "easier", "no harder") for row in found.levels)
     calm = (
         "Nothing stands out."
