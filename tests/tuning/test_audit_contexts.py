@@ -78,6 +78,12 @@ def test_the_command_prints_contexts_as_text_and_is_strict_about_a_gap(sparring,
     assert r'The column "Seat" matters: "[b]\u202e1" is' in output
 
 
+@pytest.mark.slow
+def test_a_ladder_that_knows_every_rare_deck_is_named_as_a_cause_of_flat_steps():
+    rows = simulate_contexts([Column(many_decks(5000, 0.6))], ladder="told", players=150, games=40)
+    assert 'each rare "deck" would look the same' in audit(as_context_log(rows, "deck"), 0.65).findings[0]
+
+
 def test_what_the_ladder_knows_of_each_hero_shows_in_its_levels():
     heroes = many_decks(40, 0.4)
     rows = simulate_contexts([Column(heroes)], ladder="told", players=100, games=40)

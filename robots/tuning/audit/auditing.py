@@ -19,6 +19,8 @@ from robots.verdict.intervals import Z95, rate_interval
 FINDING_Z = 3.0
 # A step surely under this share of the usual one is no real step.
 FLAT_SHARE = 0.5
+# A ladder that knows each rare context looks like one whose steps and whole span are under these, in logits.
+FAINT_STEP, FAINT_SPAN = 0.05, 1.0
 # Pinned: of the latest games, nearly all were at an end level and went far from the target.
 RECENT_GAMES, MIN_GAMES_AT_END, SHARE_AT_END, PINNED_MISS = 30, 15, 0.8, 0.10
 STREAK_LENGTHS = (3, 5, 8, 12)
@@ -241,11 +243,13 @@ def _no_rise(
             advice += " If the lower score wins, add --lower-wins."
         size = f"{-mean_step:.2f} logits a step"
         yield f"The ladder runs backwards: higher levels are easier, by {size}. {advice}"
-    elif mean_step < Z95 * error:
-        finding = f"The log does not show that higher levels are harder: a step is {mean_step:+.2f} logits."
-        if rare := " or ".join(quote(each.column) for each in contexts if each.pooled):
-            finding += f" A ladder that knows the strength of each rare {rare} would look the same."
-        yield finding
+        return
+    rare = " or ".join(quote(each.column) for each in contexts if each.pooled)
+    is_faint = mean_step < FAINT_STEP and mean_step * np.ptp(log.levels) < FAINT_SPAN
+    if mean_step < Z95 * error or (rare and is_faint):
+        cause = f" A ladder that knows the strength of each rare {rare} would look the same." if rare else ""
+        size = f"a step is {mean_step:+.2f} logits"
+        yield f"The log does not show that higher levels are harder: {size}.{cause}"
 
 
 def _findings(
