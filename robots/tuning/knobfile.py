@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, StrictBool, StrictFloat, StrictInt, StrictStr, model_validator
 
-from robots.files import Document, InputError, Problems, Spec, load_yaml, validate
+from robots.files import Document, InputError, Problems, Spec, load_yaml, parse_duration, quote, validate
 from robots.files.specs import Shorthand
 from robots.ladder.checks import is_number
 from robots.ladder.values import Setting
@@ -21,7 +21,21 @@ STEPS, DIGITS = 1000, 4
 # A knob that changes so seldom can be worth levels each time.
 FEW_CHANGES = 12
 
-_End = Annotated[StrictFloat, Field(ge=-MAX_NUMBER, le=MAX_NUMBER)]
+
+def _number(written: object) -> object:
+    """As a tree takes them: 40% is 0.4, and 900ms is 0.9."""
+    if not isinstance(written, str):
+        return written
+    text = written.strip()
+    if text[-1:].isalpha():
+        return parse_duration(text)
+    try:
+        return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        raise ValueError(f"{quote(text)} should be a number, a percentage or a length of time") from None
+
+
+_End = Annotated[StrictFloat, Field(ge=-MAX_NUMBER, le=MAX_NUMBER), BeforeValidator(_number)]
 
 
 class _Move(Spec):
@@ -52,9 +66,11 @@ class _Move(Spec):
         return min(max(round_within(number, abs(width), DIGITS), low), high) if width else number
 
 
-def _spell_out(short: str | list[Any]) -> dict[str, Any]:
+def _spell_out(short: str | float | list[Any]) -> dict[str, Any]:
     if isinstance(short, str):
-        return dict(zip(("easiest", "hardest"), parse_range(short), strict=True))
+        return dict(zip(("easiest", "hardest"), parse_range(short, _number), strict=True))
+    if not isinstance(short, list):
+        return {"values": [short]}
     if len(short) == 2 and all(map(is_number, short)):
         raise ValueError(f"write {short[0]}..{short[1]} for a range, or {{values: {short}}} for two presets")
     return {"values": short}
@@ -69,7 +85,7 @@ def _readable(version: object) -> object:
 class _KnobsSpec(Spec):
     format: Annotated[int, BeforeValidator(_readable)] = FORMAT
     knobs: Annotated[
-        dict[str, Annotated[_Move, Shorthand((str, list), _spell_out)]],
+        dict[str, Annotated[_Move, Shorthand((str, list, int, float, bool), _spell_out)]],
         Field(min_length=1, max_length=MAX_KNOBS),
     ]
 

@@ -6,7 +6,8 @@ Every knob lays its values along a line of positions, easiest first. The fit kno
 import json
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from robots.files import quote
 from robots.ladder.checks import is_number
@@ -18,7 +19,7 @@ WIDEST_RANGE = (1 / 16, 16.0)
 # A knob with no scale of its own is as long as the first range, so that the fit's priors suit both.
 LENGTH = math.log(FIRST_RANGE[1] / FIRST_RANGE[0])
 # Up to this many whole numbers are steps, such as depths. More are an amount, where ratios matter.
-FEW_INTEGERS = 48
+FEW_VALUES = 48
 # Finer than any level, and short enough to type in order to replay a battle.
 DIGITS = 6
 MAX_NUMBER = 1e9
@@ -30,9 +31,9 @@ def value_keys(value: Value) -> dict[str, Value]:
     return {"value": value, "multiplier": value} if is_number(value) else {"value": value}
 
 
-def parse_range(text: str) -> tuple[float, float]:
+def parse_range(text: str, number: Callable[[str], Any] = float) -> tuple[float, float]:
     try:
-        easiest, hardest = map(float, text.split(".."))
+        easiest, hardest = map(number, text.split(".."))
     except ValueError:
         easiest = hardest = math.nan
     # With three dots, 0...5 could end at 5 or at a half.
@@ -73,7 +74,7 @@ class Knob(ABC):
     # No battle is played outside these positions, and the pilot starts within `first`.
     limits: tuple[float, float]
     first: tuple[float, float]
-    # Whether the values are numbers so close together that a game might round them.
+    # Whether the values are so close together that a game might round them.
     may_hide_steps = False
     # Positions just before which difficulty is known to jump, on an otherwise smooth way.
     jumps: tuple[float, ...] = ()
@@ -108,7 +109,7 @@ class Numbers(Knob):
         self.count = round(self._high - self._low) + 1 if integer else None
         # A count that starts at 0 goes by its ratios too, once it is moved up by 1.
         self._shift = float(integer and self._low == 0)
-        self.may_hide_steps = (self.count or math.inf) > FEW_INTEGERS
+        self.may_hide_steps = (self.count or math.inf) > FEW_VALUES
         self._by_ratio = self._low + self._shift > 0 and self.may_hide_steps
         self.limits = self._place(easiest), self._place(hardest)
         self.first = self.limits if ends else (self._place(FIRST_RANGE[0]), self._place(FIRST_RANGE[1]))
@@ -146,6 +147,7 @@ class Choices(Knob):
         self._indexes = {_key(value): index for index, value in enumerate(values)}
         self._step = LENGTH / (len(values) - 1)
         self.count = len(values)
+        self.may_hide_steps = self.count > FEW_VALUES
         self.jumps = tuple(index * self._step for index in jumps)
         self.limits = self.first = 0.0, self._step * (len(values) - 1)
 

@@ -29,6 +29,25 @@ def test_wider_steps_are_found_with_one_value_from_each(plan):
     assert len(set(steps)) == len(steps)
 
 
+def test_steps_that_a_named_knob_hides_are_found():
+    game = Rules(lambda bot: -4 * math.log(math.ceil(bot["wait"] / 0.2) * 0.2) - 3)
+    tuned = tune(game, Plan(knobs={"wait": "1s..210ms"}))
+    assert kinds(tuned) == ["cliff"]
+    assert "list its real values in the file" in tuned.findings[0].message
+
+
+@pytest.mark.parametrize(
+    "difficulty", [lambda value: min(3, 0.5 * (value - 6)), lambda value: 3 * math.tanh((value - 50) / 5)]
+)
+def test_a_knob_that_levels_off_is_no_cliff(difficulty):
+    assert tune(Rules(difficulty), Plan(range=(0, 100))).passed
+
+
+def test_a_preset_that_nobody_beats_is_named():
+    tuned = tune(Rules({"a": -1, "b": 1, "god": 50}.get), Plan(values=("a", "b", "god"), battles=3000))
+    assert any('hardly ever win at "god"' in finding.message for finding in tuned.findings)
+
+
 def test_a_declared_staircase_has_a_level_for_each_value(tmp_path):
     battles = []
     tuned = tune(watched(STAIRCASE, battles), Plan(range=(1, 11), integer=True), out=tmp_path)
@@ -79,7 +98,7 @@ def test_the_ladder_slides_into_the_range_and_names_whom_it_cannot_serve():
     game = Rules(lambda value: 7.8 * value - 0.4)
     tuned = tune(game, Plan(range=(0, 1)))
     assert (kinds(tuned), tuned.passed, len(tuned.levels)) == (["unserved"], True, 20)
-    rate = re.search(r': "weak" wins only (\d+)% at level 1\.$', tuned.findings[0].message)[1]
+    rate = re.search(r': "weak" wins only (\d+)% at level 1\. ', tuned.findings[0].message)[1]
     assert int(rate) == pytest.approx(48, abs=5)
     assert (tuned.levels[0].value, tuned.levels[-1].difficulty) == (0, 4.75)
     assert spread(game.errors(tuned)) < 0.12
@@ -126,6 +145,15 @@ def test_named_knobs_move_together(tmp_path):
         assert (type(bot["depth"]), bot["book"]) == (int, share >= 0.5)
         assert abs(bot["depth"] - 1 - 2 * share) <= 0.5
     assert (tmp_path / "out" / "levels.csv").read_text().startswith("level,wait,depth,book,")
+
+
+def test_units_and_fixed_knobs(tmp_path):
+    text = "knobs:\n  wait: 900ms..0.4\n  slips: {easiest: 40%, hardest: 2%}\n  speed: 3\n"
+    knob = Plan(knobs=knobs(tmp_path, text)).knob
+    assert [knob.value(position) for position in knob.limits] == [
+        {"wait": 0.9, "slips": 0.4, "speed": 3},
+        {"wait": 0.4, "slips": 0.02, "speed": 3},
+    ]
 
 
 @pytest.mark.parametrize(

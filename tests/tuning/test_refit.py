@@ -9,7 +9,7 @@ import pytest
 from robots.files import InputError
 from robots.ladder import Ladder
 from robots.tuning import GameFailure, Plan, refit, tune
-from tests.tuning.games import Game, kinds, play, rms, watched
+from tests.tuning.games import Game, Rules, kinds, play, rms, watched
 
 STORED = Path(__file__).with_name("stored")
 PLAN = Plan(battles=2000)
@@ -79,10 +79,36 @@ def test_a_backwards_knob_keeps_its_battles_when_turned_round(tmp_path):
     assert len(battles) == 2000 + REPLAYED
 
 
-def test_no_table_is_left_that_the_report_does_not_describe(tmp_path):
+def test_settings_that_give_no_table_leave_the_folder_as_it_was(tmp_path):
     tune(play, PLAN, out=tmp_path)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     assert kinds(refit(tmp_path, spacing=2)) == ["cannot_span"]
-    assert not list(tmp_path.glob("levels.*"))
+    assert kinds(tune(play, replace(PLAN, spacing=2), out=tmp_path)) == ["cannot_span"]
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+    tune(play, replace(PLAN, spacing=5, battles=2200), out=tmp_path)
+    assert {path.name for path in tmp_path.glob("levels.*")} == {"levels.json.old", "levels.csv.old"}
+
+
+def test_a_wider_range_asks_for_the_battles_that_it_needs(tmp_path):
+    tune(play, replace(PLAN, range=(0.8, 1.2), levels=6), out=tmp_path)
+    wider = replace(PLAN, range=(0.3, 3))
+    (finding,) = tune(play, wider, out=tmp_path).findings
+    advised = int(re.search(r"--battles, such as (\d+)", finding.message)[1])
+    assert tune(play, replace(wider, battles=advised), out=tmp_path).passed
+
+
+def test_what_was_never_played_gets_no_figures_until_it_is(tmp_path):
+    game = Rules({"a": -1, "b": 0, "c": 1, "god": 50}.get)
+    plan = replace(PLAN, values=("a", "b", "c"), contexts=("x", "y"))
+    tune(game, plan, out=tmp_path)
+    added = {"values": ("a", "god", "b", "c"), "players": (*plan.players, "pro"), "contexts": ("x", "y", "z")}
+    for key, names in added.items():
+        with pytest.raises(InputError, match=f"No battle has been played with {key[:-1]}"):
+            refit(tmp_path, **{key: names})
+        with pytest.raises(InputError, match="more --battles, such as 3000"):
+            tune(game, replace(plan, **{key: names}), out=tmp_path)
+    tuned = tune(game, replace(plan, values=added["values"], battles=2200), out=tmp_path)
+    assert tuned.levels[-1].value == "god"
 
 
 def test_another_knob_or_another_tunes_folder_is_refused(tmp_path):

@@ -3,14 +3,15 @@
 import shlex
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from robots.files import InputError, Location
 from robots.tuning.calibrate.games import NamedGame, Play
-from robots.tuning.calibrate.journal import BattleLog, default_folder
-from robots.tuning.calibrate.obstacles import CLEAR_Z, check_effect, effect_z, is_hopeless
+from robots.tuning.calibrate.journal import TABLE_FILES, BattleLog, default_folder
+from robots.tuning.calibrate.obstacles import CLEAR_Z, check_effect, check_played, effect_z, is_hopeless
 from robots.tuning.calibrate.outputs import write_outputs
 from robots.tuning.calibrate.referee import Referee, open_referee
 from robots.tuning.calibrate.rounds import Dealer, Known, Pairing, check_round, close_round, pilot_round
@@ -49,14 +50,13 @@ def tune(
         game.check_signature(with_context=bool(plan.contexts))
     journal = BattleLog(None if out is None else Path(out))
     journal.adopt(_about(game), plan, plays=True, force=force_resume)
+    if journal.everything and plan.battles - len(journal.played) < MIN_BATTLES:
+        _refuse_unplayed(journal)
     with open_referee(game, executor, workers, timeout_s) as referee:
         if not force_resume:
             journal.confirm(referee.results)
-        journal.save(ended=False)
         levels = _Search(journal, referee, progress).run()
-    tuned = _finish(journal, levels)
-    journal.save(ended=True)
-    return tuned
+    return _finish(journal, levels, ended=True)
 
 
 def refit(folder: Folder, *, out: Folder | None = None, **changes: Any) -> Tuned:
@@ -69,11 +69,11 @@ def refit(folder: Folder, *, out: Folder | None = None, **changes: Any) -> Tuned
             f"has {len(journal.played)} battles that suit these settings, and a fit needs {MIN_BATTLES}."
         )
         raise InputError.at(Location(Path(folder)), message)
+    _refuse_unplayed(journal)
     if out is not None:
         journal = journal.copy_to(Path(out))
         journal.adopt(about, plan, plays=False)
-    journal.save()
-    return _finish(journal, _draft(journal))
+    return _finish(journal, _draft(journal), ended=journal.settings.ended)
 
 
 def folder_for(game: str | Sequence[str], plan: Plan) -> Path:
@@ -89,11 +89,16 @@ def _about(game: Play | Sequence[str]) -> dict[str, Any]:
     }
 
 
+def _refuse_unplayed(journal: BattleLog) -> None:
+    if unplayed := check_played(journal.played, journal.settings.plan):
+        raise InputError.at(Location(journal.folder or ""), unplayed.message)
+
+
 def _draft(journal: BattleLog) -> Draft | Diagnosis:
     return draft(journal.played[: journal.settings.schedule.check_start], journal.settings.plan)
 
 
-def _finish(journal: BattleLog, levels: Draft | Diagnosis) -> Tuned:
+def _finish(journal: BattleLog, levels: Draft | Diagnosis, ended: bool) -> Tuned:
     settings, played = journal.settings, journal.played
     tuned = Tuned(
         game=settings.about["game"],
@@ -106,13 +111,14 @@ def _finish(journal: BattleLog, levels: Draft | Diagnosis) -> Tuned:
     )
     if isinstance(levels, Draft):
         tuned = conclude(tuned, levels, played[settings.schedule.check_start :])
-    if journal.folder is not None:
-        shown = (
-            (levels.tally, levels.fit)
-            if isinstance(levels, Draft)
-            else (Wins.of(played, settings.plan), None)
-        )
-        write_outputs(journal.folder, tuned, *shown)
+    if journal.folder is None:
+        return tuned
+    if not tuned.levels and not journal.has_grown and (journal.folder / TABLE_FILES[0]).exists():
+        # Settings that were only tried must not cost the table that is there.
+        return replace(tuned, folder=None)
+    shown = (levels.tally, levels.fit) if isinstance(levels, Draft) else (Wins.of(played, tuned.plan), None)
+    write_outputs(journal.folder, tuned, *shown)
+    journal.save(ended)
     return tuned
 
 

@@ -23,78 +23,80 @@ MAX_CLIFFS = 8
 # Two levels nearer than this in position are one level to any real game.
 MIN_LEVEL_GAP = 0.0002
 MAX_PLACES_NAMED = 4
+_IN_FILE = "give the knob that the game rounds integer: true, or list its real values in the file"
 
 
 def check_cliffs(tally: Wins, curve: Curve, plan: Plan, levels: Array) -> tuple[Diagnosis, int | None] | None:
     """With the number of different bots among the levels, where that is known."""
-    if plan.knob.count:
-        # Its levels are measured one by one, so only many values on one step can mislead.
-        return check_stairs(tally, curve, plan, levels) if plan.knob.may_hide_steps else None
+    if not plan.knob.may_hide_steps or plan.uses_every_value:
+        return None
     least = max(CLIFF_LEVELS * plan.spacing, CLIFF_LOGITS)
     # Battles gather at a sheer wall until it looks like a ramp to them. Its levels then coincide.
     crowded = levels[1:][np.diff(levels) < MIN_LEVEL_GAP]
-    if len(crowded) * plan.spacing >= least:
+    if len(crowded) * plan.spacing >= least and not plan.knob.count:
         return _cliff({float(np.median(crowded)): len(crowded) * plan.spacing}, plan), None
-    cliffs, evidence = _cliffs(tally, curve, levels[0], levels[-1])
+    cliffs, evidence = _cliffs(tally, curve, plan, levels)
     large = {position: rise for position, rise in cliffs.items() if rise >= least}
-    return check_stairs(tally, curve, plan, levels, evidence if large else 0) or (
-        (_cliff(large, plan), None) if large else None
-    )
+    stairs = find_stairs(tally, curve, plan, levels)
+    if stairs and stairs.evidence > PROOF + (evidence if large else 0):
+        bots = len(np.unique(np.searchsorted(stairs.edges[1:-1], levels)))
+        return _staircase(stairs, plan, bots, len(levels)), bots
+    return (_cliff(large, plan), None) if large else None
 
 
-def check_stairs(
-    tally: Wins, curve: Curve, plan: Plan, levels: Array, rival: float = 0
-) -> tuple[Diagnosis, int] | None:
-    """`rival` is the evidence for another explanation."""
-    stairs = find_stairs(tally, curve, plan)
-    if stairs is None or stairs.evidence < max(PROOF, rival):
-        return None
-    bots = len(np.unique(np.searchsorted(stairs.edges[1:-1], levels)))
-    return _staircase(stairs, plan, bots, len(levels)), bots
+def _place(plan: Plan, position: float) -> str:
+    spelt = spell(plan.knob.value(position), 4)
+    return f"({spelt})" if plan.knobs else spelt
 
 
 def _cliff(rises: dict[float, float], plan: Plan) -> Diagnosis:
     places = [
-        f"{spell(plan.knob.value(position), 4)} (about {min(rise / plan.spacing, plan.levels):.0f} levels)"
+        f"{_place(plan, position)} by about {min(rise / plan.spacing, plan.levels):.0f} levels"
         for position, rise in sorted(rises.items())
     ]
     return Diagnosis(
         "cliff",
-        f"The game has a cliff: difficulty jumps near {', '.join(places)}, so the levels there are not "
-        "evenly spaced. If the knob has steps, declare them with --integer or --values, in a new --out. "
-        "Another cause is a rounded attribute that changes the hits needed to kill: keep fractions, or "
-        "vary damage.",
+        f"The game has a cliff: difficulty jumps near {', '.join(places)}. If the knob has steps, "
+        f"{_IN_FILE if plan.knobs else 'declare them with --integer or --values'}, and tune again in a new "
+        "--out. Another cause is a rounded attribute that changes the hits needed to kill: keep fractions, "
+        "or vary damage.",
     )
 
 
 def _staircase(stairs: Stairs, plan: Plan, bots: int, levels: int) -> Diagnosis:
-    jumps = [plan.knob.mark(edge) for edge in stairs.edges[1:-1]]
+    jumps = [_place(plan, edge) for edge in stairs.edges[1:-1]]
     named = ", ".join(jumps[:MAX_PLACES_NAMED]) + (" and so on" if len(jumps) > MAX_PLACES_NAMED else "")
     fewer = f", so the {levels} levels are only {counted(bots, 'different bot')}" if bots < levels else ""
-    if stairs.is_whole:
+    if plan.knobs:
+        declare = _IN_FILE
+    elif stairs.is_whole and not plan.values:
         easiest, hardest = np.array([plan.knob.value(position) for position in plan.knob.limits])
         low, high = math.ceil(min(easiest, hardest)), math.floor(max(easiest, hardest))
         ends = f"{low}..{high}" if easiest < hardest else f"{high}..{low}"
-        declare = f"--range {ends} --integer, or list them with --values"
+        declare = f"declare them with --range {ends} --integer, or list them with --values"
     else:
         middles = dict.fromkeys(map(plan.knob.mark, (stairs.edges[1:] + stairs.edges[:-1]) / 2))
-        declare = f"--values and one value from each step, which seem to be {','.join(middles)}"
+        declare = f"list one value from each with --values. They seem to be {','.join(middles)}"
     return Diagnosis(
         "cliff",
         f"The knob is a staircase: difficulty stays flat and then jumps, near {named}{fewer}. "
-        f"Declare the steps with {declare}. Tune again in a new --out.",
+        f"To tune on its steps, {declare}. Use a new --out.",
     )
 
 
 @one_thread()
-def _cliffs(tally: Wins, curve: Curve, low: float, high: float) -> tuple[dict[float, float], float]:
+def _cliffs(tally: Wins, curve: Curve, plan: Plan, levels: Array) -> tuple[dict[float, float], float]:
     """Sudden rises in difficulty on top of a smooth curve, in logits by position, and their evidence."""
     edges = np.flatnonzero(np.diff(tally.positions) > 0)
-    edges = edges[(tally.positions[edges + 1] >= low) & (tally.positions[edges] <= high)]
+    edges = edges[(tally.positions[edges + 1] >= levels[0]) & (tally.positions[edges] <= levels[-1])]
     if not len(edges):
         return {}, 0
-    columns = smooth_columns(tally, curve)
-    steps = -curve.responses.ravel()[tally.sides, None] * (np.arange(len(tally.games))[:, None] > edges)
+    responses = curve.responses.ravel()[tally.sides, None]
+    # The battles' ranks follow even a sharp bend, such as where a game levels off.
+    before = np.concatenate([[0], np.cumsum(tally.games)])[np.searchsorted(tally.positions, tally.positions)]
+    ranks = 2 * before[:, None] / tally.games.sum() - 1
+    columns = np.hstack([*smooth_columns(tally, curve, plan), responses * ranks ** [1, 2, 3]])
+    steps = -responses * (np.arange(len(tally.games))[:, None] > edges)
     peak, places = regress(columns, tally.wins, tally.games), []
     found: dict[float, float] = {}
     smooth = proven = peak.log_posterior

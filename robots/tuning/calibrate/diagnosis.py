@@ -23,7 +23,9 @@ IMPRECISE_LEVELS = 1.5
 UNEVEN_RESPONSE = 1.5
 # Logits from the target at the end level: some 3 points of win rate, and some 12.
 UNSERVED_GAP, USELESS_GAP = 0.125, 0.5
+LOPSIDED = 0.01
 MAX_SIDES_NAMED = 6
+_MORE_ROOM = "To serve them, let the knob go further, or ask for more --levels if it does."
 
 
 def check_served(fit: Fit, plan: Plan, difficulties: Array) -> Diagnosis | None:
@@ -43,7 +45,7 @@ def check_served(fit: Fit, plan: Plan, difficulties: Array) -> Diagnosis | None:
     if gaps.min() > USELESS_GAP:
         message = f"The ladder can bring no player to {plan.target:.0%}: {listed}. Let the knob go further."
         return Diagnosis("serves_nobody", message)
-    message = f"The ladder cannot bring every player to {plan.target:.0%}: {listed}."
+    message = f"The ladder cannot bring every player to {plan.target:.0%}: {listed}. {_MORE_ROOM}"
     return Diagnosis("unserved", message, is_warning=True)
 
 
@@ -104,16 +106,22 @@ def check_precision(levels: Sequence[TunedLevel], plan: Plan) -> Diagnosis | Non
     worst = max(levels, key=lambda level: level.error)
     if worst.error <= IMPRECISE_LEVELS * plan.spacing:
         return None
-    message = (
-        f"Level {worst.level} may be off by {worst.error:.2f} logits. "
-        "Four times the --battles halves that; so may a player whose games there are closer."
-    )
+    message = f"Level {worst.level} may be off by {worst.error:.2f} logits. "
+    rates = worst.win_rates.values()
+    if max(rates) < LOPSIDED or min(rates) > 1 - LOPSIDED:
+        verb, player = ("win", "stronger") if max(rates) < LOPSIDED else ("lose", "weaker")
+        message += (
+            f"The players hardly ever {verb} at {quote(spell(worst.value))}, so more battles will not "
+            f"measure it. Leave it out, or add a {player} player."
+        )
+    else:
+        message += "Four times the --battles halves that."
     return Diagnosis("imprecise", message, is_warning=True)
 
 
 def check_size(battles: int, plan: Plan) -> Diagnosis | None:
     """Of cliffs that swallow five or six levels, 2,000 battles find a sixth, and 5,000 two thirds."""
-    if battles >= FULL_BATTLES or plan.knob.count:
+    if battles >= FULL_BATTLES or plan.uses_every_value or not plan.knob.may_hide_steps:
         return None
     message = f"{battles:,} battles can miss a cliff. Top up to {FULL_BATTLES:,} before you ship the table."
     return Diagnosis("few_battles", message, is_warning=True)

@@ -71,6 +71,7 @@ class BattleLog:
         self.everything: list[Played] = []
         # Those that the plan allows.
         self.played: list[Played] = []
+        self.has_grown = False
         # What follows the last newline was cut off by a crash.
         self._torn_at: int | None = None
         if folder is not None and (folder / JOURNAL_FILE).exists():
@@ -107,7 +108,7 @@ class BattleLog:
                     raise InputError.at(Location(path, number), "this is no battle. Delete the line.")
 
     def adopt(self, about: dict[str, Any], plan: Plan, *, plays: bool, force: bool = False) -> None:
-        """Take up the battles that suit these settings, which `save` then stores."""
+        """Take up the battles that suit these settings, which are stored with the first battle or `save`."""
         earlier, schedule = self._settings, Schedule(0, plan.battles)
         self.played = [each for each in self.everything if plan.allows(each[0])]
         if earlier and self.everything:
@@ -132,8 +133,8 @@ class BattleLog:
         fitted = next((done for done, seed in enumerate(seeds) if seed in checked), len(seeds))
         return Schedule(fitted, fitted)
 
-    def save(self, ended: bool | None = None) -> None:
-        self._settings = self.settings if ended is None else replace(self.settings, ended=ended)
+    def save(self, ended: bool) -> None:
+        self._settings = replace(self.settings, ended=ended)
         self._append(self.settings.line())
 
     def copy_to(self, folder: Path) -> "BattleLog":
@@ -160,6 +161,9 @@ class BattleLog:
                 )
 
     def add(self, battle: Battle, result: str) -> None:
+        if not self.has_grown:
+            self.save(ended=False)
+            self.has_grown = True
         self.everything.append((battle, result))
         self.played.append((battle, result))
         self._append([*battle[:3], result, *filter(None, [battle.context])])
@@ -185,11 +189,15 @@ class BattleLog:
 
     def _refuse_other_tune(self, about: dict[str, Any], plan: Plan, force: bool) -> None:
         then, now = self.settings.line(), Settings(about, plan, self.settings.schedule).line()
-        fixed = ["game", "seed"]
+        fixed, cause = ["game", "seed"], ""
         if len(self.played) < LEAST_SHARE_USED * len(self.everything):
             fixed += ["players", "contexts", "range", "integer", "values", "knobs"]
+            cause = f" Only {len(self.played):,} of its {len(self.everything):,} battles suit these settings."
         if changed := [f"{key} {json.dumps(then[key])}" for key in fixed if then[key] != now[key]]:
-            raise self._refusal(f"holds another tune, with {', '.join(changed)}. Choose another --out.")
+            raise self._refusal(
+                f"holds another tune, with {', '.join(changed)}.{cause} Tune afresh in another --out, "
+                "with no --refit."
+            )
         if about != self.settings.about and not force:
             raise self._refusal(
                 "holds battles of the game as it was before it changed. Choose another --out or, "

@@ -1,14 +1,16 @@
 """What can leave a knob without any table, each as a test that luck alone seldom trips."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import chdtrc, ndtr
 
+from robots.files import quote
 from robots.tuning.calibrate.curve import Curve
 from robots.tuning.calibrate.placing import LEAST_HEIGHT_SHARE, level_positions
 from robots.tuning.calibrate.tuned import Diagnosis
-from robots.tuning.calibrate.wins import Wins
+from robots.tuning.calibrate.wins import Played, Wins
 from robots.tuning.knobs import spell
 from robots.tuning.logistic import Array
 from robots.tuning.plan import Plan
@@ -19,6 +21,33 @@ CLEAR_Z = 3.5
 TURN_PLACES = 20
 # A pilot's error in the worth of its range is about 14 logits over the root of its size. This is four such.
 HOPELESS_SHORTFALL = 56.0
+
+
+def check_played(played: Sequence[Played], plan: Plan) -> Diagnosis | None:
+    """The fit would make up figures for whatever has no battles."""
+    knob, battles = plan.knob, [battle for battle, _ in played]
+    positions = {knob.position(battle.value) for battle in battles}
+    wanted = knob.every_position() if plan.uses_every_value else ()
+    names = {("player", battle.player) for battle in battles} | {
+        ("context", battle.context) for battle in battles
+    }
+    missing = [
+        f"value {quote(spell(knob.value(position)))}" for position in wanted if position not in positions
+    ]
+    for kind, listed in (("player", plan.players), ("context", plan.contexts)):
+        missing += [f"{kind} {quote(name)}" for name in listed if (kind, name) not in names]
+    if not missing:
+        return None
+    others = f", or {len(missing) - 1} more" * (len(missing) > 1)
+    return Diagnosis(
+        "unplayed",
+        f"No battle has been played with {missing[0]}{others}. "
+        f"If that is no typing mistake, {_play_more(len(played))}.",
+    )
+
+
+def _play_more(battles: float) -> str:
+    return f"name the game and give more --battles, such as {max(math.ceil(1.5 * battles / 1000), 1) * 1000}"
 
 
 def effect_z(tally: Wins) -> float:
@@ -107,7 +136,7 @@ def is_hopeless(curve: Curve, plan: Plan, games: float) -> bool:
     )
 
 
-def check_span(curve: Curve, plan: Plan, tried: Array) -> Diagnosis | None:
+def check_span(curve: Curve, plan: Plan, tried: Array, battles: int) -> Diagnosis | None:
     """A knob with steps gives as many levels as it has, if that is two or more."""
     easiest, hardest = curve.trend(tried)
     height = hardest - easiest
@@ -122,11 +151,14 @@ def check_span(curve: Curve, plan: Plan, tried: Array) -> Diagnosis | None:
         math.floor(100 * height / (plan.levels - 1)) / 100,
     )
     options = [f"--levels {levels}"] * (levels > 1) + [f"--spacing {spacing:g}"] * (spacing > 0)
-    room = f"Ask for {' or '.join(options)}, or let" if options else "Let"
+    further = "let the knob go further"
+    if np.ptp(curve.trend(plan.knob.limits)) > height + plan.spacing:
+        further = f"play the rest of the range: {_play_more(max(battles, plan.battles))}"
+    advice = f"Ask for {' or '.join(options)}, or {further}" if options else further[0].upper() + further[1:]
     return Diagnosis(
         "cannot_span",
         f"The knob cannot span {plan.levels} levels: {_from_to(plan, tried)} it moves the game by "
-        f"{height:.1f} logits, and they need {plan.height:.1f}. {room} the knob go further.",
+        f"{height:.1f} logits, and they need {plan.height:.1f}. {advice}.",
     )
 
 

@@ -25,8 +25,8 @@ def write_outputs(folder: Path, tuned: Tuned, tally: Wins, fit: Fit | None) -> N
         for name, render in zip(TABLE_FILES, (_table_json, _table_csv), strict=True):
             if tuned.levels:
                 write_atomic(folder / name, render(tuned))
-            else:
-                (folder / name).unlink(missing_ok=True)
+            elif (folder / name).exists():
+                (folder / name).replace(folder / f"{name}.old")
         write_atomic(folder / REPORT_FILE, report)
 
 

@@ -52,12 +52,12 @@ def level_positions(curve: Curve, plan: Plan, limits: ArrayLike) -> Array:
         return snap(plan, curve.position(np.linspace(*slide(plan.height, easiest, hardest), plan.levels)))
     if plan.uses_every_value:
         values = np.array(plan.knob.every_position())
-    elif len(curve.measured):
+        return values[np.argsort(curve.difficulty(values), kind="stable")]
+    if len(curve.measured):
         values = curve.measured
     else:
         values = np.unique(snap(plan, curve.position(np.linspace(easiest, hardest, SAMPLES))))
-    values = values[np.argsort(curve.difficulty(values), kind="stable")]
-    return values if plan.uses_every_value else values[_evenly(curve.difficulty(values), plan)]
+    return values[_evenly(curve.difficulty(values), plan)]
 
 
 def span(curve: Curve, plan: Plan, limits: ArrayLike, margin: float) -> Array:
@@ -68,18 +68,17 @@ def span(curve: Curve, plan: Plan, limits: ArrayLike, margin: float) -> Array:
 
 
 def _evenly(difficulties: Array, plan: Plan) -> list[int]:
-    """Those nearest to even steps, with none twice."""
+    """Those nearest to even steps. Each is both harder and further along the knob than the last."""
     best: list[int] = []
     for slots in range(plan.levels, math.ceil(plan.levels * MAX_STRETCH) + 1):
-        low, high = slide((slots - 1) * plan.spacing, difficulties[0], difficulties[-1])
+        low, high = slide((slots - 1) * plan.spacing, difficulties.min(), difficulties.max())
         count = min(math.floor((high - low) / (plan.spacing * LEAST_HEIGHT_SHARE)) + 1, slots)
         chosen: list[int] = []
-        for index in np.abs(np.linspace(low, high, max(count, 2))[:, None] - difficulties).argmin(axis=1):
-            if (
-                not chosen
-                or difficulties[index] - difficulties[chosen[-1]] >= LEAST_STEP_SHARE * plan.spacing
-            ):
-                chosen.append(int(index))
+        for wanted in np.linspace(low, high, max(count, 2)):
+            first = chosen[-1] if chosen else 0
+            index = first + int(np.abs(difficulties[first:] - wanted).argmin())
+            if not chosen or difficulties[index] - difficulties[first] >= LEAST_STEP_SHARE * plan.spacing:
+                chosen.append(index)
         if len(best) < len(chosen) <= plan.levels:
             best = chosen
     return best

@@ -13,7 +13,7 @@ from robots.tuning.calibrate.curve import Fit
 from robots.tuning.calibrate.journeys import CAREERS, CONTROLLERS, PLACING_GAMES, Journey, journeys
 from robots.tuning.calibrate.tuned import Tuned
 from robots.tuning.calibrate.wins import Wins
-from robots.tuning.calibrate.wording import describe_contexts, describe_steps, level_table
+from robots.tuning.calibrate.wording import describe_contexts, describe_steps, level_table, settling_places
 from robots.tuning.plan import Plan
 from robots.verdict.intervals import rate_interval
 
@@ -32,6 +32,7 @@ def render_report(tuned: Tuned, tally: Wins, fit: Fit | None) -> str:
         level_chart=_level_chart(tuned),
         level_table=level_table(tuned) if tuned.levels else None,
         steps=describe_steps(tuned) if tuned.levels else None,
+        places=settling_places(tuned),
         contexts=describe_contexts(tuned),
         journeys=by_controller,
         journey_charts={title: _journey_chart(tuned, found) for title, found in by_controller.items()},

@@ -11,7 +11,7 @@ import numpy as np
 from robots.system.chance import SEED_LIMIT, stream
 from robots.tuning.calibrate.curve import Curve
 from robots.tuning.calibrate.fitting import fit
-from robots.tuning.calibrate.placing import snap, span
+from robots.tuning.calibrate.placing import level_positions, snap, span
 from robots.tuning.calibrate.stairs import SUSPICION, find_stairs
 from robots.tuning.calibrate.wins import Played, Wins, tried_range
 from robots.tuning.logistic import Array
@@ -122,19 +122,26 @@ def close_round(plan: Plan, numbers: range, known: Known, pilot: Curve) -> list[
         points = min(GRID_POINTS, size)
         shares = (np.arange(points) + dice.random()) / points
         positions = _allowed(plan, _spread(plan, curve, shares, CLOSE_MARGIN), known.tried)
-        stairs = find_stairs(known.tally.between(*span(curve, plan, known.tried, PILOT_MARGIN)), curve, plan)
-        if stairs and stairs.evidence > SUSPICION and numbers.start > FIRST_AIM_SHARE * plan.battles:
-            positions = stairs.aim(positions, dice)
     elif plan.uses_every_value:
         positions = np.array(plan.knob.every_position())
     else:
         # The same values in every round, so that each is measured. The pilot is less sure of the ends.
         shares = np.linspace(0, 1, max(GRID_POINTS, 2 * plan.levels))
         positions = snap(plan, _spread(plan, pilot, shares, 1.5 * CLOSE_MARGIN))
+    if (
+        plan.knob.may_hide_steps
+        and not plan.uses_every_value
+        and numbers.start > FIRST_AIM_SHARE * plan.battles
+    ):
+        positions = _aim_at_steps(plan, known, curve, positions, dice)
     chances = curve.chances(positions)
     # The constant leaves someone to draw where every game is lopsided.
     evenness = 4 * chances * (1 - chances) + 1e-6
     weights = np.minimum(evenness.max(axis=1) ** -0.5, MAX_LOPSIDED_WEIGHT if plan.knob.count else 1)
+    if plan.uses_every_value:
+        # A value that was added for a top-up must catch up with the others.
+        had = (known.tally.positions == positions[:, None]) @ known.tally.games
+        weights = np.maximum(weights / weights.sum() * (had.sum() + size) - had, 0)
     places = np.searchsorted(weights.cumsum() / weights.sum(), (np.arange(size) + 0.5) / size)
     return [(positions[place], _draw_side(plan, evenness[place], dice)) for place in places]
 
@@ -149,6 +156,16 @@ def check_round(plan: Plan, size: int, curve: Curve, levels: Array) -> list[Pair
             context = next(contexts)
             pairings.append((position, plan.sides[gaps[:, context].argmin() * gaps.shape[1] + context]))
     return [pairings[done % len(pairings)] for done in range(size)]
+
+
+def _aim_at_steps(plan: Plan, known: Known, curve: Curve, positions: Array, dice: Random) -> Array:
+    levels = level_positions(curve, plan, known.tried)
+    stairs = find_stairs(known.tally, curve, plan, levels) if len(levels) > 1 else None
+    # Where values are measured one by one, aiming takes battles from them, so it needs more cause.
+    if stairs is None or stairs.evidence < (0 if plan.knob.count else SUSPICION):
+        return positions
+    among = (stairs.edges[0] < positions) & (positions < stairs.edges[-1])
+    return np.where(among, snap(plan, stairs.aim(positions, dice)), positions)
 
 
 def _draw_side(plan: Plan, evenness: Array, dice: Random) -> Side:

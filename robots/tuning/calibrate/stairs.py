@@ -8,7 +8,7 @@ all the ways is a Bayes factor, which a smooth game takes above N at most once i
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import product
+from itertools import pairwise, product
 from random import Random
 
 import numpy as np
@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from scipy.interpolate import BSpline
 from scipy.special import expit, logsumexp
 
+from robots.ladder.checks import is_number
 from robots.tuning.calibrate.curve import Curve
 from robots.tuning.calibrate.wins import Wins
 from robots.tuning.logistic import Array, one_thread, regress
@@ -35,6 +36,8 @@ TYPICAL_STEPS, STEP_SPREAD = (0.45, 0.6, 0.8, 1.1, 1.5), 0.3
 PHASES, COUNT_STEP = 10, 0.2
 # Stiff enough not to follow the steps themselves.
 SPLINE_PIECES, SPLINE_DEGREE = 4, 2
+# Neighbouring values that are this share of all positions apart are about a level apart.
+COARSE_SHARE = 1 / 25
 # More places than this are pooled, since the work grows with their square.
 MAX_PLACES = 500
 MIN_PLACES = 20
@@ -64,27 +67,46 @@ class Stairs:
         return np.asarray(np.interp(aimed, np.arange(len(self.edges)), self.edges))
 
 
-def smooth_columns(tally: Wins, curve: Curve) -> Array:
-    """What a smooth game is made of: each side's skill, and then the terms of a gently bent curve."""
+def smooth_columns(tally: Wins, curve: Curve, plan: Plan) -> tuple[Array, Array]:
+    """What a game with no hidden steps is made of: skills and declared jumps, and a gently bent curve."""
     # Battles are spread evenly in difficulty, so knots that follow them can follow any smooth bend.
     played = np.repeat(tally.positions, tally.games.astype(int))
-    knots = np.unique(np.quantile(played, np.linspace(0, 1, SPLINE_PIECES + 1)))
-    terms = BSpline.design_matrix(
-        tally.positions, np.pad(knots, SPLINE_DEGREE, mode="edge"), SPLINE_DEGREE
-    ).toarray()[:, 1:]
-    return np.hstack([tally.side_columns(), curve.responses.ravel()[tally.sides, None] * terms])
+    knots = np.pad(
+        np.unique(np.quantile(played, np.linspace(0, 1, SPLINE_PIECES + 1))), SPLINE_DEGREE, "edge"
+    )
+    bends = BSpline.design_matrix(tally.positions, knots, SPLINE_DEGREE).toarray()[:, 1:]
+    responses = curve.responses.ravel()[tally.sides, None]
+    jumps = tally.positions[:, None] >= _declared_jumps(tally, plan)
+    return np.hstack([tally.side_columns(), responses * jumps]), responses * bends
+
+
+def _declared_jumps(tally: Wins, plan: Plan) -> Array:
+    """A knob file's, and those between neighbours that lie far apart, as 1 and 2 do in a count."""
+    positions = np.unique(tally.positions)
+    coarse = [
+        after
+        for before, after in pairwise(positions.tolist() if plan.knob.count else ())
+        if after - before > COARSE_SHARE * np.ptp(positions)
+        and plan.knob.snap((before + after) / 2) in (before, after)
+    ]
+    return np.array([*plan.knob.jumps, *coarse])
 
 
 @one_thread()
-def find_stairs(tally: Wins, curve: Curve, plan: Plan) -> Stairs | None:
+def find_stairs(tally: Wins, curve: Curve, plan: Plan, levels: Array) -> Stairs | None:
+    # Further out a game may level off, and that is no step.
+    tally = tally.between(
+        *(levels[[0, -1]] + np.diff(levels)[[0, -1]].clip(0, np.ptp(levels) / 10) * [-1, 1])
+    )
     if len(np.unique(tally.positions)) < MIN_PLACES:
         return None
-    positions, heights, gains = _gains(tally, smooth_columns(tally, curve), curve)
+    positions, heights, gains = _gains(tally, *smooth_columns(tally, curve, plan), curve)
     rise = heights[-1] - heights[0]
     if not 3 * LEAST_STEP < rise < MAX_RISE:
         return None
-    values = np.array([plan.knob.value(position) for position in positions], dtype=float)
-    rounded = list(_rounded(values, rise))
+    numbers = [value for value in map(plan.knob.value, positions) if is_number(value)]
+    values = np.array(numbers, dtype=float) if numbers else positions
+    rounded = list(_rounded(values, rise)) if numbers else []
     families = [
         _best_of(gains, [cuts for width, cuts in rounded if width == 1]),
         _best_of(gains, [cuts for width, cuts in rounded if width != 1]),
@@ -101,12 +123,12 @@ def find_stairs(tally: Wins, curve: Curve, plan: Plan) -> Stairs | None:
     )
 
 
-def _gains(tally: Wins, columns: Array, curve: Curve) -> tuple[Array, Array, Array]:
+def _gains(tally: Wins, fixed: Array, bends: Array, curve: Curve) -> tuple[Array, Array, Array]:
     """Places, their smooth difficulty, and the log-likelihood gained by flattening places i to j - 1."""
+    columns = np.hstack([fixed, bends])
     at = regress(columns, tally.wins, tally.games).at
     responses, chances = curve.responses.ravel()[tally.sides], expit(columns @ at)
-    sides = len(np.unique(tally.sides))
-    smooth = -(columns[:, sides:] @ at[sides:]) / responses
+    smooth = -(bends @ at[fixed.shape[1] :]) / responses
     places = np.unique(tally.positions, return_inverse=True)[1]
     places = places * min(places[-1] + 1, MAX_PLACES) // (places[-1] + 1)
     games = np.bincount(places, tally.games)

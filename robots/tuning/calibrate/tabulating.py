@@ -11,7 +11,7 @@ from robots.tuning.calibrate import diagnosis
 from robots.tuning.calibrate.cliffs import check_cliffs
 from robots.tuning.calibrate.curve import Curve, Fit
 from robots.tuning.calibrate.fitting import fit
-from robots.tuning.calibrate.obstacles import check_effect, check_span, check_turn
+from robots.tuning.calibrate.obstacles import check_effect, check_played, check_span, check_turn
 from robots.tuning.calibrate.placing import LEAST_STEP_SHARE, level_positions, measured_values, span
 from robots.tuning.calibrate.rounds import PILOT_MARGIN
 from robots.tuning.calibrate.tuned import Check, Diagnosis, Offset, Tuned, TunedLevel
@@ -38,13 +38,15 @@ def draft(played: Sequence[Played], plan: Plan) -> Draft | Diagnosis:
     tally, tried = Wins.of(played, plan), tried_range(played, plan)
     if obstacle := check_effect(tally, plan, tried):
         return check_turn(tally, plan) or obstacle
+    if obstacle := check_played(played, plan):
+        return obstacle
     near = tally
     if not plan.uses_every_value:
         # Far from the levels, games level off, and that must not bend the curve.
         near = tally.between(*span(fit(tally, plan, draws=0).best, plan, tried, PILOT_MARGIN))
         near = near if 2 * near.games.sum() > tally.games.sum() else tally
     final = fit(near, plan, measured_values(near, plan))
-    if obstacle := check_span(final.best, plan, tried):
+    if obstacle := check_span(final.best, plan, tried, len(played)):
         return check_turn(tally, plan) or obstacle
     # A turn beyond the levels does them no harm.
     return check_turn(near, plan) or Draft(near, final, level_positions(final.best, plan, tried))

@@ -18,7 +18,8 @@ def level_table(tuned: Tuned) -> tuple[list[str], list[list[str]]]:
 def _cells(row: TunedLevel) -> list[tuple[str, str]]:
     cells = [("level", str(row.level))]
     if row.low is not None and row.high is not None:
-        cells += [("value", f"{row.value:#.4g}"), ("95% interval", f"{row.low:#.4g} to {row.high:#.4g}")]
+        value, low, high = (spell(number, 4) for number in (row.value, row.low, row.high))
+        cells += [("value", value), ("95% interval", f"{low} to {high}")]
     else:
         settings = row.value if isinstance(row.value, Mapping) else {"value": row.value}
         cells += [(name, spell(setting)) for name, setting in settings.items()]
@@ -32,6 +33,18 @@ def describe_steps(tuned: Tuned) -> str:
     steps = [harder.difficulty - easier.difficulty for easier, harder in pairwise(tuned.levels)]
     size = f"{min(steps):.2f}" + f" to {max(steps):.2f}" * (max(steps) - min(steps) > 0.01)
     return f"{tuned.distinct_levels} of the {len(tuned.levels)} levels are distinct. A step is {size} logits."
+
+
+def settling_places(tuned: Tuned) -> dict[str, str]:
+    top = len(tuned.levels)
+    return {
+        player: "below level 1"
+        if level < 0.5
+        else f"above level {top}"
+        if level > top + 0.5
+        else f"at level {level:.1f}"
+        for player, level in tuned.settles_at.items()
+    }
 
 
 def describe_contexts(tuned: Tuned) -> list[str]:
