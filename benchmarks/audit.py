@@ -6,6 +6,7 @@ from statistics import fmean
 import numpy as np
 
 from robots.tuning.audit.auditing import audit
+from robots.verdict.intervals import Z95
 from tests.tuning.context_logs import (
     DECKS,
     SEATS,
@@ -15,7 +16,7 @@ from tests.tuning.context_logs import (
     many_decks,
     simulate_contexts,
 )
-from tests.tuning.logs import as_log, simulate
+from tests.tuning.logs import as_log, simulate, simulate_private_decks
 
 WORLDS = {
     "adaptive rule": {},
@@ -37,6 +38,8 @@ CONTEXTS = {
     "2,000 decks": (Column(many_decks(2000, 0.4), "own"), "learns"),
     "2,000 decks, all alike": (Column(many_decks(2000, 0), "own"), "ignores"),
 }
+# Played under the stock `Ladder`, in longer careers.
+PRIVATE = "private decks"
 
 
 def measure_steps():
@@ -82,6 +85,22 @@ def measure_contexts(name, ladder, seeds, players):
     )
 
 
+def measure_private_decks(seeds, players):
+    logs = (
+        as_context_log(simulate_private_decks(players=players, seed=seed), "deck") for seed in range(seeds)
+    )
+    found = [audit(log, 0.65) for log in logs]
+    steps, errors = np.array([(each.mean_step, each.mean_step_error) for each in found]).T
+    findings = sum(
+        each.contexts[0].gap is not None and each.contexts[0].gap.verdict == "matters" for each in found
+    )
+    print(
+        f"  {PRIVATE + ', 150 games':26} {'Ladder':8} step {steps.mean():.3f} ± {errors.mean():.3f}, "
+        f"{(abs(steps - STEP) < Z95 * errors).sum()} of {seeds} held; {findings} findings",
+        flush=True,
+    )
+
+
 def _ends(column):
     """The pair whose gap is shown: the first context against the last, or against the third of many."""
     names = list(column.offsets)[:3]
@@ -93,7 +112,7 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="*", default=["steps", "contexts"])
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--players", type=int, default=300)
-    parser.add_argument("--worlds", nargs="+", choices=CONTEXTS, default=list(CONTEXTS))
+    parser.add_argument("--worlds", nargs="+", choices=[*CONTEXTS, PRIVATE], default=[*CONTEXTS, PRIVATE])
     parser.add_argument("--ladders", nargs="+", choices=["ignores", "learns", "told"])
     options = parser.parse_args()
     if "steps" in options.parts:
@@ -101,5 +120,8 @@ if __name__ == "__main__":
     if "contexts" in options.parts:
         print(f"{options.seeds} logs of {options.players} players with 60 games each; a step is {STEP:.3f}")
         for world in options.worlds:
+            if world == PRIVATE:
+                measure_private_decks(options.seeds, options.players)
+                continue
             for rule in options.ladders or CONTEXTS[world][1].split():
                 measure_contexts(world, rule, options.seeds, options.players)

@@ -31,6 +31,22 @@ def simulate(steps=EVEN, *, players=400, games=80, rule="adaptive", learning=0.0
     return rows
 
 
+def simulate_private_decks(*, players=300, games=150, spread=0.5, seed=1):
+    """As `simulate`, with a deck. Each player has three that nobody else has, and the ladder learns them."""
+    dice, ladder = Random(seed), Ladder()
+    rows = []
+    for index in range(players):
+        skill, player = math.log(0.65 / 0.35) + dice.gauss(sum(EVEN) / 2, 0.7), ladder.new_player()
+        decks = [(f"deck {index}.{number}", dice.gauss(0, spread)) for number in range(3)]
+        for _ in range(games):
+            deck, offset = dice.choice(decks)
+            level = ladder.level(player, deck)
+            won = dice.random() < 1 / (1 + math.exp(sum(EVEN[: level - 1]) - skill - offset))
+            rows.append((f"p{index:04}", level, "win" if won else "loss", deck))
+            player = ladder.record(player, "win" if won else "loss", deck)
+    return rows
+
+
 def as_log(rows):
     names, players = np.unique([row[0] for row in rows], return_inverse=True)
     levels, wins = np.array([row[1] for row in rows]), np.array([row[2] == "win" for row in rows])

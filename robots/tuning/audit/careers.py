@@ -22,6 +22,8 @@ MAX_LOGIT = 12.0
 GAME_INFORMATION = 0.22
 # Early learning fades over about this many games.
 EARLY_GAMES = 20
+# Drift touches all of a player's contexts, so to save time it reaches them once in this many games.
+LOOSEN_EVERY = 8
 
 # Newcomers are a mix of evenly spaced normal kinds. One alone would bend the steps when skill is not normal.
 KINDS = 4
@@ -86,24 +88,42 @@ class Careers:
         rounds = [starts[lengths > step] + step for step in range(lengths[0])]
         contexts = [Offsets(term, own, rounds) for term, own in zip(self._terms, of_terms, strict=True)]
         first_variance = variance + (weight * (skill - (weight * skill).sum(axis=0)) ** 2).sum(axis=0)
+        # What practice has added is kept apart from `skill`, because it moves every context alike.
+        gained, drift = np.zeros_like(variance), np.exp(about["log_drift"])
         for step, games in enumerate(rounds):
-            skill, variance, weight = (belief[..., : len(games)] for belief in (skill, variance, weight))
-            edge, doubt = -difficulty.take(self._places[games], axis=1), variance
+            skill, variance, weight, gained = (
+                belief[..., : len(games)] for belief in (skill, variance, weight, gained)
+            )
+            edge = gained - difficulty.take(self._places[games], axis=1)
+            # How far this game's strength follows the skill, and its variance apart from that.
+            coupling, own = np.ones((1, 1)), np.zeros((1, 1))
             for context in contexts:
                 # The prior of a skill counts for less with every game.
                 skill = skill + context.lean(step) / (
                     1 + GAME_INFORMATION * step * first_variance[:, : len(games)]
                 )
-                edge, doubt = edge + context.mean(step), doubt + context.variance(step)
-            wins, scale = self._wins[games], 1 / np.sqrt(1 + FLATTENING * doubt)
-            chance = expit(np.clip((skill + edge) * scale, -MAX_LOGIT, MAX_LOGIT))
+                mean, slope, spread = context.belief(step)
+                edge, coupling, own = edge + mean, coupling + slope, own + spread
+            shared = coupling * variance
+            wins, scale = self._wins[games], 1 / np.sqrt(1 + FLATTENING * (coupling * shared + own))
+            chance = expit(np.clip((coupling * skill + edge) * scale, -MAX_LOGIT, MAX_LOGIT))
             yield logit((weight * chance).sum(axis=0)), wins
             weight = weight * np.where(wins, chance, 1 - chance)
             weight /= weight.sum(axis=0)
             surprise, information = scale * (wins - chance), scale**2 * chance * (1 - chance)
-            for context in contexts:
-                context.learn(step, (weight * surprise).sum(axis=0), (weight * information).sum(axis=0))
+            skill = skill + shared * surprise
+            variance = variance - shared**2 * information + drift
             early = np.exp(-self._ordinals[games] / EARLY_GAMES) / EARLY_GAMES
-            learning = about["gain_per_100_games"] / 100 + about["early_gain"] * early
-            skill = skill + variance * surprise + learning
-            variance = variance - variance**2 * information + np.exp(about["log_drift"])
+            gained = gained + about["gain_per_100_games"] / 100 + about["early_gain"] * early
+            if not contexts:
+                continue
+            # What the game would tell of the offsets if the skill were known.
+            given = weight * information / (1 - information * coupling * shared)
+            at_zero, told = (weight * surprise + given * coupling * skill).sum(axis=0), given.sum(axis=0)
+            for context in contexts:
+                context.learn(step, at_zero, told * coupling, told)
+            if (step + 1) % LOOSEN_EVERY == 0:
+                centre = (weight * skill).sum(axis=0)
+                doubt = (weight * (variance + (skill - centre) ** 2)).sum(axis=0)
+                for context in contexts:
+                    context.loosen(centre, doubt, (1 - drift / doubt) ** LOOSEN_EVERY)

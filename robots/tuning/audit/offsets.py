@@ -7,6 +7,9 @@
 - The variance of personal offsets. A ladder may learn that a player is good with one deck. The filter must
   learn it too, or the harder levels given with that deck would look easy.
 - For pooled contexts, a variance of their own, and the logits that a level of handicap stands for.
+
+A game shows only the sum of a skill and an offset, so the belief about an offset is held given the skill.
+Holding the two apart would count each game twice, and the steps would come out too large.
 """
 
 from collections.abc import Sequence
@@ -68,9 +71,10 @@ class Offsets:
         _, firsts, slots = np.unique(keys, return_index=True, return_inverse=True)
         ends = np.cumsum([len(step) for step in rounds])[:-1]
         self._slots, self._places = np.split(slots, ends), np.split(groups.places[games], ends)
-        firsts = games[firsts]
+        self._careers, firsts = careers[firsts], games[firsts]
         self._variances = np.exp(rest[:, :2]).take(term.is_pooled[firsts].astype(int), axis=1)
         self._means = offsets.take(groups.places[firsts], axis=1)
+        self._slopes = np.zeros_like(self._means)
         if groups.pooled:
             self._means += rest[:, 2:] * term.handicaps[firsts]
         self._lean, self._lean_sum, self._habit_sum = np.zeros((3, len(parameters), len(rounds[0])))
@@ -84,14 +88,26 @@ class Offsets:
         self._lean = (self._lean_sum + self._habit_sum * step / (step + HABIT_GAMES)) / (step + 1)
         return np.asarray(self._lean - before)
 
-    def mean(self, step: int) -> Array:
-        return self._means.take(self._slots[step], axis=1)
+    def belief(self, step: int) -> tuple[Array, Array, Array]:
+        """Given a skill, the step's offsets have `mean + slope * skill` as their mean, and `variance`."""
+        slots = self._slots[step]
+        mean, slope, variance = (
+            each.take(slots, axis=1) for each in (self._means, self._slopes, self._variances)
+        )
+        return mean, slope, variance
 
-    def variance(self, step: int) -> Array:
-        return np.asarray(self._variances.take(self._slots[step], axis=1))
-
-    def learn(self, step: int, surprise: Array, information: Array) -> None:
-        """From the slope and the curvature of the step's log-likelihood."""
-        slots, variance = self._slots[step], self.variance(step)
+    def learn(self, step: int, surprise: Array, per_skill: Array, information: Array) -> None:
+        """Given a skill, the step's log-likelihood has the slope `surprise - per_skill * skill`."""
+        slots = self._slots[step]
+        variance = self._variances.take(slots, axis=1)
         self._means[:, slots] += variance * surprise
+        self._slopes[:, slots] -= variance * per_skill
         self._variances[:, slots] = variance - variance**2 * information
+
+    def loosen(self, skill: Array, variance: Array, kept: Array) -> None:
+        """Skill has drifted, so only a share `kept` of it is what the offsets were learnt against."""
+        live = np.searchsorted(self._careers, skill.shape[1])
+        careers, slopes = self._careers[:live], self._slopes[:, :live]
+        self._means[:, :live] += slopes * ((1 - kept) * skill).take(careers, axis=1)
+        self._variances[:, :live] += slopes**2 * (kept * (1 - kept) * variance).take(careers, axis=1)
+        slopes *= kept.take(careers, axis=1)
