@@ -60,7 +60,9 @@ class Contexts:
 
     def _usual(self, header: Header) -> list[str]:
         free = [each for at, each in enumerate(header.headings) if at not in header.columns.values()]
-        uses = Counter(each for each in free if plain(each) in _USUAL)
+        # An id says the same as the name beside it, and less readably.
+        ids = {name.removesuffix("name") + "id" for name in map(plain, free) if name.endswith("name")}
+        uses = Counter(each for each in free if plain(each) in _USUAL - ids)
         usual = [heading for heading, count in uses.items() if count == 1]
         where = header.locate(header.line, 0)
         for heading in (heading for heading, count in uses.items() if count > 1):
@@ -105,7 +107,8 @@ class _Column:
 
     def _code(self, row: TableRow, place: int) -> int:
         text = row.whole[place]
-        if is_blank(text):
+        # `None` is a usual name for playing with no deck, hero or item.
+        if is_blank(text) and text.lower() != "none":
             return EMPTY
         if (doubt := doubt_about(text)) and doubt.is_loss:
             return self._unread(row, place, f"this cell {doubt.value}")

@@ -1,7 +1,7 @@
 """The gaps between a column's contexts, and whether they matter."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,8 +39,9 @@ class ContextRow:
 
 @dataclass(frozen=True)
 class Gap:
-    easier: str
-    harder: str
+    # None stands for the empty cells.
+    easier: str | None
+    harder: str | None
     logits: float
     low: float
     high: float
@@ -55,7 +56,7 @@ class ContextAudit:
     distinct: int
     pooled: int
     rows: list[ContextRow]
-    # The clearest of the gaps between named contexts.
+    # The clearest of the gaps between rows, other than the pooled one.
     gap: Gap | None
     # Why the column has no offsets.
     note: str | None
@@ -63,7 +64,7 @@ class ContextAudit:
 
 def audit_contexts(log: MatchLog, columns: Sequence[Groups], fits: Sequence[Estimates]) -> list[ContextAudit]:
     """`fits` are those of the columns that have no obstacle."""
-    pairs = sum(math.comb(len(groups.names), 2) for groups in columns if not groups.obstacle)
+    pairs = sum(math.comb(len(groups.singles), 2) for groups in columns if not groups.obstacle)
     clear_z = -float(ndtri(FALSE_GAP_CHANCE / 2 / max(pairs, 1)))
     remaining = iter(fits)
     return [_audit(log, groups, None if groups.obstacle else next(remaining), clear_z) for groups in columns]
@@ -89,8 +90,8 @@ def _audit(log: MatchLog, groups: Groups, fit: Estimates | None, clear_z: float)
                 ContextRow(*counts, None, None, None, None if fit is None or len(games) < 2 else note)
             )
     rows.sort(key=lambda row: (row.name is None, row.offset is None, -(row.offset or 0)))
-    named = np.flatnonzero(is_known[: len(groups.names)])
-    gap = _clearest_gap(groups.names, named, fit, clear_z) if fit is not None and len(named) > 1 else None
+    names = {place: name for place, name in groups.singles.items() if is_known[place]}
+    gap = _clearest_gap(names, fit, clear_z) if fit is not None and len(names) > 1 else None
     obstacle = groups.obstacle or (None if groups.names else "no value has enough games")
     return ContextAudit(groups.column.heading, groups.distinct, groups.pooled, rows, gap, obstacle)
 
@@ -110,8 +111,8 @@ def _comparable(
     return np.asarray(near[(near @ games).argmax()])
 
 
-def _clearest_gap(names: Sequence[str], known: NDArray[np.int64], fit: Estimates, clear_z: float) -> Gap:
-    errors = _errors(fit)
+def _clearest_gap(names: Mapping[int, str | None], fit: Estimates, clear_z: float) -> Gap:
+    errors, known = _errors(fit), np.array(list(names))
     gaps = []
     for easier in known:
         for harder in known[(fit.values[known] <= fit.values[easier]) & (known != easier)]:
@@ -125,11 +126,15 @@ def _clearest_gap(names: Sequence[str], known: NDArray[np.int64], fit: Estimates
     return max(gaps, key=lambda ranked: ranked[0])[1]
 
 
+def label(name: str | None) -> str:
+    return "(empty)" if name is None else quote(name)
+
+
 def gap_findings(contexts: Sequence[ContextAudit], target: float) -> Iterator[str]:
     for context in contexts:
         if (gap := context.gap) and gap.verdict == "matters":
             high, low = expit(logit(target) + np.array([gap.logits, -gap.logits]) / 2)
-            easier, harder = quote(gap.easier), quote(gap.harder)
+            easier, harder = label(gap.easier), label(gap.harder)
             yield (
                 f"The column {quote(context.column)} matters: {easier} is {gap.logits:.2f} logits better for "
                 f"the player than {harder}. At one level, a player who wins {high:.0%} with {easier} "

@@ -41,6 +41,12 @@ class Groups:
     def distinct(self) -> int:
         return len(self.names) + self.pooled
 
+    @property
+    def singles(self) -> dict[int, str | None]:
+        """The names of the groups that may be one context each. Empty cells may be the default, and have none."""
+        places = [*range(len(self.names)), *range(len(self.names) + (self.pooled > 0), self.count)]
+        return dict(zip(places, [*self.names, None], strict=False))
+
 
 def group_contexts(log: MatchLog) -> list[Groups]:
     found = [_group(column) for column in log.contexts]
@@ -83,6 +89,11 @@ def _obstacle(groups: Groups, log: MatchLog, fitted: Sequence[Groups]) -> str | 
     if groups.distinct < 2 and groups.count < 2:
         return "it has only one value" if groups.names else "it is empty"
     if not switchers(groups, log.players).any():
+        if groups.distinct > 1 and None in groups.singles.values():
+            return (
+                "no player has more than one, so it cannot be told from skill. "
+                "If an empty cell means the default, fill in a name for it"
+            )
         return "no player has more than one, so it cannot be told from skill"
     levels = np.unique(log.levels, return_inverse=True)[1]
     if _follows(groups.places, levels) or _follows(levels, groups.places):

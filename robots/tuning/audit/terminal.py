@@ -7,7 +7,7 @@ from robots.metrics.figures import counted
 from robots.render.terminal import console, table
 from robots.render.text import printable
 from robots.tuning.audit.auditing import Audit
-from robots.tuning.audit.gaps import ContextAudit
+from robots.tuning.audit.gaps import ContextAudit, label
 from robots.tuning.audit.matchlog import rows_left_out
 
 # The rest are in --json.
@@ -117,7 +117,7 @@ def _print_context(screen: Console, context: ContextAudit) -> None:
     width = 3 if context.note else len(headings)
     screen.print(table(headings[:width], [row[:width] for row in rows]))
     if gap := context.gap:
-        which = "The gap" if context.distinct == 2 else "The clearest gap"
+        which = "The gap" if len(context.rows) == 2 else "The clearest gap"
         size = f"{gap.logits:.2f} logits ({gap.low:+.2f} to {gap.high:+.2f})"
-        pair = f"{quote(gap.easier)} over {quote(gap.harder)}"
+        pair = f"{label(gap.easier)} over {label(gap.harder)}"
         screen.print(printable(f"{which} is {size}, for {pair}. {_GAP_VERDICTS[gap.verdict]}"))
