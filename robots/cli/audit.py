@@ -34,6 +34,13 @@ def command(
             metavar="NAMES", help="The levels, easiest first: easy,medium,hard or 8,4,0.5 or 20..1."
         ),
     ] = None,
+    skip_level: Annotated[
+        list[str] | None, typer.Option(metavar="NAMES", help="Levels to leave out, such as a tutorial.")
+    ] = None,
+    unfinished: Annotated[
+        Literal["loss", "void"] | None,
+        typer.Option(help="What a game with an empty result or score counts as. Quitting is a loss."),
+    ] = None,
     scores: Annotated[
         str | None,
         typer.Option(metavar="PLAYER,BOT", help="The headings of two scores that give the result."),
@@ -109,6 +116,8 @@ def command(
         lower_wins=lower_wins,
         decimal=decimal,
         contexts=None if context is None else _parse_contexts(context),
+        unfinished=unfinished,
+        skipped_levels=_headings(",".join(skip_level or [])),
     )
     log = read_log(matches, options)
     top = top or len(order) or None

@@ -89,7 +89,7 @@ def test_a_ladder_that_runs_backwards_is_called_so():
         (name, 21 - level, result) for name, level, result in simulate(players=150, games=40, rule="random")
     ]
     finding = audit(as_log(rows), 0.65).findings[0]
-    assert finding.startswith("The ladder runs backwards") and finding.endswith("--level-order 20..1.")
+    assert finding.startswith("The ladder runs backwards") and "--level-order 20..1." in finding
 
 
 def test_streaks_do_not_run_from_one_player_into_the_next():

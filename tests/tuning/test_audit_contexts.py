@@ -19,7 +19,7 @@ from tests.tuning.context_logs import (
     many_decks,
     simulate_contexts,
 )
-from tests.tuning.logs import write_log
+from tests.tuning.logs import simulate_private_decks, write_log
 
 
 def holds(row, truth):
@@ -64,6 +64,22 @@ def test_favoured_decks_and_seats_are_each_measured_and_leave_the_steps_true():
     assert found.mean_step == pytest.approx(STEP, abs=0.05)
 
 
+@pytest.mark.slow
+def test_private_decks_that_the_ladder_learns_leave_the_steps_true(monkeypatch):
+    # Rows for the commonest decks would only make the fit slower.
+    monkeypatch.setattr("robots.tuning.audit.groups.MAX_NAMED", 0)
+    found = audit(as_context_log(simulate_private_decks(players=500, games=100, spread=0.8), "deck"), 0.65)
+    assert found.mean_step_error < 0.02
+    assert found.mean_step == pytest.approx(STEP, abs=3 * found.mean_step_error)
+
+
+@pytest.mark.parametrize("default, shown", [("None", '"None"'), ("", "(empty)")])
+def test_a_gap_with_the_default_deck_is_found(sparring, tmp_path, default, shown):
+    rows = simulate_contexts([Column({default: 1, "Fire": -1})], players=60, games=8)
+    output = sparring("audit", write_log(tmp_path / "log.csv", rows, "deck"))[1]
+    assert f'The column "deck" matters: {shown} is' in output
+
+
 def test_the_finding_gives_the_chances_at_one_level():
     # Odds of 3 to 1 and of 1 to 3 are 2.197 logits apart.
     seat = ContextAudit("seat", 2, 0, [], Gap("first", "second", 2.197, 2.0, 2.4, "matters"), None)
@@ -96,7 +112,7 @@ def test_what_the_ladder_knows_of_each_hero_shows_in_its_levels():
     "rows, note",
     [
         (one_level(["a", "b"] * 5), "cannot be told from skill"),
-        (one_level([["a", "a", ""], ["b", "b", ""]] * 5), "cannot be told from skill"),
+        (one_level([["a", "a", ""], ["b", "b", ""]] * 5), "If an empty cell means the default"),
         (one_level(["a"] * 5), "only one value"),
         (one_level([[""]] * 5), "it is empty"),
         (
@@ -164,6 +180,10 @@ def read(tmp_path):
 def test_contexts_stay_with_their_games_however_they_are_spelt(read):
     columns, _ = read("Deck ID,note,seat", "Big Rush,x,1.0", " big  RUSH,y,2", "NULL,z,1")
     assert columns == {"Deck ID": ["", "Big Rush", "Big Rush"], "seat": ["1", "2", "1"]}
+
+
+def test_a_name_is_read_in_place_of_its_id(read):
+    assert read("deck_id,Deck Name,map_id", "4,wall,7")[0] == {"Deck Name": ["wall"], "map_id": ["7"]}
 
 
 def test_named_columns_replace_the_usual_ones(read):

@@ -3,7 +3,7 @@ from random import Random
 
 import pytest
 
-from tests.tuning.logs import write_log
+from tests.tuning.logs import simulate, write_log
 
 PRESETS = """player,difficulty,result
 p1,easy,win
@@ -94,3 +94,23 @@ def test_findings_and_pinned_players_have_the_names_as_text(sparring, tmp_path):
     assert r'Level "[b]\u202ehard" is easier than level "easy"' in output
     assert r"ace: won 100% of 15 recent games at level [b]\u202ehard" in output
     assert "\u202e" not in output
+
+
+def test_far_apart_numbers_are_one_step_each(sparring, tmp_path):
+    games = simulate([0.1] * 19, players=150, games=10, rule="random")
+    rows = [(name, (2, 40, 1000)[(level - 1) // 7], result) for name, level, result in games]
+    path = write_log(tmp_path / "log.csv", rows)
+    bare, listed = (
+        json.loads(sparring("audit", path, "--json", *flags)[1])
+        for flags in ([], ["--level-order", "2,40,1000"])
+    )
+    assert bare["mean_step"] == pytest.approx(listed["mean_step"])
+    assert "--level-order 2,40,1000" in " ".join(sparring("audit", path)[1].split())
+
+
+def test_a_level_can_be_left_out(sparring, tmp_path):
+    rows = [("a", "Tutorial", "win"), ("a", "Lv0", "win"), ("a", "easy", "loss")]
+    command = "audit", write_log(tmp_path / "log.csv", rows), "--level-order", "easy,hard"
+    assert "--skip-level Tutorial" in sparring(*command)[1]
+    found = json.loads(sparring(*command, "--skip-level", "tutorial,0", "--json")[1])
+    assert (found["games"], found["left_out"]) == (1, {"at a skipped level": 2})

@@ -134,3 +134,50 @@ def test_golf_read_as_if_the_higher_score_won_gets_advice():
     log = as_log(simulate([-0.25] * 19, players=150, games=10, rule="random"))
     found = audit(replace(log, scoring=Scoring("score", "bot_score", lower_wins=False)), 0.5)
     assert found.findings[0].endswith("If the lower score wins, add --lower-wins.")
+
+
+def test_a_result_that_the_scores_contradict_is_asked_about(sparring, write):
+    path = write(f"won;{USUAL}", *["0;3;1", "0;2;0", "1;1;3"] * 5)
+    code, output = sparring("audit", path)
+    assert code == 2 and "in 15 of 15 games" in output and "bot's result" in output
+    for flags, rate in (("--scores player_score,bot_score", 2 / 3), ("--column result=won", 1 / 3)):
+        assert flags in output
+        assert json.loads(sparring("audit", path, "--json", *flags.split())[1])["win_rate"] == rate
+    assert letters(path, lower_wins=True) == "LLW" * 5
+    assert letters(path, results={"0": "win", "1": "loss"}) == "WWL" * 5
+
+
+def test_leaders_who_resign_are_no_contradiction(write):
+    assert letters(write(f"result;{USUAL}", *["loss;3;1", "win;3;1"] * 20)) == "LW" * 20
+
+
+def test_a_backwards_ladder_may_be_the_bots_results():
+    log = as_log(simulate([-0.25] * 19, players=150, games=10, rule="random"))
+    assert "If the result is the bot's" in audit(log, 0.5).findings[0]
+
+
+@pytest.mark.parametrize("headings, empty", [(USUAL, ";"), ("result", "")])
+def test_unfinished_games_count_as_the_user_says(write, headings, empty):
+    path = write(headings, empty, "3;1" if empty else "win")
+    assert (letters(path, unfinished="loss"), letters(path, unfinished="void")) == ("LW", "W")
+    assert [read_log(path, LogOptions(unfinished=how)).unfinished for how in (None, "void")] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    "wins, unfinished, verdict, in_doubt, is_finding",
+    [
+        # 800 of 1,230 is 65%, and so is 930 of 1,430.
+        (8, 230, "too easy", True, True),
+        (8, 10, "too easy", False, False),
+        (5, 430, "too hard", True, True),
+        (5, 10, "too hard", False, False),
+    ],
+)
+def test_a_verdict_that_unfinished_games_could_overturn_says_so(
+    wins, unfinished, verdict, in_doubt, is_finding
+):
+    rows = [(f"p{at:03}", 1, "win" if game < wins else "loss") for at in range(100) for game in range(10)]
+    found = audit(replace(as_log(rows), unfinished=unfinished), 0.65)
+    assert (found.cohorts[0].verdict, found.cohorts[0].in_doubt) == (verdict, in_doubt)
+    assert ("could overturn" in found.findings[-1]) == in_doubt
+    assert ("--unfinished loss" in found.findings[0]) == is_finding

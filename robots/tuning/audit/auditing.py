@@ -13,6 +13,7 @@ from robots.tuning.audit.gaps import ContextAudit, audit_contexts, gap_findings
 from robots.tuning.audit.groups import group_contexts
 from robots.tuning.audit.matchlog import MatchLog
 from robots.tuning.audit.scores import Scoring
+from robots.tuning.logistic import Array
 from robots.verdict.intervals import Z95, rate_interval
 
 # Among some twenty steps, a finding needs more than the 95% that one step's verdict needs.
@@ -76,6 +77,8 @@ class Cohort:
     # The standard deviation of players' own win chances, beyond luck.
     spread: float
     verdict: str
+    # Whether the unfinished games that were left out could overturn "too easy" or "too hard".
+    in_doubt: bool
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,8 @@ class Audit:
     findings: list[str]
     mean_step: float | None
     mean_step_error: float | None
+    # Whether the levels are far-apart numbers, so that a step is from one in the log to the next.
+    sparse_levels: bool
     levels: list[LevelAudit]
     pinned: list[Pinned]
     streaks: Streaks
@@ -106,7 +111,9 @@ def audit(log: MatchLog, target: float, top_level: int | None = None) -> Audit:
     columns = group_contexts(log)
     fitted = estimate_difficulties(log, [groups for groups in columns if not groups.obstacle])
     contexts = audit_contexts(log, columns, fitted.offsets)
-    mean_step, mean_error = _mean_step(fitted)
+    is_sparse = not log.level_names and _is_sparse(fitted)
+    spans = np.ones(len(fitted.steps)) if is_sparse else np.diff(fitted.levels).astype(float)
+    mean_step, mean_error = _mean_step(fitted, spans)
     levels = list(_levels(log, fitted, mean_step))
     # A stray row, such as a tester's at level 999, is no end of the ladder.
     played = [row.level for row in levels if row.games >= MIN_GAMES_AT_END] or [levels[0].level]
@@ -123,12 +130,14 @@ def audit(log: MatchLog, target: float, top_level: int | None = None) -> Audit:
         win_rate=float(log.wins.mean()),
         left_out=dict(sorted(log.left_out.items())),
         findings=[
-            *_no_rise(log, contexts, mean_step, mean_error),
+            *_unfinished(log),
+            *_no_rise(log, contexts, mean_step, mean_error, float(spans.sum())),
             *_findings(levels, pinned, streaks, cohorts, target),
             *gap_findings(contexts, target),
         ],
         mean_step=mean_step,
         mean_step_error=mean_error,
+        sparse_levels=is_sparse,
         levels=levels,
         pinned=pinned,
         streaks=streaks,
@@ -144,13 +153,19 @@ def _name(log: MatchLog, level: int) -> str | None:
     return log.level_names[level - 1] if level <= len(log.level_names) and log.level_names else None
 
 
-def _mean_step(fitted: Difficulties) -> tuple[float | None, float | None]:
+def _is_sparse(fitted: Difficulties) -> bool:
+    """Numbers that skip as many as they use, such as 2, 40 and 1000, are a knob's values and not places."""
+    spans = np.diff(fitted.levels)[fitted.covariance.diagonal() < USEFUL_ERROR**2]
+    return bool(len(spans) and spans.mean() >= 2)
+
+
+def _mean_step(fitted: Difficulties, spans: Array) -> tuple[float | None, float | None]:
     """Logits for each level, with the best-known steps counting most."""
     variances = fitted.covariance.diagonal()
     known = (variances < USEFUL_ERROR**2) / variances
     if not known.any():
         return None, None
-    weights = known / (known @ np.diff(fitted.levels))
+    weights = known / (known @ spans)
     return float(weights @ fitted.steps), math.sqrt(weights @ fitted.covariance @ weights)
 
 
@@ -224,11 +239,27 @@ def _cohorts(log: MatchLog, target: float) -> Iterator[Cohort]:
             verdict = "uneven"
         else:
             verdict = "near" if abs(rate - target) <= RATE_TOLERANCE else "unclear"
-        yield Cohort(name, first, last, total, rate, low, high, math.sqrt(variance), verdict)
+        # Unfinished games have no place in a career, so any of them may be this cohort's.
+        finished = total / (total + log.unfinished)
+        in_doubt = {
+            "too easy": low * finished <= target + RATE_TOLERANCE,
+            "too hard": 1 - (1 - high) * finished >= target - RATE_TOLERANCE,
+        }.get(verdict, False)
+        yield Cohort(name, first, last, total, rate, low, high, math.sqrt(variance), verdict, bool(in_doubt))
+
+
+def _unfinished(log: MatchLog) -> Iterator[str]:
+    """Quits that are left out can also make a ladder that is too hard look right."""
+    rate, with_quits = log.wins.mean(), log.wins.sum() / (len(log.wins) + log.unfinished)
+    if rate - with_quits > RATE_TOLERANCE:
+        yield (
+            f"Unfinished games are left out ({log.unfinished:,}). If players quit them, they win "
+            f"{with_quits:.1%} and not {rate:.1%}. Add --unfinished loss if so, or else --unfinished void."
+        )
 
 
 def _no_rise(
-    log: MatchLog, contexts: list[ContextAudit], mean_step: float | None, error: float | None
+    log: MatchLog, contexts: list[ContextAudit], mean_step: float | None, error: float | None, span: float
 ) -> Iterator[str]:
     if mean_step is None or error is None:
         return
@@ -239,13 +270,17 @@ def _no_rise(
             is_run = down[0] - down[-1] == len(down) - 1
             order = f"{down[0]}..{down[-1]}" if is_run else ",".join(map(str, down))
             advice = f"If lower is harder, add --level-order {order}."
-        if log.scoring and not log.scoring.lower_wins:
+        if not log.scoring:
+            advice += (
+                " If the result is the bot's, swap its values, as in --result win=loss --result loss=win."
+            )
+        elif not log.scoring.lower_wins:
             advice += " If the lower score wins, add --lower-wins."
         size = f"{-mean_step:.2f} logits a step"
         yield f"The ladder runs backwards: higher levels are easier, by {size}. {advice}"
         return
     rare = " or ".join(quote(each.column) for each in contexts if each.pooled)
-    is_faint = mean_step < FAINT_STEP and mean_step * np.ptp(log.levels) < FAINT_SPAN
+    is_faint = mean_step < FAINT_STEP and mean_step * span < FAINT_SPAN
     if mean_step < Z95 * error or (rare and is_faint):
         cause = f" A ladder that knows the strength of each rare {rare} would look the same." if rare else ""
         size = f"a step is {mean_step:+.2f} logits"
@@ -271,7 +306,12 @@ def _findings(
             break
     for cohort in cohorts:
         rate = f"{cohort.name.capitalize()} win {cohort.win_rate:.1%}"
-        if cohort.verdict in ("too easy", "too hard"):
+        if cohort.in_doubt:
+            yield (
+                f"{rate} of finished games, against a target of {target:.0%}: their games may be "
+                f"{cohort.verdict}, but the unfinished ones could overturn that. See --unfinished."
+            )
+        elif cohort.verdict in ("too easy", "too hard"):
             yield f"{rate}, against a target of {target:.0%}: their games are {cohort.verdict}."
         elif cohort.verdict == "uneven":
             yield f"{rate} overall, but differ from one another by {100 * cohort.spread:.0f} points."

@@ -43,7 +43,7 @@ class Groups:
 
     @property
     def singles(self) -> dict[int, str | None]:
-        """The names of the groups that may be one context each. Empty cells may be the default, and have none."""
+        """Every group but the pooled one, with its name. Empty cells, often the default, have none."""
         places = [*range(len(self.names)), *range(len(self.names) + (self.pooled > 0), self.count)]
         return dict(zip(places, [*self.names, None], strict=False))
 

@@ -65,7 +65,10 @@ class Levels:
             return self._by_value[value]
         if self._order:
             advice = suggest(text, self._order) if value is None else ""
-            message = f"the level {quote(text)} is not in --level-order.{advice or ' Add it in its place.'}"
+            advice = (
+                advice or f" Add it in its place, or leave it out with --skip-level {command_line([text])}."
+            )
+            message = f"the level {quote(text)} is not in --level-order.{advice}"
             raise InputError.at(location, message)
         if value is None and "," in text:
             message = (
@@ -95,6 +98,12 @@ class Levels:
                 f"It has over {MAX_LEVELS} different levels, which is the limit. Is that the bot's level?"
             )
         raise InputError.at(location, f"{cause}, and the log does not say which is harder. {advice}")
+
+
+def identity(text: str) -> str | int:
+    """What the spellings of a level share. Fractions go by spelling, since stage 1.10 is not 1.1."""
+    value = _value(text)
+    return int(value) if value is not None and value.is_integer() else folded(text)
 
 
 @lru_cache(maxsize=1024)

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,11 +20,11 @@ from robots.files.unclear import Doubt, doubt_about
 from robots.tuning.audit.cells import NAMELIKE_BLANKS, is_blank
 from robots.tuning.audit.columns import keys_of, log_rows
 from robots.tuning.audit.contexts import ContextColumn, Contexts
-from robots.tuning.audit.levels import Levels
+from robots.tuning.audit.levels import Levels, identity
 from robots.tuning.audit.ordering import Moments, in_order, steps
 from robots.tuning.audit.repeats import Games, Repeats
 from robots.tuning.audit.results import Results
-from robots.tuning.audit.scores import ASK, Mark, Scores, Scoring, usual_scores
+from robots.tuning.audit.scores import ASK, CrossCheck, Mark, Scores, Scoring, usual_scores
 from robots.tuning.audit.times import First
 from robots.tuning.plan import MAX_LEVELS
 
@@ -55,6 +56,8 @@ class MatchLog:
     contexts: Sequence[ContextColumn] = ()
     # None if the results come from a result column.
     scoring: Scoring | None = None
+    # How many games were left out for an empty result or score, when the user has not said what those are.
+    unfinished: int = 0
 
     @property
     def ordinals(self) -> NDArray[np.int64]:
@@ -80,6 +83,10 @@ class LogOptions:
     decimal: Mark | None = None
     # The headings of the context columns. None stands for the usual ones.
     contexts: Sequence[str] | None = None
+    # What a game with an empty result or score counts as.
+    unfinished: Literal["loss", "void"] | None = None
+    # Levels that are no part of the ladder, such as a tutorial.
+    skipped_levels: Sequence[str] = ()
 
 
 def read_log(path: Path, options: LogOptions) -> MatchLog:
@@ -160,6 +167,12 @@ class _LogReader:
         self._problems = problems
         self._judge = _judge(header, options)
         self._scoring = self._judge.scoring if isinstance(self._judge, Scores) else None
+        self._header = header
+        # Naming the result column says that it is the player's.
+        beside = None if self._scoring or "result" in options.columns else usual_scores(header)
+        self._check = CrossCheck(beside, options.decimal) if beside else None
+        self._skipped_levels = set(map(identity, options.skipped_levels))
+        self._unfinished = 0
         self._contexts = Contexts(options.contexts, header, problems)
         self._moments: Moments | None = None
         self._names: dict[str, int] = {}
@@ -173,6 +186,9 @@ class _LogReader:
         if player and player.lower().strip("-") in NAMELIKE_BLANKS:
             self._left_out[f"with {quote(player)} taken as no player"] += 1
             return
+        if level and self._skipped_levels and identity(level) in self._skipped_levels:
+            self._left_out["at a skipped level"] += 1
+            return
         # A preset may well be called `none`.
         if (
             not (player and level)
@@ -182,7 +198,11 @@ class _LogReader:
             self._left_out[_INCOMPLETE] += 1
             return
         outcome = self._judge.outcome(row)
+        if self._check and outcome in ("win", "loss"):
+            self._check.add(row, outcome)
+        outcome = outcome or self._options.unfinished
         if outcome is None:
+            self._unfinished += 1
             self._left_out["with an empty score" if self._scoring else _INCOMPLETE] += 1
             return
         if match and is_blank(match):
@@ -222,6 +242,8 @@ class _LogReader:
     def finish(self, path: Path) -> MatchLog:
         if not self._wins:
             raise InputError(_no_games(path, self._left_out, self._problems))
+        if self._check:
+            self._check.refuse_contradiction(self._header, self._keys["result"])
         levels, wins = np.array(self._levels), np.array(self._wins, dtype=bool)
         if (count := len(np.unique(levels))) > MAX_LEVELS:
             message = (
@@ -239,7 +261,9 @@ class _LogReader:
             warnings.append(Problem(Location(path), f"{doubt} Try --column time=HEADING.", True))
         games = players[order], levels[order], wins[order]
         level_names, contexts = self._options.level_order, self._contexts.in_order(order)
-        return MatchLog(names, *games, self._left_out, warnings, level_names, contexts, self._scoring)
+        return MatchLog(
+            names, *games, self._left_out, warnings, level_names, contexts, self._scoring, self._unfinished
+        )
 
     def _doubt(self, ties: list[NDArray[np.bool_]]) -> str | None:
         if not ties and "time" not in self._options.columns:

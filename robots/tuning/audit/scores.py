@@ -1,7 +1,9 @@
 """How a game ended, from the player's score and the bot's."""
 
+import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
@@ -12,6 +14,7 @@ from robots.files import InputError, TableRow, quote
 from robots.files.captions import plain
 from robots.files.tables import Header
 from robots.files.unclear import doubt_about
+from robots.render.text import command_line
 from robots.tuning.audit.cells import folded, is_blank
 from robots.tuning.audit.columns import place_of
 
@@ -36,6 +39,10 @@ BOT_SIDES = (
 )
 NOUNS = ("score", "points", "goals", "得分", "分数", "分數")
 ASK = "name the two scores, the player's first, as in --scores mine,theirs."
+# Enough to show whose result a column holds, without reading every score of a large log.
+GAMES_CHECKED = 10_000
+# Standard deviations of a coin's tosses.
+CLEAR_Z = 3.0
 
 # The decimal mark, and the one between thousands.
 _MARKS: dict[Mark, tuple[str, str]] = {"point": (".", ","), "comma": (",", ".")}
@@ -120,6 +127,40 @@ class Scores:
         if len(values) == 1:
             self._shown |= values.keys()
         return values
+
+
+class CrossCheck:
+    """Whether a result column agrees with the scores beside it. If not, it may be the bot's result."""
+
+    def __init__(self, headings: tuple[str, str], mark: Mark | None) -> None:
+        self._scores = Scores(Scoring(*headings, lower_wins=False), mark)
+        self._seen = self._compared = self._against = 0
+
+    def add(self, row: TableRow, outcome: str) -> None:
+        self._seen += 1
+        if self._seen > GAMES_CHECKED:
+            return
+        # The scores do not decide, so one that cannot be read is no mistake.
+        with suppress(InputError):
+            if (by_scores := self._scores.outcome(row)) in ("win", "loss"):
+                self._compared += 1
+                self._against += by_scores != outcome
+
+    def refuse_contradiction(self, header: Header, key: str) -> None:
+        """A leader may resign, so only a clear majority counts."""
+        if 2 * self._against - self._compared <= CLEAR_Z * math.sqrt(self._compared):
+            return
+        scoring, place = self._scores.scoring, header.columns[key]
+        heading = header.headings[place]
+        message = (
+            f"{quote(heading)} gives the game to the lower of {quote(scoring.player)} and "
+            f"{quote(scoring.bot)} in {self._against:,} of {self._compared:,} games compared, so it may "
+            "be the bot's result. "
+            f"If so, add --scores {command_line([f'{scoring.player},{scoring.bot}'])}. "
+            "If it is the player's, as when the lower score wins, "
+            f"add --column {command_line([f'result={heading}'])}."
+        )
+        raise InputError.at(header.locate(header.line, place), message)
 
 
 @lru_cache(maxsize=4096)

@@ -56,6 +56,12 @@ def print_audit(found: Audit) -> None:
         screen.print(
             f"The mean step is {found.mean_step:+.2f}, with a standard error of {found.mean_step_error:.2f}."
         )
+    if found.sparse_levels:
+        order = ",".join(str(row.level) for row in found.levels)
+        screen.print(
+            "The level numbers are far apart, so a step is from one row to the next. "
+            f"To state the ladder, list all its levels, as in --level-order {order}."
+        )
     if found.games_fitted < found.games:
         what = "steps and offsets" if found.contexts else "steps"
         screen.print(f"The {what} come from a sample of {found.games_fitted:,} games.")
@@ -85,7 +91,7 @@ def print_audit(found: Audit) -> None:
     cohorts = [
         [
             f"{each.name}, games {each.first_game}{f'-{each.last_game}' if each.last_game else ' on'}",
-            each.verdict,
+            f"maybe {each.verdict}" if each.in_doubt else each.verdict,
             f"{each.games:,}",
             f"{each.win_rate:.1%}",
             f"{each.low:.1%} to {each.high:.1%}",
