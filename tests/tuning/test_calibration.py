@@ -27,7 +27,7 @@ def test_ten_thousand_battles_place_the_levels_within_a_tenth_of_a_logit(game):
     assert kinds(tuned) == []
     assert rms(game.errors(tuned)) < 0.10
     for check in tuned.checks:
-        truth = game.logit(tuned.levels[check.level - 1].multiplier, check.player)
+        truth = game.logit(check.value, check.player)
         assert math.log(check.predicted / (1 - check.predicted)) == pytest.approx(truth, abs=0.25)
 
 

@@ -15,7 +15,7 @@ from robots.tuning.calibrate.obstacles import CLEAR_Z, check_effect, check_playe
 from robots.tuning.calibrate.outputs import write_outputs
 from robots.tuning.calibrate.referee import Referee, open_referee
 from robots.tuning.calibrate.rounds import Dealer, Known, Pairing, check_round, close_round, pilot_round
-from robots.tuning.calibrate.tabulating import Draft, conclude, draft
+from robots.tuning.calibrate.tabulating import Draft, conclude, confirm, draft
 from robots.tuning.calibrate.tuned import Diagnosis, Tuned
 from robots.tuning.calibrate.wins import Wins
 from robots.tuning.plan import MIN_BATTLES, Plan
@@ -110,7 +110,8 @@ def _finish(journal: BattleLog, levels: Draft | Diagnosis, ended: bool) -> Tuned
         findings=(levels,) if isinstance(levels, Diagnosis) else (),
     )
     if isinstance(levels, Draft):
-        tuned = conclude(tuned, levels, played[settings.schedule.check_start :])
+        confirmed = confirm(levels, played, settings.schedule.check_start, settings.plan)
+        tuned, levels = conclude(tuned, confirmed), confirmed.levels
     if journal.folder is None:
         return tuned
     if not tuned.levels and not journal.has_grown and (journal.folder / TABLE_FILES[0]).exists():

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -26,12 +27,18 @@ INTERVAL = (0.025, 0.975)
 
 @dataclass(frozen=True)
 class Draft:
-    """Levels before their check."""
+    """Levels that are not judged yet."""
 
     # The battles that the fit has seen.
     tally: Wins
     fit: Fit
     positions: Array
+
+
+class Confirmed(NamedTuple):
+    levels: Draft
+    # Each with the standard error of its prediction.
+    checks: list[tuple[Check, float]]
 
 
 def draft(played: Sequence[Played], plan: Plan) -> Draft | Diagnosis:
@@ -52,13 +59,22 @@ def draft(played: Sequence[Played], plan: Plan) -> Draft | Diagnosis:
     return check_turn(near, plan) or Draft(near, final, level_positions(final.best, plan, tried))
 
 
-def conclude(tuned: Tuned, levels: Draft, fresh: Sequence[Played]) -> Tuned:
-    """`tuned`, with the table and with what `fresh` battles say of it."""
+def confirm(checked: Draft, played: Sequence[Played], check_start: int, plan: Plan) -> Confirmed:
+    """A check that is passed has done its job, and its battles can improve the table."""
+    fresh = played[check_start:]
+    refuted = any(diagnosis.check_fresh(*check) for check in _checks(checked, checked, plan, fresh))
+    final = draft(played, plan) if fresh and not refuted else checked
+    final = final if isinstance(final, Draft) else checked
+    return Confirmed(final, _checks(checked, final, plan, fresh))
+
+
+def conclude(tuned: Tuned, confirmed: Confirmed) -> Tuned:
+    """`tuned`, with the table and its findings."""
+    levels, checks = confirmed
     plan, final, positions = tuned.plan, levels.fit, levels.positions
     difficulties = final.best.difficulty(positions)
     plausible = np.array([curve.difficulty(positions) for curve in final.plausible])
     rows = _rows(final, plan, positions, plausible.std(axis=0))
-    checks = _checks(levels, plan, fresh)
     repeats = _repeats(difficulties, plausible, plan) if plan.knob.count else []
     tuned = replace(
         tuned,
@@ -145,15 +161,15 @@ def _offsets(final: Fit, plan: Plan, difficulties: Array) -> dict[str, Offset]:
     return {name: Offset(*row) for name, row in zip(plan.contexts, figures, strict=False)}
 
 
-def _checks(levels: Draft, plan: Plan, fresh: Sequence[Played]) -> list[tuple[Check, float]]:
-    """Each with the standard error of its prediction."""
+def _checks(levels: Draft, final: Draft, plan: Plan, fresh: Sequence[Played]) -> list[tuple[Check, float]]:
+    """What `levels` predicted, under the numbers of the `final` levels."""
     tally = Wins.of(fresh, plan).between(levels.tally.positions[0], levels.tally.positions[-1])
     best, checks = levels.fit.best, []
     logits = np.array([curve.logits(curve.difficulty(tally.positions)) for curve in levels.fit.plausible])
     errors = logits.std(axis=0).reshape(len(tally.games), len(plan.sides))
     for index, (position, side) in enumerate(zip(tally.positions, tally.sides, strict=True)):
         check = Check(
-            int(np.abs(best.difficulty(levels.positions) - best.difficulty(position)).argmin()) + 1,
+            int(np.abs(best.difficulty(final.positions) - best.difficulty(position)).argmin()) + 1,
             plan.knob.value(position),
             plan.sides[side].player,
             plan.sides[side].context,

@@ -49,7 +49,7 @@ class Offset:
 class Check:
     """Fresh battles at one value, beside what the fit predicted for them."""
 
-    # After a refit, the level nearest to the value.
+    # The level nearest to the value.
     level: int
     value: Value
     player: str
