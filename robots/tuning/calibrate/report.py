@@ -14,6 +14,7 @@ from robots.tuning.calibrate.journeys import CAREERS, CONTROLLERS, PLACING_GAMES
 from robots.tuning.calibrate.tuned import Tuned
 from robots.tuning.calibrate.wins import Wins
 from robots.tuning.calibrate.wording import describe_contexts, describe_steps, level_table, settling_places
+from robots.tuning.knobs import spell
 from robots.tuning.plan import Plan
 from robots.verdict.intervals import rate_interval
 
@@ -36,6 +37,7 @@ def render_report(tuned: Tuned, tally: Wins, fit: Fit | None) -> str:
         contexts=describe_contexts(tuned),
         journeys=by_controller,
         journey_charts={title: _journey_chart(tuned, found) for title, found in by_controller.items()},
+        spell=spell,
         rate_interval=rate_interval,
         careers=CAREERS,
         placing_games=PLACING_GAMES,

@@ -6,6 +6,7 @@ from robots.render.terminal import console, table
 from robots.render.text import printable
 from robots.tuning.calibrate.tuned import Tuned
 from robots.tuning.calibrate.wording import describe_contexts, describe_steps, level_table, settling_places
+from robots.tuning.knobs import spell
 from robots.tuning.plan import Side
 
 
@@ -22,9 +23,8 @@ def print_tuned(tuned: Tuned) -> None:
         screen.print(*map(printable, lines + describe_contexts(tuned)), sep="\n")
     for check in tuned.checks:
         outcome = f"{Side(check.player, check.context)} won {check.wins} of {check.games} fresh battles"
-        screen.print(
-            printable(f"Level {check.level}: {outcome}; {check.predicted * check.games:.0f} predicted.")
-        )
+        place = f"At {spell(check.value, 4)} (nearest to level {check.level})"
+        screen.print(printable(f"{place}: {outcome}; {check.predicted * check.games:.0f} predicted."))
     if tuned.folder is None:
         screen.print("Wrote nothing. The folder keeps its earlier table and settings.")
         return
