@@ -59,7 +59,7 @@ def test_a_missing_table_is_refused(tmp_path):
     "second_row, change, message",
     [
         ({"value": None}, {}, "value of level 2 should be"),
-        ({"value": True}, {}, "value of level 2 should be"),
+        ({"value": [1, 2]}, {}, "value of level 2 should be"),
         ({"value": {"depth": [1]}}, {}, "value of level 2 should be"),
         ({"difficulty": -0.1}, {}, "level 2 has a lower difficulty"),
         ({"difficulty": None}, {}, "difficulty of level 2 should be a number"),
