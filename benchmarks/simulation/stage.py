@@ -82,7 +82,7 @@ class Case:
             "plugins": ["ops.py"] * has_ops,
             "robots": {"bot": {"login": "login", "states": states, **self.robot}},
             "load": self.load
-            if "stages" in self.load
+            if "stages" in self.load or "arrivals" in self.load
             else {"users": self.users, "duration": self.duration_s, **self.load},
             **self.top,
         }

@@ -79,6 +79,8 @@ class RunContext:
         self.jitter = Random(seed)
         self.event_types = EventTypes()
         self.searches = Searches()
+        # Arrivals leave for good when their session ends.
+        self.is_single_session = False
         self.online = 0
         # Robots that the run cut off, until they are back.
         self.recovering = 0

@@ -44,3 +44,5 @@ class Outcome(StrEnum):
     BROKEN = "broken"
     # The leader ended its path without giving the value.
     NEVER = "never"
+    # There is no room for an arrival.
+    FULL = "full"

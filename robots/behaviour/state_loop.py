@@ -60,8 +60,11 @@ class StateLoop:
             except (Disconnected, Timeout):
                 # Counted where it happened. The next turn of the loop connects again.
                 continue
-            if self._session_ends_at < inf and self._is_session_over() and not self._take_break():
-                return False
+            if self._session_ends_at < inf and self._is_session_over():
+                if runtime.context.is_single_session:
+                    break
+                if not self._take_break():
+                    return False
         return True
 
     def log_out(self) -> None:

@@ -42,6 +42,10 @@ class Cluster(ABC):
         """Make every process ready for Locust to spawn robots in it. Raises ClusterError."""
 
     @abstractmethod
+    def start_arrivals(self) -> None:
+        """The run's clock starts now, and each process is to keep the times of its share."""
+
+    @abstractmethod
     def collect(self, run_s: float) -> Reports:
         """What has happened since the last call. A late report comes with the next call."""
 

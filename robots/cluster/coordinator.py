@@ -1,13 +1,14 @@
 """The one place in a run that hands out indexes and keeps parties in step, whichever worker a robot is on."""
 
-import heapq
-from collections.abc import Sequence, Sized
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from robots.behaviour.coordination import Assignment, Outcome, TypeShare, Verb
-from robots.cluster.assignment import Assigner
+from robots.behaviour.definitions import Playbook
+from robots.cluster.assignment import Indexes, LowestFree, NewFirst
 from robots.cluster.party import Party
+from robots.metrics.arrivals import ArrivalPlan
 
 Notices = list[tuple[str, list[Any]]]
 
@@ -21,17 +22,9 @@ class _Entry:
 
 
 class Coordinator:
-    def __init__(
-        self, types: Sequence[TypeShare], first_index: int = 0, accounts: Sized | None = None, reuse: int = 0
-    ) -> None:
-        """`first_index` and `reuse` are for a trace, which plays a part of a run."""
-        self._first_reuse = reuse
-        self._assigner = Assigner(types)
+    def __init__(self, types: Sequence[TypeShare], indexes: Indexes) -> None:
+        self._indexes = indexes
         self._party_sizes = {kind.name: kind.party_size for kind in types}
-        self._issued = first_index
-        self._assignments = None if accounts is None else len(accounts)
-        self._freed: list[int] = []
-        self._reuses: dict[int, int] = {}
         self._leaving: set[int] = set()
         # Newcomers, as worker and ticket, that wait for the account of a robot that is logging out.
         self._queue: dict[tuple[str, int], int] = {}
@@ -39,6 +32,13 @@ class Coordinator:
         self._by_index: dict[int, _Entry] = {}
         self._parties: dict[int, Party] = {}
         self._notices: Notices = []
+
+    @classmethod
+    def for_run(cls, playbook: Playbook, arrivals: ArrivalPlan | None = None) -> "Coordinator":
+        types = playbook.type_shares
+        if arrivals is not None:
+            return cls(types, NewFirst(types, arrivals.max_users, arrivals.accounts))
+        return cls(types, LowestFree(types, None if playbook.accounts is None else len(playbook.accounts)))
 
     def handle(self, worker: str, request: Sequence[Any]) -> Notices:
         ticket, question, verb, *details = request
@@ -67,31 +67,23 @@ class Coordinator:
         return [notice for notice in self._take_notices() if notice[0] != worker]
 
     def _admit_newcomers(self) -> None:
-        """More newcomers than leavers get indexes with no account, which is how a short pool is found out."""
         while self._queue:
-            is_full = not self._freed and self._assignments is not None and self._issued >= self._assignments
-            if is_full and len(self._queue) <= len(self._leaving):
+            if len(self._queue) <= len(self._leaving) and self._indexes.is_worth_waiting():
                 return
             who = next(iter(self._queue))
             self._admit(*who, self._queue.pop(who))
 
     def _admit(self, worker: str, ticket: int, question: int) -> None:
-        if self._freed:
-            index = heapq.heappop(self._freed)
-            self._reuses[index] = self._reuses.get(index, self._first_reuse) + 1
-        else:
-            index = self._issued
-            self._issued += 1
-        assignment = self._assigner.assignment(index)._replace(
-            reuse=self._reuses.get(index, self._first_reuse)
-        )
+        if (assignment := self._indexes.take()) is None:
+            self._notices.append((worker, [ticket, question, [Outcome.FULL.value]]))
+            return
+        index = assignment.index
         self._by_ticket[worker, ticket] = self._by_index[index] = _Entry(worker, ticket, assignment, question)
         if self._party_sizes[assignment.type] > 1:
             self._party_of(assignment).members.add(index)
         self._answer(index, [Outcome.OK.value, *assignment])
 
     def _dismiss(self, entry: _Entry, free_index: bool) -> None:
-        """A robot that played all its rounds keeps its assignment, or the next robot would repeat it."""
         assignment = entry.assignment
         if party := self._parties.get(assignment.party):
             party.leave(assignment.index)
@@ -99,8 +91,7 @@ class Coordinator:
                 del self._parties[assignment.party]
         del self._by_ticket[entry.worker, entry.ticket], self._by_index[assignment.index]
         self._leaving.discard(assignment.index)
-        if free_index:
-            heapq.heappush(self._freed, assignment.index)
+        self._indexes.give_back(assignment, has_finished=not free_index)
 
     def _tell_party(self, entry: _Entry, verb: str, details: list[Any]) -> None:
         member, party = entry.assignment.index, self._party_of(entry.assignment)

@@ -9,6 +9,7 @@ import gevent
 from robots.cluster.base import Cluster, Reports, with_delays
 from robots.cluster.coordinator import Coordinator
 from robots.cluster.delay_join import DelayJoin
+from robots.generator.arrivals import Share
 from robots.generator.process import LoadProcess, ProcessSettings
 from robots.locust_adapter.user import set_current_process
 from robots.metrics.recorder import Recorder
@@ -29,7 +30,7 @@ class LocalCluster(Cluster):
 
     def begin(self, scenario: Scenario, settings: ProcessSettings, give_up: Callable[[], bool]) -> None:
         playbook = scenario.playbook
-        coordinator = Coordinator(playbook.type_shares, accounts=playbook.accounts)
+        coordinator = Coordinator.for_run(playbook, settings.arrivals)
 
         def tell_coordinator(request: Any) -> None:
             for _, notice in coordinator.handle(self._NAME, request):
@@ -51,6 +52,11 @@ class LocalCluster(Cluster):
         )
         self._process = process
         set_current_process(process)
+
+    def start_arrivals(self) -> None:
+        if self._process:
+            self._process.set_clock(0.0)
+            self._process.take_arrivals(Share(first=0, place=0, of=1))
 
     def collect(self, run_s: float) -> Reports:
         if self._process is None:

@@ -17,9 +17,11 @@ from robots.cluster.base import Cluster, ClusterError, Reports, with_delays
 from robots.cluster.bundle import pack
 from robots.cluster.coordinator import Coordinator
 from robots.cluster.delay_join import DelayJoin
+from robots.generator.arrivals import Share
 from robots.generator.pool import MAX_END_WAIT_S
 from robots.generator.process import ProcessSettings
 from robots.locust_adapter.runner import Runner
+from robots.metrics.arrivals import ArrivalTimes
 from robots.metrics.recorder import Recorder
 from robots.scenario import Scenario
 from robots.system.secrets import learn_taken
@@ -31,6 +33,8 @@ _COLLECT_TIMEOUT_S = 0.5
 # Beyond the grace: closing thousands of sockets and sending the last report.
 _FINISH_TIMEOUT_S = 30.0
 _POLL_S = 0.005
+# A worker that joins gets its users from Locust first.
+_RESHARE_AFTER_S = 2.0
 
 
 @dataclass
@@ -58,6 +62,7 @@ class Master(Cluster):
         self._reports: Reports = []
         self._lost: list[tuple[str, str]] = []
         self._spawn_rate: float | None = None
+        self._arrival_takers: list[str] = []
         runner.on_message(messages.VERSION, self._on_version)
 
     @property
@@ -71,8 +76,8 @@ class Master(Cluster):
         self._delays = DelayJoin(scenario.playbook.push_measures, Recorder(settings.judged_names))
         offset_s = self._clock.offset_s(time.perf_counter())
         begin = messages.Begin(bundle, settings, platform.node(), offset_s, secrets.token_bytes(16))
-        self._begin, self._spawn_rate = begin, None
-        self._coordinator = Coordinator(scenario.playbook.type_shares, accounts=scenario.playbook.accounts)
+        self._begin, self._spawn_rate, self._arrival_takers = begin, None, []
+        self._coordinator = Coordinator.for_run(scenario.playbook, settings.arrivals)
         self._members, self._idle, self._reports, self._lost = {}, {}, [], []
         for worker in self._versions.keys() & self._present():
             self._add_worker(worker, begin)
@@ -89,8 +94,13 @@ class Master(Cluster):
         if unready() and not give_up():
             raise ClusterError(f"No answer from {', '.join(unready())}.")
 
+    def start_arrivals(self) -> None:
+        self._share_arrivals(0.0, from_s=0.0)
+
     def collect(self, run_s: float) -> Reports:
         asked = self._playing()
+        if self._arrival_takers and self._arrival_takers != list(asked):
+            self._share_arrivals(run_s, from_s=run_s + _RESHARE_AFTER_S)
         for worker, member in asked.items():
             member.reports_owed += 1
             self._channel.send(worker, messages.Collect(run_s))
@@ -139,6 +149,13 @@ class Master(Cluster):
         for worker in self._members:
             self._channel.send(worker, messages.SpawnRate(self._spawn_rate))
         self._channel.flush()  # Ahead of Locust's order to spawn.
+
+    def _share_arrivals(self, run_s: float, from_s: float) -> None:
+        assert self._begin is not None and self._begin.settings.arrivals is not None
+        first = ArrivalTimes(self._begin.settings.arrivals.spans).due_before(from_s)
+        takers = self._arrival_takers = list(self._playing())
+        for place, worker in enumerate(takers):
+            self._channel.send(worker, messages.TakeArrivals(run_s, Share(first, place, len(takers))))
 
     def _take_reports(self) -> Reports:
         reports, self._reports = self._reports, []

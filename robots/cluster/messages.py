@@ -9,6 +9,7 @@ import msgspec
 from gevent.event import Event
 
 from robots.cluster.bundle import Bundle
+from robots.generator.arrivals import Share
 from robots.generator.process import ProcessReport, ProcessSettings
 from robots.locust_adapter.runner import Runner
 from robots.metrics.timings import Timings
@@ -51,6 +52,11 @@ class Collect(_Message, frozen=True):
     run_s: float
 
 
+class TakeArrivals(_Message, frozen=True):
+    run_s: float
+    share: Share
+
+
 class StartStorm(_Message, frozen=True):
     number: int
     share: float
@@ -88,7 +94,7 @@ class Reported(_Message, frozen=True):
 
 ClusterMessage = (
     Begin | AskTime | TellTime | SpawnRate | Collect | StartStorm | Finish | Hurry | Coordination | Ready
-    | Idle | Reported
+    | Idle | Reported | TakeArrivals
 )  # fmt: skip
 
 

@@ -56,6 +56,9 @@ class Worker:
                 self._process.set_clock(run_s)
                 self._report(self._process, self._process.report(), is_last=False)
                 self._ask_time(_LATER_TRIPS)
+            case messages.TakeArrivals(run_s, share):
+                self._process.set_clock(run_s)
+                self._process.take_arrivals(share)
             case messages.StartStorm(number, share):
                 self._process.storm(number, share)
             case messages.Finish(run_s):

@@ -10,7 +10,7 @@ import gevent
 from gevent.event import AsyncResult, Event
 
 from robots.behaviour.context import RunContext
-from robots.behaviour.coordination import Assignment, Verb
+from robots.behaviour.coordination import Assignment, Outcome, Verb
 from robots.behaviour.errors import Retire
 from robots.behaviour.overdue import shut_out_late_logins
 from robots.behaviour.robot import Robot
@@ -27,6 +27,13 @@ _LOGOUT_GAP_S = 0.004
 _END_POLL_S = 0.05
 # After the end, requests in flight get this long to reach their timeouts, or the grace if that is longer.
 MAX_END_WAIT_S = 30.0
+
+# Is given the coordinator's answer, which is None if there is no room, and says whether the robot may start.
+Admit = Callable[[Assignment | None], bool]
+
+
+def _admit_any(_: Assignment | None) -> bool:
+    return True
 
 
 class RobotCounts(NamedTuple):
@@ -57,10 +64,10 @@ class RobotPool:
         self._emptied = Event()
         self._began_at = perf_counter()
 
-    def play(self) -> None:
+    def play(self, admit: Admit = _admit_any) -> None:
         """One robot's whole life, in the caller's greenlet. Killing that greenlet logs the robot out."""
         ticket = next(self._tickets)
-        if self.context.ending or (robot := self._join(ticket)) is None:
+        if self.context.ending or (robot := self._join(ticket, admit)) is None:
             return
         loop = self._loops[ticket] = self._new_loop(robot)
         self._greenlets[ticket] = gevent.getcurrent()
@@ -81,7 +88,7 @@ class RobotPool:
     def hear(self, notice: list[Any]) -> None:
         ticket, question, answer = notice
         if ticket in self._joining:
-            self._joining[ticket].set(Assignment(*answer[1:]))
+            self._joining[ticket].set(None if answer[0] == Outcome.FULL else Assignment(*answer[1:]))
         elif (loop := self._loops.get(ticket)) and loop.runtime.membership:
             loop.runtime.membership.hear(question, answer)
 
@@ -173,9 +180,10 @@ class RobotPool:
         if has_played:
             players.finished(runtime.player, perf_counter())
         elif not self.context.ending:
-            players.lose(runtime.player, has_rounds=runtime.kind.rounds is not None)
+            has_one_session = self.context.is_single_session and runtime.kind.session_s is not None
+            players.lose(runtime.player, has_rounds=runtime.kind.rounds is not None or has_one_session)
 
-    def _join(self, ticket: int) -> Robot | None:
+    def _join(self, ticket: int, admit: Admit) -> Robot | None:
         joining = self._joining[ticket] = AsyncResult()
         try:
             self._tell(ticket, Verb.JOIN)
@@ -185,7 +193,10 @@ class RobotPool:
             raise
         finally:
             del self._joining[ticket]
-        if assignment is None or self.context.ending:
+        if self.context.ending:
+            return None
+        if not admit(assignment) or assignment is None:
+            self._tell(ticket, Verb.LEAVE, True)
             return None
         accounts = self.context.playbook.accounts
         if accounts is not None and assignment.index >= len(accounts):

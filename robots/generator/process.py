@@ -4,6 +4,7 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import gevent
@@ -14,11 +15,13 @@ from gevent.pool import Group
 from robots.behaviour.context import RunContext
 from robots.behaviour.definitions import Playbook
 from robots.behaviour.overdue import StuckFinder
+from robots.generator.arrivals import ArrivalQueue, Share
 from robots.generator.garbage import GarbageCollector
 from robots.generator.health import HealthMeter
 from robots.generator.pool import RobotCounts, RobotPool
 from robots.generator.watchdog import Watchdog
 from robots.locust_adapter.stats import request_listener
+from robots.metrics.arrivals import ArrivalPlan
 from robots.metrics.health import HealthSample
 from robots.metrics.recorder import Recorder
 from robots.metrics.robot_history import RobotHistory
@@ -50,6 +53,7 @@ class ProcessSettings(msgspec.Struct, frozen=True):
     grace_s: float
     stuck_after_s: float | None = None
     judged_names: tuple[str, ...] = ()
+    arrivals: ArrivalPlan | None = None
 
 
 class ProcessRecovery(msgspec.Struct, frozen=True):
@@ -102,6 +106,7 @@ class LoadProcess:
         self._recorder = Recorder(settings.judged_names)
         context = RunContext(playbook, self._recorder, settings.seed, settings.url, settings.ports)
         self.clock, self.delays = context.clock, context.delays
+        context.is_single_session = settings.arrivals is not None
         self._pool = RobotPool(context, tell_coordinator)
         self.hear = self._pool.hear
         self._descriptor_limit = raise_descriptor_limit()
@@ -114,6 +119,9 @@ class LoadProcess:
         self._recoveries: list[ProcessRecovery] = []
         self._run_began_at = deque([time.perf_counter()], maxlen=_CLOCK_TELLINGS)
         self._knows_clock = False
+        self._arrivals = settings.arrivals and ArrivalQueue(
+            settings.arrivals, lambda: min(self._run_began_at)
+        )
         self._stopped_plugin: str | None = None
         self._stuck_finder = StuckFinder(settings.stuck_after_s or 0.0)
         self._stuck_checked = 0.0
@@ -123,7 +131,8 @@ class LoadProcess:
         self._meter = HealthMeter(self._recorder.pauses, context.searches.wait_s)
         self._watchdog = Watchdog(self._recorder.pauses, playbook.plugin_files, self._on_plugin_stopped)
         self._helpers = Group()
-        self._storms = Group()
+        # Storms and arrivals, which end before the robots do.
+        self._events = Group()
         self._help(self._helpers, self._meter.probe_forever)
         self._help(self._helpers, self._keep_house)
 
@@ -132,17 +141,14 @@ class LoadProcess:
 
     def play(self) -> None:
         """One Locust user's whole life."""
-        if self._has_descriptor_to_spare():
-            self._count(playing=+1)
-            try:
-                self._wait_for_turn()
-                if not self._stopping:
-                    self._pool.play()
-            except Exception as error:
-                self._own_fault(error)
-                raise
-            finally:
-                self._count(playing=-1)
+        try:
+            if self._arrivals:
+                self._play_arrivals(self._arrivals)
+            else:
+                self._play_one_robot()
+        except Exception as error:
+            self._own_fault(error)
+            raise
         # Locust would start a new user in place of one that left during the ramp.
         self._count(parked=+1)
         try:
@@ -150,8 +156,12 @@ class LoadProcess:
         finally:
             self._count(parked=-1)
 
+    def take_arrivals(self, share: Share) -> None:
+        if self._arrivals and self._arrivals.take_share(share):
+            self._help(self._events, self._arrivals.keep_time)
+
     def storm(self, number: int, share: float) -> None:
-        self._help(self._storms, lambda: self._time_recovery(number, share))
+        self._help(self._events, lambda: self._time_recovery(number, share))
 
     def set_clock(self, run_s: float) -> None:
         """The run has been going for this long."""
@@ -167,7 +177,9 @@ class LoadProcess:
     def finish(self, is_hurried: Callable[[], bool]) -> ProcessReport:
         """See requests in flight to their end, log everyone out, and make the last report."""
         self._stopping = True
-        self._storms.kill()
+        self._events.kill()
+        if self._arrivals:
+            self._arrivals.close()
         # Closing thousands of sockets is a burst of work that says nothing about the run.
         last = self._pool.counts(), self._meter.read(self._watchdog.take_held_s()), self._stuck()
         try:
@@ -191,6 +203,8 @@ class LoadProcess:
         now, began_at = time.perf_counter(), min(self._run_began_at)
         recoveries, self._recoveries = self._recoveries, []
         measured = self._recorder.drain(now, began_at)
+        if self._arrivals:
+            measured.arrivals = self._arrivals.take_counts()
         # Asked now, while the heap holds no second's worth of raw latencies.
         self._is_collection_due = self._collector.is_full_collection_due(self._playing)
         return ProcessReport(
@@ -209,6 +223,28 @@ class LoadProcess:
             stopped_plugin=self._stopped_plugin,
             secrets=secrets.take_learned(),
         )
+
+    def _play_one_robot(self) -> None:
+        if not self._has_descriptor_to_spare():
+            return
+        self._count(playing=+1)
+        try:
+            self._wait_for_turn()
+            if not self._stopping:
+                self._pool.play()
+        finally:
+            self._count(playing=-1)
+
+    def _play_arrivals(self, arrivals: ArrivalQueue) -> None:
+        while (due_at := arrivals.wait()) is not None and not self._stopping:
+            if not self._has_descriptor_to_spare():
+                arrivals.counts.late += 1
+                continue
+            self._playing += 1
+            try:
+                self._pool.play(partial(arrivals.admit, due_at))
+            finally:
+                self._playing -= 1
 
     def _on_plugin_stopped(self, reason: str) -> None:
         self._stopped_plugin, self._stopping = reason, True

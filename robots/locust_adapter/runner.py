@@ -3,7 +3,7 @@
 from robots.locust_adapter import internals  # isort: skip (Before anything imports `ssl`.)
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -13,7 +13,7 @@ from locust.runners import MasterRunner
 
 from robots.locust_adapter.curve import WrongTokenError
 from robots.locust_adapter.rpc import EnvironmentWithToken
-from robots.locust_adapter.shape import StageLike, StageShape
+from robots.locust_adapter.shape import ModelShape, WantedUsers
 from robots.locust_adapter.user import RobotUser
 
 
@@ -26,13 +26,17 @@ class Runner(internals.RunnerInternals):
     def target_users(self) -> int:
         return int(self._runner.target_user_count)
 
-    def set_stages(self, stages: Sequence[StageLike], elapsed_s: Callable[[], float]) -> None:
-        self.environment.shape_class = shape = StageShape(stages, elapsed_s)
+    @property
+    def users(self) -> int:
+        return int(self._runner.user_count)
+
+    def set_shape(self, wanted: WantedUsers) -> None:
+        self.environment.shape_class = shape = ModelShape(wanted)
         shape.runner = self._runner
 
-    def start_stages(self, stages: Sequence[StageLike], elapsed_s: Callable[[], float]) -> None:
-        """Follow the stages until `stop`."""
-        self.set_stages(stages, elapsed_s)
+    def follow(self, wanted: WantedUsers) -> None:
+        """Until `stop`."""
+        self.set_shape(wanted)
         self.start_shape()
 
     def stop(self) -> None:

@@ -10,15 +10,17 @@ from msgspec.structs import replace
 
 from robots.files import InputError, Location
 from robots.metrics import figures, push_figures, timeline
+from robots.metrics.crowding import CrowdingMeter
 from robots.metrics.folder import save_run
+from robots.metrics.following import Follower
 from robots.metrics.health import GeneratorHealth, HealthSample
-from robots.metrics.histogram import SMALLEST_S
 from robots.metrics.plan import Invocation, RunPlan
+from robots.metrics.players import PlayerTime
 from robots.metrics.robot_history import HistoryQuota, RobotHistory
-from robots.metrics.run import Recovery, Run, Sessions, Stuck
+from robots.metrics.run import Abort, Recovery, Run, Sessions, Stuck
 from robots.metrics.server_state import ServerWatch
 from robots.metrics.signs import LONG_WAIT_S
-from robots.metrics.slice import MAX_NAME_CHARS, TIMER, Slice, clip
+from robots.metrics.slice import MAX_NAME_CHARS, Slice, clip
 from robots.metrics.timeline import Window
 from robots.system.secrets import redact
 
@@ -52,8 +54,9 @@ class Journal:
         self._recent = Slice()  # Since the last tick.
         self._window = Window()
         self._quota = HistoryQuota()
-        self._followed: tuple[set[str], set[str]] = set(), set()  # Messages, and timers.
-        self._followed_pushes: set[str] = set()
+        self._follower = Follower()
+        self._crowding = CrowdingMeter(plan.warmup_s)
+        self._paused_s = 0.0
         self._longest_pause_s = 0.0
         self._gauges: set[str] = set()
         self._saved_at_s = 0.0
@@ -66,9 +69,16 @@ class Journal:
     def invoked(self, invocation: Invocation) -> None:
         self.run.plan = replace(self.run.plan, invocation=invocation)
 
-    def add(self, measured: Slice) -> None:
-        self.run.totals.merge(measured)
+    def add(self, measured: Slice, after_warmup: Slice | None = None) -> None:
+        """`after_warmup` is the part of `measured` that thresholds judge, in a run that has a warm-up."""
+        run = self.run
+        run.totals.merge(measured)
         self._recent.merge(measured)
+        if after_warmup is not None and run.plan.warmup_s:
+            run.after_warmup = run.after_warmup or Slice(players=PlayerTime(robots=self._players))
+            run.after_warmup.merge(after_warmup)
+            for group in run.after_warmup.errors.values():
+                group.examples = []
 
     def histories(self, histories: Mapping[str, RobotHistory]) -> None:
         """After their examples. Each process sends its own first ones, and the run keeps only some."""
@@ -82,12 +92,8 @@ class Journal:
         run = self.run
         self._mask_invocation()
         run.histories = {name: history.masked_again() for name, history in run.histories.items()}
-        for group in run.totals.errors.values():
-            group.message = redact(group.message)
-            group.examples = [
-                replace(each, message=redact(each.message), recent=tuple(map(redact, each.recent)))
-                for each in group.examples
-            ]
+        for totals in filter(None, (run.totals, run.after_warmup)):
+            totals.mask_errors(redact)
 
     def blocked(self, by_second: Mapping[int, float]) -> None:
         for second, blocked_s in by_second.items():
@@ -98,6 +104,7 @@ class Journal:
         self._window.read(timeline.GENERATOR_CPU, health.cpu_share)
         self._window.read(timeline.GENERATOR_LAG, health.lag_mean_s)
         self._longest_pause_s = max(self._longest_pause_s, health.lag_max_s)
+        self._paused_s = max(self._paused_s, health.paused_s)
         if health.lag_max_s >= LONG_WAIT_S:
             self.watch.paused(self._window.start_s + health.period_s)
 
@@ -126,8 +133,12 @@ class Journal:
         window.read(timeline.PLAYERS, players)
         window.read(timeline.ONLINE, online)
         window.read(timeline.GENERATOR_RSS, sum(each.rss_bytes for each in run.generators.values()) or None)
-        self._follow_medians()
-        self._follow_pushes()
+        window.read(timeline.GENERATOR_PAUSE, self._longest_pause_s if recent.feel else None)
+        window.arrivals, window.dropped_arrivals = recent.arrivals.started, recent.arrivals.dropped
+        self._follower.follow(window, recent)
+        if run.plan.arrivals:
+            self._crowding.add(run.crowding, recent, window.start_s, at_s, self._paused_s)
+        self._longest_pause_s = self._paused_s = 0.0
         self._players, self._requests_per_s = players, pooled.count / window.length_s
         run.duration_s = at_s
         run.timeline.append(window)
@@ -164,6 +175,9 @@ class Journal:
     def warn(self, warning: str) -> None:
         _note(self.run.warnings, warning)
 
+    def aborted(self, abort: Abort) -> None:
+        self.run.aborted = abort
+
     def interrupted(self, by: str) -> None:
         self.run.interrupted_by = by
 
@@ -181,31 +195,15 @@ class Journal:
         )
         if (availability := self.run.totals.players.availability) is not None and availability < 1:
             line += f"  availability {figures.percent_short_of_all(availability)}"
+        if dropped := self.run.totals.arrivals.dropped:
+            line += f"  {figures.counted(dropped, 'dropped arrival')}"
+        if self.run.duration_s <= self.run.plan.warmup_s:
+            line += "  warming up"
         for figure, shown in push_figures.worst(self.run.totals).items():
             line += f"  {figure} {shown}"
         if own_drops := self.run.totals.traffic.own_drops:
             line += f"  {figures.counted(own_drops, 'own drop')}"
         return f"{line}  warning: {self.write_error}" if self.write_error else line
-
-    def _follow_medians(self) -> None:
-        times = {TIMER + name: each for name, each in self._recent.timers.items()}
-        times |= {name: tally.latency for name, tally in self._recent.requests.items()}
-        for name, each in times.items():
-            median_s = each.percentile(50)
-            followed = self._followed[name.startswith(TIMER)]
-            if median_s is not None and len(followed) < timeline.MAX_FOLLOWED_MESSAGES:
-                followed.add(name)
-            if median_s is not None and name in followed:
-                self._window.read(timeline.LOG_MEDIAN + name, math.log(max(median_s, SMALLEST_S)))
-
-    def _follow_pushes(self) -> None:
-        for name, feel in self._recent.feel.items():
-            if len(self._followed_pushes) < timeline.MAX_FOLLOWED_PUSHES:
-                self._followed_pushes.add(name)
-            if name in self._followed_pushes:
-                push_figures.follow(self._window, name, feel)
-        self._window.read(timeline.GENERATOR_PAUSE, self._longest_pause_s if self._recent.feel else None)
-        self._longest_pause_s = 0.0
 
     def _mask_invocation(self) -> None:
         """A var may have no telling name, and be known as a secret only once a robot has sent it."""

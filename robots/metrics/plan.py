@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from robots.metrics.arrivals import ArrivalPlan
 from robots.metrics.outline import Outline
 
 Scope = Literal["all", "each", "request", "timer", "counter", "rate", "push", "traffic"]
@@ -80,11 +81,18 @@ class Invocation(msgspec.Struct, frozen=True):
     files: dict[str, str] = {}
 
 
+class StageMark(msgspec.Struct, frozen=True):
+    at_s: float
+    ramp_s: float
+    hold_s: float
+    goal: str  # Such as "500 players".
+
+
 class RunPlan(msgspec.Struct, frozen=True, kw_only=True):
     scenario: str
     host: str
     seed: int
-    users: int
+    users: int  # With arrivals, the most that may play at once.
     duration_s: float | None = None
     kind: Literal["run", "soak", "capacity"] = "run"
     processes: int = 1
@@ -93,6 +101,9 @@ class RunPlan(msgspec.Struct, frozen=True, kw_only=True):
     fingerprint: str = ""
     invocation: Invocation | None = None
     load: dict[str, Any] = {}
+    stages: tuple[StageMark, ...] = ()
+    arrivals: ArrivalPlan | None = None
+    warmup_s: float = 0.0
     outline: Outline = Outline()
     soak: SoakLimits | None = None
     # What the scenario tolerates of the server's state, in any kind of run.

@@ -7,12 +7,13 @@ from typing import Any, Literal
 
 import msgspec
 
+from robots.metrics.arrivals import Crowding
 from robots.metrics.health import GeneratorHealth
 from robots.metrics.incidents import ServerHistory
 from robots.metrics.plan import PushPlan, RunPlan
 from robots.metrics.robot_history import RobotHistory
 from robots.metrics.slice import Slice
-from robots.metrics.timeline import Timeline
+from robots.metrics.timeline import PLAYERS, Timeline
 
 FORMAT = 2
 
@@ -30,6 +31,14 @@ class Recovery(msgspec.Struct, frozen=True):
     recovered_s: float | None
     limit_s: float | None = None
     paused_s: float = 0.0  # The generator's part in that time.
+
+
+class Abort(msgspec.Struct, frozen=True):
+    """Why `abort_after` ended the run."""
+
+    at_s: float
+    missed_since_s: float
+    threshold: str
 
 
 class Stuck(msgspec.Struct, frozen=True):
@@ -123,6 +132,9 @@ class Run(msgspec.Struct, kw_only=True):
     finished: bool = False
     interrupted_by: str = ""
     totals: Slice = msgspec.field(default_factory=Slice)
+    after_warmup: Slice | None = None  # None without a warm-up, or if the run ended in it.
+    crowding: Crowding = msgspec.field(default_factory=Crowding)
+    aborted: Abort | None = None
     histories: dict[str, RobotHistory] = {}  # Of the examples of errors.
     timeline: Timeline = msgspec.field(default_factory=Timeline)
     generators: dict[str, GeneratorHealth] = {}
@@ -143,6 +155,9 @@ class Run(msgspec.Struct, kw_only=True):
 
     @property
     def players(self) -> int:
+        """The most that played at once."""
+        if self.plan.arrivals:
+            return max(round(self.timeline.peak(PLAYERS) or 0), min(self.totals.arrivals.started, 1))
         return self.plan.users if self.started is None else self.started
 
     @property
@@ -168,6 +183,13 @@ class Run(msgspec.Struct, kw_only=True):
     def has_traffic(self) -> bool:
         """Earlier releases counted no bytes."""
         return bool(self.totals.traffic.sent.total or self.totals.traffic.received.total)
+
+    def judged(self) -> "Run":
+        """With the totals and the length that thresholds go by, which leave the warm-up out."""
+        if not self.plan.warmup_s:
+            return self
+        length_s = max(self.duration_s - self.plan.warmup_s, 0.0)
+        return msgspec.structs.replace(self, totals=self.after_warmup or Slice(), duration_s=length_s)
 
     def per_second(self, count: float) -> float:
         return count / self.duration_s if self.duration_s else 0.0

@@ -5,11 +5,12 @@ Past a cap, counts stay exact and only names or texts are pooled, so that memory
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Literal
 
 import msgspec
 
+from robots.metrics.arrivals import ArrivalCounts
 from robots.metrics.counts import MAX_NAMES, OTHER, add_counts, add_fields
 from robots.metrics.feel import DELAY, GAP, PUSH, Feel
 from robots.metrics.histogram import Histogram
@@ -145,6 +146,7 @@ class Slice(msgspec.Struct, omit_defaults=True):
     invalid: list[str] = []
     unanswered: int = 0  # Still in flight when the run would wait no longer.
     players: PlayerTime = msgspec.field(default_factory=PlayerTime)
+    arrivals: ArrivalCounts = msgspec.field(default_factory=ArrivalCounts)
     # The slow waits on the server for each name, which tell a freeze from its usual pace.
     slow: dict[str, Histogram] = {}
     # The times that a pause of the generator is in: as measured, and the least that they can have been.
@@ -242,6 +244,18 @@ class Slice(msgspec.Struct, omit_defaults=True):
 
     def made_contact(self) -> bool:
         return bool(self.connections()) or self.has_heard()
+
+    def mask_errors(self, mask: Callable[[str], str]) -> None:
+        """Their keys hold their texts too."""
+        groups, self.errors = self.errors.values(), {}
+        for group in groups:
+            examples = [
+                msgspec.structs.replace(
+                    each, message=mask(each.message), recent=tuple(map(mask, each.recent))
+                )
+                for each in group.examples
+            ]
+            self._merge_errors(msgspec.structs.replace(group, message=mask(group.message), examples=examples))
 
     def _merge_errors(self, group: ErrorGroup) -> None:
         key, first = group.placed(self.errors)

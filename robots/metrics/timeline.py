@@ -66,6 +66,8 @@ class Window(msgspec.Struct, omit_defaults=True):
     received_bytes: int = 0
     datagrams: int = 0
     own_drops: int = 0
+    arrivals: int = 0
+    dropped_arrivals: int = 0
     played_s: float = 0.0
     blocked_s: float = 0.0
     latency: Histogram = msgspec.field(default_factory=Histogram)

@@ -81,7 +81,7 @@ def _entry(name: str, run: Run, previous: Run | None) -> Entry:
         started_at=run.started_at,
         scenario=run.plan.scenario,
         verdict=result.verdict,
-        users=run.plan.users,
+        users=run.players if run.plan.arrivals else run.plan.users,
         duration_s=round(run.duration_s, 1),
         rps=round(run.per_second(pooled.count), 2),
         error_rate=pooled.failures / pooled.count if pooled.count else None,

@@ -16,6 +16,7 @@ from robots.metrics.run import Result, Run
 from robots.metrics.slice import ErrorGroup, Slice, Tally
 from robots.metrics.traffic import Flow
 from robots.reports.coverage import never_reached
+from robots.verdict.arrivals import dropped_arrivals
 from robots.verdict.readings import player_rate
 
 # JSON allows these as they are, but people print the file.
@@ -36,7 +37,7 @@ def summary(result: Result) -> dict[str, Any]:
         "scenario": plan.scenario,
         "host": plan.host,
         "started_at": run.started_at,
-        "users": plan.users,
+        "users": run.players if plan.arrivals else plan.users,
         "complete": run.complete,
         "kind": plan.kind,
         "fingerprint": plan.fingerprint,
@@ -47,6 +48,9 @@ def summary(result: Result) -> dict[str, Any]:
             for name, count in sorted(totals.sends.items())
         },
         "players": _players(totals.players),
+        "arrivals": _arrivals(run),
+        "after_warmup": _after_warmup(run),
+        "aborted": run.aborted,
         "pushes": _pushes(run),
         "traffic": _traffic(run),
         "errors": _errors(totals),
@@ -104,6 +108,35 @@ def _tally(tally: Tally, run: Run) -> dict[str, object]:
     counts = {"count": tally.count, "failures": tally.failures}
     more = {"rps": round(run.per_second(tally.count), 3), "sent": tally.sent, "allowed": tally.allowed}
     return {**counts, **_times(tally.latency), **counts, **more}
+
+
+def _arrivals(run: Run) -> dict[str, object] | None:
+    if run.plan.arrivals is None:
+        return None
+    counts = run.totals.arrivals
+    return {
+        "due": counts.due,
+        "started": counts.started,
+        "returning": counts.returning,
+        "dropped": counts.dropped,
+        "dropped_by": dropped_arrivals(run).counts,
+        "max_users": run.plan.arrivals.max_users,
+    }
+
+
+def _after_warmup(run: Run) -> dict[str, object] | None:
+    if not run.plan.warmup_s:
+        return None
+    judged = run.judged()
+    totals = judged.totals
+    return {
+        "from_s": run.plan.warmup_s,
+        "duration_s": round(judged.duration_s, 3),
+        "availability": totals.players.availability,
+        "total": _tally(totals.pooled(), judged),
+        "requests": {name: _tally(tally, judged) for name, tally in sorted(totals.requests.items())},
+        "timers": {name: _times(times) for name, times in sorted(totals.timers.items())},
+    }
 
 
 def _pushes(run: Run) -> dict[str, dict[str, object]]:

@@ -39,8 +39,13 @@ def headline(result: Result) -> str:
 def outcome(result: Result) -> str:
     run, judgement = result.run, result.judgement
     pooled = run.totals.pooled()
+    who = figures.counted(run.players, "player")
+    if run.plan.arrivals:
+        counts = run.totals.arrivals
+        dropped = f" and {counts.dropped:,} dropped" * bool(counts.dropped)
+        who = f"{figures.counted(counts.started, 'arrival')}{dropped}, up to {who} at once,"
     line = (
-        f"{figures.counted(run.players, 'player')} for {figures.clock(run.duration_s)}, "
+        f"{who} for {figures.clock(run.duration_s)}, "
         f"{figures.counted(pooled.count, 'request')}, {pooled.failures:,} failed"
     )
     if run.totals.sends:
@@ -49,6 +54,10 @@ def outcome(result: Result) -> str:
         line += f", {sum(run.totals.pushes.values()):,} pushes"
     if run.totals.players.blocked_robots and (availability := run.totals.players.availability) is not None:
         line += f", availability {figures.percent_short_of_all(availability)}"
+    if run.plan.warmup_s:
+        line += f"; the first {figures.clock(run.plan.warmup_s)} not judged"
+    if run.aborted:
+        line += "; ended early"
     if not run.complete:
         line += "; incomplete"
     if found := dict.fromkeys(finding.kind for finding in judgement.findings):

@@ -6,15 +6,14 @@ one, so that an overloaded step cannot spoil the next and `sparring run` can rep
 
 import copy
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 from pathlib import Path
 from typing import Literal
 
 from robots.files import InputError, Location
-from robots.locust_adapter.shape import AT_ONCE_PER_S
 from robots.metrics import figures, push_figures
 from robots.metrics.folder import claim_folder
 from robots.metrics.journal import Journal
-from robots.metrics.plan import Threshold
 from robots.metrics.run import Result
 from robots.render import terminal
 from robots.render.text import printable
@@ -22,12 +21,13 @@ from robots.reports.failures import trace_command
 from robots.runs.command import RunOptions, open_scenario, start_runs
 from robots.runs.conclusion import conclude
 from robots.runs.controller import RunConfig
+from robots.runs.load_models import AT_ONCE_PER_S
 from robots.runs.progress import say
-from robots.runs.schedule import Schedule, steady
+from robots.runs.schedule import Schedule, fixed_users
 from robots.runs.search import Search
 from robots.scenario import Scenario
 from robots.system.chance import choose_seed
-from robots.verdict.thresholds import PLAYER
+from robots.verdict.thresholds import grows_with_time
 
 Limit = Literal["server", "generator", "max_users", "unknown"]
 
@@ -56,7 +56,8 @@ class _Step:
 def find_capacity(options: RunOptions, max_users: int | None) -> int:
     """Search, print the outcome and return the exit code."""
     scenario = open_scenario(options.scenario, options.host, options.settings)
-    scenario = replace(scenario, thresholds=tuple(filter(_holds_at_any_size, scenario.thresholds)))
+    # A floor on throughput fails for too few robots, which the search would take for too many.
+    scenario = replace(scenario, thresholds=tuple(filterfalse(grows_with_time, scenario.thresholds)))
     spec = scenario.load.capacity
     if options.users and max_users and options.users > max_users:
         raise InputError.at(Location("--max-users"), "is below -u, where the search starts.")
@@ -78,14 +79,6 @@ def find_capacity(options: RunOptions, max_users: int | None) -> int:
         return _conclude(steps, folder)
 
 
-def _holds_at_any_size(threshold: Threshold) -> bool:
-    """A floor on throughput fails for too few robots, which the search would take for too many."""
-    is_total = threshold.metric in ("rps", "count") or (
-        threshold.scope == "traffic" and not threshold.metric.startswith(PLAYER)
-    )
-    return not (is_total and threshold.operator in (">", ">=", "=="))
-
-
 def _step_schedule(scenario: Scenario, options: RunOptions, users: int) -> Schedule:
     spec = scenario.load.capacity
     hold_s, ramp_s = spec.hold, spec.ramp
@@ -93,7 +86,9 @@ def _step_schedule(scenario: Scenario, options: RunOptions, users: int) -> Sched
         hold_s = options.duration_s
         ramp_s = min(ramp_s, hold_s * _LONGEST_RAMP_SHARE)
     spawn_rate = options.spawn_rate or (users / ramp_s if ramp_s else AT_ONCE_PER_S)
-    return steady(users, spawn_rate, round(users / spawn_rate + hold_s, 3))
+    warmup_s = scenario.load.warmup
+    duration_s = round(max(users / spawn_rate, warmup_s) + hold_s, 3)
+    return Schedule(fixed_users(users, spawn_rate), duration_s, warmup_s=warmup_s)
 
 
 def _conclude(steps: list[_Step], folder: Path) -> int:

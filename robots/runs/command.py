@@ -55,9 +55,7 @@ class RunSequence:
         controller = self._controller = RunController(config, self._cluster)
         if self._signal:
             controller.interrupt(self._signal)
-        return controller.run(
-            lambda: self._cluster.runner.start_stages(config.schedule.stages, controller.elapsed_s)
-        )
+        return controller.run(lambda: self._cluster.runner.follow(controller.wanted_users))
 
     def interrupt(self, signal_name: str) -> None:
         self._signal = signal_name
@@ -103,7 +101,7 @@ def run_once(
             if schedule.duration_s
             else "until their rounds are done"
         )
-        say(f"{scenario.name}: {figures.counted(schedule.users, 'robot')} {length}, seed {config.seed}")
+        say(f"{scenario.name}: {schedule.model.in_words()} {length}, seed {config.seed}")
         result = runs.run(config)
     # Only now, when the robots have given their memory back.
     from robots.reports.terminal import print_summary

@@ -11,22 +11,27 @@ import psutil
 
 from robots.behaviour.definitions import MAIN
 from robots.cluster.base import Cluster, ClusterError, Reports
-from robots.generator.process import ProcessReport, ProcessSettings
+from robots.cluster.master import wait_until
+from robots.generator.process import ProcessSettings
 from robots.metrics.journal import Journal
 from robots.metrics.plan import PushPlan, RunPlan
 from robots.metrics.run import Result, Run
 from robots.metrics.slice import Slice
 from robots.runs.conclusion import conclude
+from robots.runs.outputs import Output
+from robots.runs.outputs.journal import JournalOutput
 from robots.runs.progress import Progress
 from robots.runs.sampling import Sampling
 from robots.runs.schedule import Schedule
 from robots.runs.storms import Storms
+from robots.runs.ticks import Tick, Ticks
 from robots.scenario import Scenario
 from robots.scenario.invocation import invocation_of
 from robots.system.limits import raise_descriptor_limit
 from robots.system.secrets import redact
 from robots.target.launch import LaunchError
 from robots.target.server import Server
+from robots.verdict.abort import AbortWatch
 from robots.verdict.compare import TOLERANCE
 
 _TICK_S = 1.0
@@ -38,6 +43,7 @@ _CHART_SAMPLE_EVERY_S = 2.0
 _SHORTEST_LAST_TICK_S = 0.1
 # A dying server's sockets close a moment before its exit can be seen.
 _EXIT_PATIENCE_S = 0.5
+_FIRST_USERS_S = 30.0
 
 
 @dataclass(frozen=True)
@@ -68,7 +74,10 @@ class RunController:
         self._server = Server(scenario, config.folder, config.server_process)
         gauges = scenario.metrics.gauges if scenario.metrics else ()
         self._soak = scenario.soak.limits(schedule.duration_s, gauges) if config.kind == "soak" else None
+        self._arrivals = schedule.model.arrival_plan(cluster.size)
+        self._most_users = 0
         self._journal = Journal(config.folder, self._plan())
+        self._outputs: list[Output] = [JournalOutput(self._journal)]
         self._sampling = Sampling(
             self._server,
             self._journal,
@@ -78,7 +87,8 @@ class RunController:
         )
         self._storms = Storms(schedule.storms, cluster, self._journal)
         self._progress = Progress(schedule.duration_s)
-        self._latest: dict[str, ProcessReport] = {}
+        self._ticks = Ticks(schedule.warmup_s)
+        self._abort_watch = scenario.load.abort_after and AbortWatch(scenario.load.abort_after)
         self._began: float | None = None
         self._duration_s = 0.0
         self._replaced_at_s: float | None = None
@@ -91,6 +101,15 @@ class RunController:
     def elapsed_s(self) -> float:
         """Since the first robot could start."""
         return 0.0 if self._began is None else time.monotonic() - self._began
+
+    def wanted_users(self) -> tuple[int, float]:
+        """For Locust's shape."""
+        playing = [report.alive for report in self._ticks.latest.values()]
+        playing += [0] * (max(self._cluster.size, 1) - len(playing))
+        users, spawn_rate = self._config.schedule.model.locust_users(self.elapsed_s(), playing)
+        if self._arrivals:  # Locust would stop users at random, not the idle ones.
+            users = self._most_users = max(users, self._most_users)
+        return users, spawn_rate
 
     def end(self) -> None:
         """Finish soon, as if the time were up."""
@@ -119,9 +138,19 @@ class RunController:
             cleanup.callback(lambda: self._cluster.finish(self.elapsed_s(), lambda: True))
             cleanup.callback(self._progress.close)
             if self._get_ready():
-                self._began = time.monotonic()
-                spawn_robots()
+                self._start(spawn_robots)
                 self._wind_down(self._watch())
+
+    def _start(self, spawn_robots: Callable[[], None]) -> None:
+        spawn_robots()
+        if self._arrivals:
+            # The first arrivals must not wait for the users that will play them.
+            runner = self._cluster.runner
+            wait_until(
+                lambda: 0 < runner.target_users <= runner.users or self._is_asked_to_end, _FIRST_USERS_S
+            )
+            self._cluster.start_arrivals()
+        self._began = time.monotonic()
 
     def _plan(self) -> RunPlan:
         scenario, schedule = self._config.scenario, self._config.schedule
@@ -129,7 +158,7 @@ class RunController:
             scenario=scenario.name,
             host=redact(self._server.url),
             seed=self._config.seed,
-            users=schedule.users,
+            users=schedule.model.most_users(self._cluster.size),
             duration_s=schedule.duration_s,
             kind=self._config.kind,
             processes=self._cluster.size,
@@ -140,6 +169,9 @@ class RunController:
             },
             fingerprint=scenario.fingerprint,
             load=schedule.describe(),
+            stages=schedule.marks,
+            arrivals=self._arrivals,
+            warmup_s=schedule.warmup_s,
             outline=scenario.outline,
             soak=self._soak,
             stall_s=scenario.soak.stall,
@@ -156,6 +188,7 @@ class RunController:
             grace_s=config.scenario.load.grace,
             stuck_after_s=self._soak.stuck_after_s if self._soak else None,
             judged_names=tuple(threshold.name for threshold in config.scenario.thresholds),
+            arrivals=self._arrivals,
         )
         raise_descriptor_limit()  # A server that we launch inherits it.
         try:
@@ -172,15 +205,15 @@ class RunController:
     def _watch(self) -> float:
         """Follow the run until it is over, and return how long it took."""
         limit_s = self._config.schedule.duration_s or float("inf")
-        next_tick_s = _TICK_S
+        next_tick_s = self._next_tick_s(0.0)
         while (now_s := self.elapsed_s()) < limit_s and not self._is_over(now_s):
             self._storms.start_due(now_s)
             if now_s < next_tick_s or limit_s - now_s < _SHORTEST_LAST_TICK_S:
                 time.sleep(min(_POLL_S, limit_s - now_s))
                 continue
-            next_tick_s = (now_s // _TICK_S + 1) * _TICK_S
+            next_tick_s = self._next_tick_s(now_s)
             self._sampling.tick(now_s)
-            self._tick(now_s, self._cluster.collect(self.elapsed_s()))
+            self._abort_if_failed(self._tick(now_s, self._cluster.collect(self.elapsed_s())))
             if self._observer is None:
                 self._progress.show(now_s, self._journal.progress())
         return now_s
@@ -192,30 +225,34 @@ class RunController:
             or self._server.how_it_ended() is not None
             or (outage_s is not None and now_s - outage_s >= config.scenario.load.give_up_after)
             or not self._cluster.is_playing()
-            or (self._cluster.all_done() and self._has_spawned_all(now_s) and not config.outlasts_robots)
+            or (
+                self._cluster.all_done()
+                and config.schedule.model.has_begun_all(now_s)
+                and not config.outlasts_robots
+            )
         )
 
-    def _has_spawned_all(self, now_s: float) -> bool:
-        rise_s = self._config.schedule.last_rise_s
-        # Locust looks at a shape once a second.
-        return rise_s == 0 or now_s > rise_s + 2 * _TICK_S
+    def _next_tick_s(self, now_s: float) -> float:
+        """One falls on the end of the warm-up."""
+        next_s, warmup_s = (now_s // _TICK_S + 1) * _TICK_S, self._config.schedule.warmup_s
+        return warmup_s if now_s < warmup_s < next_s else next_s
 
-    def _tick(self, at_s: float, reports: Reports) -> None:
+    def _abort_if_failed(self, tick: Tick) -> None:
+        if not self._abort_watch or tick.after_warmup is None:
+            return
+        if abort := self._abort_watch.check(self._journal.run, tick.after_warmup):
+            self._journal.aborted(abort)
+            self.end()
+
+    def _tick(self, at_s: float, reports: Reports) -> Tick:
         self._duration_s = at_s
         if self._replaced_at_s is None and self._server.has_lost_listeners():
             self._replaced_at_s = at_s
         self._server.hide_in_log([secret for _, report in reports for secret in report.secrets])
-        journal, measured = self._journal, Slice()
-        for process, report in reports:
-            measured.merge(report.measured)
-            self._latest[process] = report
-            journal.generator(process, report.health)
-            journal.watch.add(report.signs)
-            journal.blocked(report.blocked_by_second)
+        journal = self._journal
+        for _, report in reports:
             for recovery in report.recoveries:
                 self._storms.note(recovery)
-            if report.stuck is not None:
-                journal.stuck(report.stuck)
             if report.fault:
                 self._fault = f"A fault in Sparring itself stopped part of the generator: {report.fault}"
                 journal.invalid(self._fault)
@@ -223,20 +260,16 @@ class RunController:
             if report.stopped_plugin:
                 journal.invalid(report.stopped_plugin)
                 self._is_hurried = self._is_asked_to_end = True
-        for process, reason in self._cluster.take_lost():
+        lost = self._cluster.take_lost()
+        for process, reason in lost:
             self._has_lost_process = True
-            self._latest.pop(process, None)
             journal.invalid(f"Lost {process} after {at_s:.0f} s: {reason}")
-        latest = self._latest.values()
-        players, online = sum(report.alive for report in latest), sum(report.online for report in latest)
-        journal.add(measured)
-        for _, report in reports:
-            journal.histories(report.histories)
-        journal.tick(at_s, players=players, online=online)
-        reported_s = min((report.until_s for report in latest), default=at_s)
-        journal.watch.advance(reported_s, players=players, online=online)
+        tick = self._ticks.merge(at_s, reports, [process for process, _ in lost])
+        for output in self._outputs:
+            output.write(tick)
         if self._observer is not None:
-            self._observer(measured)
+            self._observer(tick.measured)
+        return tick
 
     def _wind_down(self, duration_s: float) -> None:
         ended_by_themselves = self._cluster.all_done()
@@ -245,9 +278,9 @@ class RunController:
         if not self._has_lost_process:
             self._server.release_log()
         self._journal.watch.close()
-        self._storms.close()
-        schedule = self._config.schedule
-        if not ended_by_themselves and (started := schedule.users_by(duration_s)) < schedule.users:
+        self._storms.close(is_aborted=self._journal.run.aborted is not None)
+        started = self._config.schedule.model.cut_short(duration_s)
+        if not ended_by_themselves and started is not None:
             self._journal.ended_in_ramp(started)
         if how := self._how_server_went(ended_by_themselves):
             self._journal.server_exited(duration_s, how, self._server.log_tail())
@@ -266,7 +299,7 @@ class RunController:
         if not self._journal.run.reached:
             return None
         reconnects = self._config.scenario.playbook.endpoints[MAIN].reconnect.limit
-        dropped_out = sum(report.dropped_out for report in self._latest.values())
+        dropped_out = sum(report.dropped_out for report in self._ticks.latest.values())
         if (
             reconnects is not None
             and ended_by_themselves

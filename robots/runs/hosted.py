@@ -10,13 +10,14 @@ from urllib.parse import urlsplit
 
 from robots.cluster.local import LocalCluster
 from robots.cluster.master import Master
-from robots.files import InputError
+from robots.files import InputError, Location
 from robots.locust_adapter.command import LocustCommand
 from robots.metrics.folder import claim_folder
 from robots.metrics.run import Result
 from robots.reports.terminal import print_summary
 from robots.runs.command import EXIT_INVALID, open_scenario
 from robots.runs.controller import RunConfig, RunController
+from robots.runs.load_models import Arrivals, FixedUsers
 from robots.runs.progress import say
 from robots.runs.schedule import DEFAULT_DURATION_S, Schedule, make_schedule
 from robots.scenario import Scenario
@@ -100,6 +101,11 @@ class HostedRuns:
     def _schedule_from_flags(self) -> Schedule:
         options = self._options
         schedule = make_schedule(self._scenario, options.num_users, options.spawn_rate, options.run_time)
+        if isinstance(schedule.model, Arrivals) and (
+            self._locust.has_own_shape or self._locust.has_other_users
+        ):
+            message = "cannot share a locustfile with other users or a shape. Add -u to replace them."
+            raise InputError.at(Location("load.arrivals"), message)
         if self._locust.has_own_shape:
             return replace(schedule, duration_s=None)
         if self._locust.has_other_users and schedule.duration_s is None:
@@ -111,16 +117,20 @@ class HostedRuns:
         options, schedule = self._options, self._schedule
         if self._locust.has_own_shape:
             return
-        if schedule.spawn_rate is None:
-            self._locust.runner.set_stages(
-                schedule.stages, lambda: self._controller.elapsed_s() if self._controller else 0.0
-            )
+        if not isinstance(model := schedule.model, FixedUsers):
+            self._locust.runner.set_shape(self._wanted_users)
             options.run_time = None
             return
-        options.num_users, options.spawn_rate = schedule.users, schedule.spawn_rate
+        options.num_users, options.spawn_rate = model.most_users(), model.spawn_rate
         # Headless, the run keeps its own time: Locust's would start before the server has.
         is_timed_by_locust = schedule.duration_s is not None and not options.headless
         options.run_time = max(round(schedule.duration_s or 0), 1) if is_timed_by_locust else None
+
+    def _wanted_users(self) -> tuple[int, float]:
+        """Locust first asks before it starts the test."""
+        if self._controller is not None:
+            return self._controller.wanted_users()
+        return self._schedule.model.locust_users(0.0, [0] * max(self._cluster.size, 1))
 
     def _next_config(self) -> RunConfig:
         """The web UI can start test after test, each with its own host and numbers."""
@@ -132,9 +142,11 @@ class HostedRuns:
             except InputError:
                 self._game_address = address
                 raise
-        if not options.headless and schedule.spawn_rate is not None:
-            schedule = make_schedule(self._scenario, options.num_users, options.spawn_rate)
-            schedule = replace(schedule, duration_s=None)
+        if not options.headless and isinstance(schedule.model, FixedUsers):
+            model = make_schedule(
+                self._scenario, options.num_users, options.spawn_rate, schedule.duration_s
+            ).model
+            schedule = replace(schedule, model=model, duration_s=None)
         self._tests += 1
         out = self._out
         if out is not None and self._tests > 1:

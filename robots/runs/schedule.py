@@ -1,12 +1,18 @@
-"""How many robots play and for how long: the scenario's `load`, with the command line's say."""
+"""How players come and for how long: the scenario's `load`, with the command line's say."""
 
-import math
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any
 
+from robots.behaviour.definitions import RobotType
 from robots.files import InputError, Location
+from robots.metrics import figures
+from robots.metrics.plan import StageMark
+from robots.runs.load_models import Arrivals, FixedUsers, LoadModel, UserStages
 from robots.scenario import Scenario
-from robots.scenario.load_spec import MAX_USERS, Stage, Storm
+from robots.scenario.arrivals_spec import MAX_USERS, RateStage
+from robots.scenario.load_spec import Stage, Storm
 
 DEFAULT_DURATION_S = 60.0
 # With no spawn rate given, everyone starts within this time, or this share of a shorter run.
@@ -17,56 +23,27 @@ _SLOWEST_DEFAULT_SPAWN_RATE = 10.0
 
 @dataclass(frozen=True)
 class Schedule:
-    stages: tuple[Stage, ...]
-    """The last one holds until the run ends."""
+    model: LoadModel
     duration_s: float | None
     """None is until every robot has done its rounds."""
-    spawn_rate: float | None
-    """None when the stages are the scenario's own."""
     storms: tuple[Storm, ...] = ()
-
-    @property
-    def users(self) -> int:
-        return max(stage.users for stage in self.stages)
-
-    @property
-    def last_rise_s(self) -> float:
-        """When the last stage that adds robots begins."""
-        starts_s, users, rise_s = 0.0, 0, 0.0
-        for stage in self.stages:
-            if stage.users > users:
-                rise_s = starts_s
-            starts_s, users = starts_s + stage.ramp + stage.hold, stage.users
-        return rise_s
-
-    def users_by(self, elapsed_s: float) -> int:
-        """The most robots that have played at once by then, if none has ended."""
-        users, most = 0, 0
-        for stage in self.stages:
-            if elapsed_s <= 0:
-                break
-            reached = min(elapsed_s / stage.ramp, 1) if stage.ramp else 1
-            most = max(most, math.ceil(users + (stage.users - users) * reached))
-            users, elapsed_s = stage.users, elapsed_s - stage.ramp - stage.hold
-        return most
+    warmup_s: float = 0.0
+    marks: tuple[StageMark, ...] = ()
 
     def describe(self) -> dict[str, Any]:
         """What must be the same in two runs for their figures to be comparable."""
-        shape: dict[str, Any] = {"users": self.users, "spawn_rate": self.spawn_rate}
-        if self.spawn_rate is None:
-            shape = {"stages": [stage.model_dump() for stage in self.stages]}
+        shape = self.model.describe()
         if self.storms:
             shape["storms"] = [storm.model_dump() for storm in self.storms]
+        if self.warmup_s:
+            shape["warmup"] = self.warmup_s
         return shape | {"duration_s": self.duration_s}
 
 
-def steady(
-    users: int, spawn_rate: float, duration_s: float | None, storms: tuple[Storm, ...] = ()
-) -> Schedule:
+def fixed_users(users: int, spawn_rate: float) -> FixedUsers:
     if not 0 < users <= MAX_USERS:
         raise InputError.at(Location("--users"), f"must be from 1 to {MAX_USERS:,}.")
-    ramp = Stage.model_construct(users=users, ramp=users / spawn_rate)
-    return Schedule((ramp,), duration_s, spawn_rate, storms)
+    return FixedUsers.of(users, spawn_rate)
 
 
 def make_schedule(
@@ -75,20 +52,51 @@ def make_schedule(
     spawn_rate: float | None = None,
     duration_s: float | None = None,
 ) -> Schedule:
-    """The arguments are -u, -r and -t. A number of users replaces the scenario's stages."""
-    load = scenario.load
-    if load.stages:
-        duration_s = duration_s or sum(stage.ramp + stage.hold for stage in load.stages)
-        if users is None and spawn_rate is not None:
-            raise InputError.at(Location("--spawn-rate"), "the scenario has stages. Add -u to replace them.")
-        if users is None:
-            return Schedule(load.stages, duration_s, None, load.storms)
-    duration_s = duration_s or load.duration
-    if duration_s is None and not all(
-        kind.rounds for kind in scenario.playbook.types.values() if kind.weight
-    ):
+    """The arguments are -u, -r and -t. A number of users replaces the scenario's stages or arrivals."""
+    load, playbook = scenario.load, scenario.playbook
+    kinds = [kind for kind in playbook.types.values() if kind.weight]
+    stages = load.arrivals.stages if load.arrivals else load.stages
+    duration_s = duration_s or sum(stage.ramp + stage.hold for stage in stages) or load.duration
+    if duration_s is None and (load.arrivals or not all(kind.rounds for kind in kinds)):
         duration_s = DEFAULT_DURATION_S
-    users = users or load.users
-    ramp_s = min(_DEFAULT_RAMP_S, (duration_s or DEFAULT_DURATION_S) * _DEFAULT_RAMP_SHARE)
-    spawn_rate = spawn_rate or load.spawn_rate or max(users / ramp_s, _SLOWEST_DEFAULT_SPAWN_RATE)
-    return steady(users, spawn_rate, duration_s, load.storms)
+    if duration_s is not None and load.warmup >= duration_s:
+        raise InputError.at(
+            Location("load.warmup"),
+            f"is {figures.clock(load.warmup)}, which leaves nothing of a run of {figures.clock(duration_s)} "
+            "to judge. Run for longer, or add --set load.warmup=0.",
+        )
+    model: LoadModel
+    if users is not None or not (load.arrivals or load.stages):
+        users, stages = users or load.users, ()
+        ramp_s = min(_DEFAULT_RAMP_S, (duration_s or DEFAULT_DURATION_S) * _DEFAULT_RAMP_SHARE)
+        spawn_rate = spawn_rate or load.spawn_rate or max(users / ramp_s, _SLOWEST_DEFAULT_SPAWN_RATE)
+        model = fixed_users(users, spawn_rate)
+    elif spawn_rate is not None:
+        has = "arrivals" if load.arrivals else "stages"
+        raise InputError.at(Location("--spawn-rate"), f"the scenario has {has}. Add -u to replace them.")
+    elif load.arrivals:
+        accounts = None if playbook.accounts is None else len(playbook.accounts)
+        model = Arrivals(load.arrivals, duration_s or DEFAULT_DURATION_S, accounts, _least_stay_s(kinds))
+    else:
+        model = UserStages(load.stages)
+    return Schedule(model, duration_s, load.storms, load.warmup, _marks(stages))
+
+
+def _least_stay_s(kinds: Collection[RobotType]) -> float | None:
+    if not all(kind.rounds or kind.session_s for kind in kinds):
+        return None
+    stays_s = [0.0 if kind.rounds or not kind.session_s else fmean(kind.session_s) for kind in kinds]
+    return fmean(stays_s, [kind.weight for kind in kinds])
+
+
+def _marks(stages: Sequence[Stage | RateStage]) -> tuple[StageMark, ...]:
+    marks, at_s = [], 0.0
+    for stage in stages:
+        goal = (
+            figures.counted(stage.users, "player")
+            if isinstance(stage, Stage)
+            else f"{figures.number(stage.rate)} arrivals a second"
+        )
+        marks.append(StageMark(at_s, stage.ramp, stage.hold, goal))
+        at_s += stage.ramp + stage.hold
+    return tuple(marks)

@@ -35,7 +35,10 @@ class Storms:
         if len(active.parts) == active.processes:
             self._record(self._active.pop(part.storm))
 
-    def close(self) -> None:
+    def close(self, is_aborted: bool) -> None:
+        """A run that was ended for its failure owes no answer about the storms that it cut short."""
+        if is_aborted:
+            return
         for active in self._active.values():
             self._record(active)
         for _, storm in self._coming:

@@ -10,7 +10,7 @@ from functools import partial
 import msgspec
 
 from robots.behaviour.replay_loop import ReplayLoop
-from robots.cluster.assignment import Assigner
+from robots.cluster.assignment import assignment_of
 from robots.files import InputError, Location, Problem
 from robots.metrics.plan import Invocation
 from robots.metrics.slice import Example
@@ -21,9 +21,9 @@ from robots.runs.replay import StoredError
 from robots.runs.trace_output import TraceOutput
 from robots.runs.tracer import Traced, follow, party_of
 from robots.scenario import Scenario
+from robots.scenario.arrivals_spec import MAX_USERS
 from robots.scenario.from_run import MustBeTyped, load_as_in_run, with_given
 from robots.scenario.invocation import digests, masked_setting
-from robots.scenario.load_spec import MAX_USERS
 from robots.system.chance import choose_seed
 from robots.system.secrets import redact
 from robots.system.signals import on_stop_signal
@@ -64,7 +64,8 @@ def replay(options: TraceOptions, error: StoredError) -> int:
     options.show(f"Met by {failures.who_and_when(example)}.")
     for line in _differences(options, scenario, error):
         options.show(line)
-    traced = Traced(int(example.robot), plan.seed, _rounds(options, scenario), plan.users, example.reuse)
+    users = None if plan.arrivals else plan.users
+    traced = Traced(int(example.robot), plan.seed, _rounds(options, scenario), users, example.reuse)
     if example.round is not None:
         until = example if options.rounds is None else _ending_with(example, options.rounds)
         traced = replace(traced, replay=partial(ReplayLoop, until, error.history))
@@ -132,7 +133,7 @@ def _play(
     if playbook.accounts is not None and traced.index >= len(playbook.accounts):
         last = len(playbook.accounts) - 1
         raise InputError.at(Location("--robot"), f"the accounts are for robots 0 to {last}.")
-    type_name = Assigner(playbook.type_shares).assignment(traced.index).type
+    type_name = assignment_of(playbook.type_shares, traced.index).type
     partners = [f"robot {index}" for index in party_of(playbook, traced) if index != traced.index]
     signals: list[str] = []
     try:

@@ -14,7 +14,7 @@ from robots.behaviour.context import RunContext
 from robots.behaviour.definitions import MAIN, Playbook
 from robots.behaviour.robot import Robot
 from robots.behaviour.state_loop import StateLoop
-from robots.cluster.assignment import Assigner
+from robots.cluster.assignment import LowestFree, assignment_of
 from robots.cluster.coordinator import Coordinator
 from robots.cluster.delay_join import DelayJoin
 from robots.generator.pool import RobotPool
@@ -47,7 +47,7 @@ class Totals(NamedTuple):
 
 def party_of(playbook: Playbook, traced: Traced) -> range:
     """The indexes that play. Members that a run would not have had are left out."""
-    assignment = Assigner(playbook.type_shares).assignment(traced.index)
+    assignment = assignment_of(playbook.type_shares, traced.index)
     party, first = playbook.types[assignment.type].party, traced.index - assignment.slot
     end = first + (party.size if party else 1)
     if playbook.accounts is not None:
@@ -59,7 +59,9 @@ def follow(
     playbook: Playbook, traced: Traced, server: Server, output: TraceOutput, is_over: Callable[[], bool]
 ) -> Totals:
     members, playbook = party_of(playbook, traced), _limited(playbook, traced)
-    coordinator = Coordinator(playbook.type_shares, first_index=members[0], reuse=traced.reuse)
+    coordinator = Coordinator(
+        playbook.type_shares, LowestFree(playbook.type_shares, first=members[0], reuse=traced.reuse)
+    )
 
     def tell_coordinator(sender: str, request: list[Any]) -> None:
         for recipient, notice in coordinator.handle(sender, request):

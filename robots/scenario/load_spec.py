@@ -6,11 +6,10 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from robots.files import Duration, Spec, quote
-from robots.files.specs import Period
+from robots.files.specs import Period, Shorthand
+from robots.scenario.arrivals_spec import MAX_USERS, ArrivalsSpec, TimedStage
 from robots.wire import TlsSpec
 
-# Ten times the million players of the largest launch tests; more is a typing mistake.
-MAX_USERS = 10_000_000
 URL_CREDENTIALS = re.compile(r"(?P<scheme>https?://)(?P<name>[^:/?#]*)(?::(?P<password>[^/?#]*))?@")
 # What is left of credentials that hold a `/`, `?` or `#`: a port that is no number.
 _BAD_PORT = re.compile(r"https?://[^:/?#\[]*:(?!\d*(?:[/?#]|$)|\$).*@")
@@ -32,18 +31,10 @@ _Users = Annotated[int, Field(ge=1, le=MAX_USERS)]
 _Word = Annotated[str, Field(coerce_numbers_to_str=True)]
 
 
-class Stage(Spec):
+class Stage(TimedStage):
     """Move evenly to `users` over `ramp`, then stay there for `hold`. With no ramp it is a spike."""
 
     users: Annotated[int, Field(ge=0, le=MAX_USERS)]
-    ramp: Duration = 0.0
-    hold: Duration = 0.0
-
-    @model_validator(mode="after")
-    def _takes_time(self) -> Self:
-        if self.ramp + self.hold <= 0:
-            raise ValueError("a stage needs a ramp, a hold or both")
-        return self
 
 
 class Storm(Spec):
@@ -81,6 +72,12 @@ class LoadSpec(Spec):
     """The whole run, ramp included. By default 60 s, or until every robot has done its rounds."""
     stages: tuple[Stage, ...] = ()
     """Load that changes over time, in place of users, spawn_rate and duration."""
+    arrivals: Annotated[ArrivalsSpec, Shorthand((str, int, float), lambda rate: {"rate": rate})] | None = None
+    """New players at a rate, in place of users, spawn_rate and stages."""
+    warmup: Duration = 0.0
+    """The first part of the run, which is charted but left out of thresholds."""
+    abort_after: Period | None = None
+    """End the run early once a threshold has been missed for this long."""
     storms: tuple[Storm, ...] = ()
     """Scheduled reconnect storms."""
     grace: Duration = 2.0
@@ -98,6 +95,16 @@ class LoadSpec(Spec):
             raise ValueError(f"stages set the users and the time; remove {' and '.join(clashing)}")
         if self.stages and not any(stage.users for stage in self.stages):
             raise ValueError("no stage has any users")
+        return self
+
+    @model_validator(mode="after")
+    def _arrivals_stand_alone(self) -> Self:
+        if self.arrivals is None:
+            return self
+        if clashing := sorted(self.model_fields_set & {"users", "spawn_rate", "stages"}):
+            raise ValueError(f"arrivals decide how many play; remove {' and '.join(clashing)}")
+        if self.arrivals.stages and self.duration:
+            raise ValueError("the stages of arrivals set the time; remove duration")
         return self
 
 

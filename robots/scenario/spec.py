@@ -10,7 +10,8 @@ from robots.files import Span, Spec
 from robots.files.specs import Period, Shorthand, one_or_many
 from robots.files.text import checked_encoding
 from robots.scenario.answer_spec import Answer
-from robots.scenario.load_spec import MAX_USERS, LaunchSpec, LoadSpec, MetricsSpec
+from robots.scenario.arrivals_spec import MAX_USERS
+from robots.scenario.load_spec import LaunchSpec, LoadSpec, MetricsSpec
 from robots.scenario.names import Name, Names, RowId
 from robots.scenario.realtime_spec import PushSpec, StreamSpec
 from robots.scenario.walking_spec import WalkingSpec

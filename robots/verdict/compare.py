@@ -39,7 +39,7 @@ EACH_PLAYER = "each player"
 
 
 def compare(before: Run, after: Run, tolerance: float = TOLERANCE) -> Comparison:
-    before, after = (replace(run, totals=counted_as_now(run)) for run in (before, after))
+    before, after = (replace(run, totals=counted_as_now(run)).judged() for run in (before, after))
     same_load = not any(_load_differences(before, after))
     changes = list(_changes(before, after, tolerance, same_load))
     if after.totals.paused or after.totals.traffic.own_drops:
@@ -148,7 +148,7 @@ def _doubts(which: str, run: Run) -> Iterator[str]:
 
 def _load_differences(before: Run, after: Run) -> Iterator[str]:
     old, new = before.plan, after.plan
-    if old.users != new.users:
+    if old.users != new.users and not (old.arrivals or new.arrivals):
         yield f"{old.users:,} players, then {new.users:,}"
     if not math.isclose(before.duration_s, after.duration_s, rel_tol=SAME_LENGTH_SHARE, abs_tol=1):
         yield f"{figures.clock(before.duration_s)} long, then {figures.clock(after.duration_s)}"

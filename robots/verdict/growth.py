@@ -104,7 +104,7 @@ class GrowthChecks:
         warmup_s = (
             min(WARMUP_SHARE * run.duration_s, MAX_WARMUP_S) if limits.warmup_s is None else limits.warmup_s
         )
-        self.windows = _steady_windows(run, warmup_s)
+        self.windows = _steady_windows(run, max(warmup_s, run.plan.warmup_s))
 
     def memory(self) -> Outcome:
         if self._run.timeline.peak(timeline.SERVER_LIVE) is None:

@@ -15,6 +15,7 @@ from msgspec import structs
 
 from robots.metrics import figures, push_figures
 from robots.metrics.run import (
+    Abort,
     CheckResult,
     Finding,
     Judgement,
@@ -26,10 +27,12 @@ from robots.metrics.run import (
 )
 from robots.metrics.slice import Slice
 from robots.verdict import generator, own_drops, players
+from robots.verdict.arrivals import dropped_arrivals
 from robots.verdict.compare import TOLERANCE, compare, describe_regressions
 from robots.verdict.evaluation import evaluate
 from robots.verdict.findings import check_soak
 from robots.verdict.server import ServerFindings
+from robots.verdict.thresholds import grows_with_time
 from robots.verdict.tolerance import DEFAULT_AVAILABILITY, Tolerance
 
 SCENARIO_FAULTS = ("script", "step_limit")
@@ -60,6 +63,8 @@ def judge(run: Run, baseline: Run | None = None, tolerance: float = TOLERANCE) -
     findings = [finding for finding in findings if finding not in doubted]
     for kind in {finding.kind for finding in doubted} - {finding.kind for finding in findings}:
         checks[kind] = CheckResult("unclear", own_drops.doubt(run, checks[kind].note))
+    arrivals = dropped_arrivals(run)
+    findings += arrivals.findings
     failed = [finding.message for finding in findings]
     failed += [sentence for miss, sentence in measured.misses.items() if miss in certain]
     findings += [finding for finding in measured.findings if _key(finding) in certain]
@@ -74,6 +79,7 @@ def judge(run: Run, baseline: Run | None = None, tolerance: float = TOLERANCE) -
         for result in measured.thresholds
         if result.status == "unclear"
     ]
+    doubts += arrivals.generator_faults
     thresholds = [
         structs.replace(each, status="unclear", shown=f"{each.shown}, with the generator's own drops")
         if each.status == "fail" and each.label in unpaused and each.label not in certain
@@ -83,6 +89,7 @@ def judge(run: Run, baseline: Run | None = None, tolerance: float = TOLERANCE) -
 
     warnings = [*run.warnings, *server.warnings, *generator.warnings(run, measured.thresholds)]
     warnings += [*own_drops.warnings(run), *_warnings(run, measured, server), *_push_warnings(run)]
+    warnings += [*arrivals.warnings, *_warmup_warnings(run)]
     comparison = compare(baseline, run, tolerance) if baseline else None
     if comparison:
         warnings += [warning for warning in comparison.warnings if warning not in warnings]
@@ -95,9 +102,12 @@ def judge(run: Run, baseline: Run | None = None, tolerance: float = TOLERANCE) -
     invalid = [*_unfinished(run), *run.invalid, *generator_faults]
     invalid += [*_missing_evidence(run, measured.thresholds, checks), *_scenario_faults(run.totals)]
     if failed:
-        warnings += doubts
+        warnings += doubts + arrivals.scenario_faults
     else:
-        invalid += doubts + ([] if invalid else list(_open_questions(run)))
+        invalid += doubts + arrivals.scenario_faults
+        invalid += [] if invalid else list(_open_questions(run))
+    if run.aborted:
+        (failed or invalid).append(_describe_abort(run.aborted, is_still_missed=bool(failed)))
     verdict: Verdict = "fail" if server.exit else "invalid" if invalid else "fail" if failed else "pass"
     if not run.reached:
         failed, findings = [], []  # With no server, a 100% error rate is no news.
@@ -132,14 +142,16 @@ def _check(run: Run, server: ServerFindings) -> tuple[dict[str, CheckResult], li
 def _hold_to_limits(
     run: Run, server: ServerFindings, without: Literal["nothing", "pauses", "pauses and drops"]
 ) -> _Figures:
-    plan, totals, allowance = run.plan, run.totals, None
+    judged = run.judged()
+    plan, totals, allowance = run.plan, judged.totals, None
+    limits = [each for each in plan.thresholds if not (run.aborted and grows_with_time(each))]
     if without == "pauses":
         totals, allowance = totals.without_pauses(), generator.allowance(run)
     elif without == "pauses and drops":
         dropped, held_up = own_drops.messages(totals), own_drops.held_up_share(totals)
         allowance = replace(generator.allowance(run), dropped=dropped, held_up=held_up)
         totals = own_drops.at_best(totals)
-    thresholds = evaluate(plan.thresholds, totals, run.duration_s, plan.restarts, allowance)
+    thresholds = evaluate(limits, totals, judged.duration_s, plan.restarts, allowance)
     thresholds += [
         _recovery_result(storm, storm.limit_s, storm.paused_s if allowance else 0)
         for storm in run.recoveries
@@ -150,7 +162,7 @@ def _hold_to_limits(
         )
     ]
     missed = [result for result in thresholds if result.status == "fail"]
-    blocked = [result for result in missed if result.is_availability and totals.players.blocked_robots]
+    blocked = [result for result in missed if result.is_availability and run.totals.players.blocked_robots]
     tolerance = Tolerance(plan.thresholds, totals, plan.restarts)
     findings = players.failing_messages(totals, tolerance)
     findings += players.dropped_players(totals, tolerance, server.allowed_restarts * run.players)
@@ -158,7 +170,8 @@ def _hold_to_limits(
         findings.append(players.shut_out(totals.players))
     if server.outages:
         findings = []  # They would only tell the outage again.
-    who = players.describe_blocked(totals.players)
+    # Players are counted when they are first blocked, which may be in the warm-up.
+    who = players.describe_blocked((run.totals if plan.warmup_s else totals).players)
     misses: dict[object, str] = {
         result.label: f"{who}, so {result.text} was missed: {result.shown}." for result in blocked
     }
@@ -181,6 +194,21 @@ def _recovery_result(storm: Recovery, limit_s: float, paused_s: float) -> Thresh
     shown = figures.latency(storm.recovered_s)
     is_held = storm.recovered_s - paused_s <= limit_s
     return ThresholdResult(target, text, "pass" if is_held else "fail", storm.recovered_s, shown)
+
+
+def _describe_abort(abort: Abort, is_still_missed: bool) -> str:
+    told = (
+        f"The run was ended early at {figures.clock(round(abort.at_s))}: {abort.threshold} had been missed "
+        f"since {figures.clock(round(abort.missed_since_s))}."
+    )
+    return told if is_still_missed else f"{told} With the last replies it is no longer clearly missed."
+
+
+def _warmup_warnings(run: Run) -> Iterator[str]:
+    if run.plan.warmup_s and (
+        failures := run.totals.pooled().failures - run.judged().totals.pooled().failures
+    ):
+        yield f"{figures.counted(failures, 'request')} failed during the warm-up, which is not judged."
 
 
 def _unfinished(run: Run) -> Iterator[str]:
@@ -232,10 +260,13 @@ def _missing_evidence(
         yield f"No samples: the robots {what}. {_MORE_EVIDENCE}"
     elif run.plan.outline.robots and not totals.states and not totals.pooled().failures:
         yield "No robot played a state: the run ended first, or no guard ever held."
-    else:
+    elif run.plan.warmup_s and run.after_warmup is None:
+        yield f"The run ended in its warm-up of {figures.clock(run.plan.warmup_s)}, so nothing was judged."
+    elif not run.aborted:
+        when = " after the warm-up" * bool(run.plan.warmup_s)
         for result in thresholds:
             if result.status == "no_samples":
-                yield f"{result.label} has no samples, so it proves nothing."
+                yield f"{result.label} has no samples{when}, so it proves nothing."
         for name in run.plan.soak.require if run.plan.soak else ():
             if checks[name].status == "skipped":
                 yield f"The required check {name} was skipped. {checks[name].note}"

@@ -55,6 +55,22 @@ def unit_of(metric: str) -> Unit:
     return "time" if statistic in _TIMES or _PERCENTILE.fullmatch(statistic) else "number"
 
 
+def grows_with_time(threshold: Threshold) -> bool:
+    """A floor on a total or on throughput, which a short or small run misses with any server."""
+    is_total = threshold.metric in ("rps", "count") or (
+        threshold.scope == "traffic" and not threshold.metric.startswith(PLAYER)
+    )
+    return is_total and threshold.operator in (">", ">=", "==")
+
+
+def never_recovers(threshold: Threshold) -> bool:
+    """Once it is missed, no later sample can make it hold."""
+    statistic = split_metric(threshold.metric)[1]
+    if threshold.operator in (">", ">="):
+        return statistic == "min"
+    return statistic in ("max", "count", "failures", *_COUNTS_OR_SHARES, *_DIRECTIONS)
+
+
 def split_metric(metric: str) -> tuple[str, str]:
     """`gap.p99.9` is the series `gap` and the statistic `p99.9`. Most metrics name no series."""
     for series in (each for named in _SERIES.values() for each in named):

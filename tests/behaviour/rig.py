@@ -93,7 +93,7 @@ class Game:
     """A scenario in play. `workers` pools share one coordinator, as the workers of a run do."""
 
     def __init__(self, playbook, seed=1, workers=1):
-        self.coordinator = Coordinator(playbook.type_shares, accounts=playbook.accounts)
+        self.coordinator = Coordinator.for_run(playbook)
         self.recorder = Recorder()
         self.pools = [
             RobotPool(

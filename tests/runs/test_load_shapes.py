@@ -139,10 +139,11 @@ def test_the_search_comes_within_its_precision_in_few_steps(truth):
 
 def test_flags_override_the_scenarios_load(tmp_path):
     staged = load_scenario(write_scenario(tmp_path, load={"stages": STAGES}))
-    assert (make_schedule(staged).users, make_schedule(staged).duration_s) == (30, 3604)
-    assert make_schedule(staged, duration_s=3).stages == staged.load.stages
-    assert [stage.users for stage in make_schedule(staged, users=7).stages] == [7]
-    assert [make_schedule(staged).users_by(seconds) for seconds in (0, 1, 2, 2.1, 99)] == [0, 2, 4, 30, 30]
+    model = make_schedule(staged).model
+    assert (model.most_users(1), make_schedule(staged).duration_s) == (30, 3604)
+    assert make_schedule(staged, duration_s=3).model == model
+    assert make_schedule(staged, users=7).model.locust_users(99, [0])[0] == 7
+    assert [model.cut_short(seconds) for seconds in (0, 1, 2, 2.1, 99)] == [0, 2, 4, None, None]
     with pytest.raises(InputError, match="Add -u"):
         make_schedule(staged, spawn_rate=5)
 
