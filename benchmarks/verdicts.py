@@ -16,7 +16,7 @@ import argparse  # noqa: E402
 import json  # noqa: E402
 import sys  # noqa: E402
 
-from benchmarks.simulation import broken, healthy, real_time  # noqa: E402, F401
+from benchmarks.simulation import broken, healthy, launch_day, real_time  # noqa: E402, F401
 from benchmarks.simulation.families import FAMILIES  # noqa: E402
 from robots.reports.summary import summary  # noqa: E402
 from robots.system.chance import stream  # noqa: E402

@@ -9,6 +9,14 @@ from robots.scenario.spec import ScenarioSpec
 
 # The user names the entries of these, so a new name is a slip rather than a new entry.
 _NAMED_BY_USER = ("robots", "states", "connections")
+# What a setting takes the place of, since a scenario cannot have both.
+_RIVALS = {
+    "load.users": ("load.stages", "load.arrivals"),
+    "load.stages": ("load.users", "load.spawn_rate", "load.duration", "load.arrivals"),
+    "load.arrivals": ("load.users", "load.spawn_rate", "load.stages"),
+    "load.arrivals.rate": ("load.arrivals.stages",),
+    "load.arrivals.stages": ("load.arrivals.rate", "load.duration"),
+}
 
 
 def apply_settings(document: Document, settings: Sequence[str], problems: Problems) -> Document:
@@ -21,7 +29,9 @@ def apply_settings(document: Document, settings: Sequence[str], problems: Proble
             keys = _resolve(dotted.strip(), document, origin)
             # A var that holds text stays text, so that `007` or `a: b` arrives as it was typed.
             is_text = keys[0] == "vars" and isinstance(document.get(*keys), str)
-            document = document.with_value(keys, text if is_text else parse_yaml(text, origin), origin)
+            document = _without_rivals(document, keys).with_value(
+                keys, text if is_text else parse_yaml(text, origin), origin
+            )
     return document
 
 
@@ -39,6 +49,15 @@ def apply_host(document: Document, host: str) -> Document:
         host += ("" if host.count("/") > 2 else slash + path) + mark + query
     document = document.with_value(("target", "launch"), None)
     return document.with_value(("target", "url"), host, Location("--host"))
+
+
+def _without_rivals(document: Document, keys: tuple[Any, ...]) -> Document:
+    for length in range(len(keys)):
+        for rival in _RIVALS.get(".".join(map(str, keys[: length + 1])), ()):
+            *above, name = rival.split(".")
+            if isinstance(parent := document.get(*above), dict) and name in parent:
+                document = document.with_value(tuple(above), {k: v for k, v in parent.items() if k != name})
+    return document
 
 
 def _resolve(dotted: str, document: Document, origin: Location) -> tuple[Any, ...]:

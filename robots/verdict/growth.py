@@ -20,6 +20,8 @@ WARMUP_SHARE = 0.2
 MAX_WARMUP_S = 1800.0
 # More players rightly take more memory, so trends are read where their number stays within this share...
 STEADY_BAND = 0.03
+# (or, for arrivals, within this many standard deviations of chance)
+_CHANCE_SIGMAS = 3
 # ...and only if that covers enough of the run that a slow ramp cannot pass for it.
 MIN_STEADY_SHARE = 0.3
 # Growth is told by how a series ends, so no more of that stretch's end may go unsampled.
@@ -87,14 +89,28 @@ def _steady_windows(run: Run, warmup_s: float) -> list[Window]:
     """The longest stretch after warm-up with a steady number of players; empty if it is too short."""
     windows = [window for window in run.timeline.windows if window.start_s >= warmup_s]
     players = [window.levels[timeline.PLAYERS].mean for window in windows]
+    longest = _longest_steady(windows, players, by_chance=run.plan.arrivals is not None)
+    if run.plan.arrivals:
+        # At a steady rate, a server that slows keeps more players waiting. Those are no change of load.
+        resting = [each - w.latency.total_s / w.length_s for each, w in zip(players, windows, strict=True)]
+        longest = max(longest, _longest_steady(windows, resting, by_chance=True), key=len)
+    return longest if len(longest) >= MIN_STEADY_SHARE * len(windows) else []
+
+
+def _longest_steady(windows: list[Window], players: list[float], by_chance: bool) -> list[Window]:
+    """`by_chance` if players stay for random times, so that their number varies as a Poisson count does."""
     longest: list[Window] = []
     for start, level in enumerate(players):
-        end = start
-        while end < len(players) and level and abs(players[end] - level) <= STEADY_BAND * level:
+        end, band = start, max(STEADY_BAND * level, by_chance * _CHANCE_SIGMAS * math.sqrt(max(level, 1)))
+        while (
+            end < len(players)
+            and (level > 0 or (by_chance and windows[start].arrivals))
+            and abs(players[end] - level) <= band
+        ):
             end += 1
         if end - start > len(longest):
             longest = windows[start:end]
-    return longest if len(longest) >= MIN_STEADY_SHARE * len(windows) else []
+    return longest
 
 
 class GrowthChecks:
@@ -169,18 +185,24 @@ class GrowthChecks:
         """A level over the judged part of the run."""
         return [(each.middle_s, each.levels[name].mean) for each in self.windows if name in each.levels]
 
-    def _level(self, label: str, name: str) -> Series:
-        return Series(label, self.means(name), name)
+    def _level(self, label: str, name: str, a_player: float = 1.0) -> Series:
+        """`a_player` is how much of it one more player may rightly take."""
+        more_players = rise_of(self.means(timeline.PLAYERS)) if self._run.plan.arrivals else 0.0
+        return Series(
+            label, self.means(name), name, {"so did the number of players": more_players * a_player}
+        )
 
     def _check_processes(self, kind: Kind, label: str, name: str, least: Growth) -> Outcome:
         """A sum over processes. One that joins is no leak, and one that leaves must hide none."""
-        total, shifts = self._level(label, name), dict(self.means(timeline.TURNOVER + name))
+        total, shifts = self._level(label, name, kind.unit_size), dict(self.means(timeline.TURNOVER + name))
         of_total = self.check(kind, [total], least)
         if not shifts:
             return of_total
         points = [(at_s, value - shifts.get(at_s, 0.0)) for at_s, value in total.points]
         own = self.check(
-            kind, [Series(f"{label}, apart from processes joining or leaving,", points, name)], least
+            kind,
+            [Series(f"{label}, apart from processes joining or leaving,", points, name, total.doubts)],
+            least,
         )
         if isinstance(of_total, list) and not isinstance(own, list):
             return CheckResult("unclear", f"Processes kept joining, and {label} grew only with their number.")

@@ -11,7 +11,7 @@ from tests.support import ROOT
 
 FAMILIES = [
     name
-    for file in ("broken.py", "healthy.py", "real_time.py")
+    for file in ("broken.py", "healthy.py", "launch_day.py", "real_time.py")
     for name in re.findall(
         r"^@family.*\ndef (\w+)", (ROOT / "benchmarks/simulation" / file).read_text(), re.M
     )
