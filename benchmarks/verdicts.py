@@ -44,7 +44,8 @@ def main() -> int:
                     misses.append(f"    run {number}, {case.users} robots: {result.verdict}. {reasons}")
                     false_passes += result.verdict == "pass"
                 if options.json:
-                    print(json.dumps({"family": name, "seen": case.server.seen, **summary(result)}))
+                    seen = {"seen": case.server.seen, "logins": case.server.logins}
+                    print(json.dumps({"family": name, **seen, **summary(result)}))
             runs[family.is_broken] += options.runs
             wrong[family.is_broken] += len(misses)
             truth = "broken" if family.is_broken else "healthy"

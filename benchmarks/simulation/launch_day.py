@@ -15,9 +15,9 @@ from benchmarks.simulation.families import (
 from benchmarks.simulation.server import MB
 
 
-def arrive(case, room=None):
+def arrive(case, room=None, rate=None):
     """Each player makes a login and four calls, and nothing else. Returns how many play at once."""
-    rate, latency_s = case.random.randint(10, 30), case.random.uniform(0.03, 0.1)
+    rate, latency_s = rate or case.random.randint(10, 30), case.random.uniform(0.03, 0.1)
     case.duration_s, case.robot = case.random.randint(15, 25), {"rounds": 4, "interval": 0}
     case.server.latency = lambda: latency_s * case.random.uniform(0.7, 1.3)
     only(case, CALL)
@@ -39,7 +39,7 @@ def warm_up(case):
 
 @family(PASS)
 def arrivals_at_a_server_that_slows_tenfold(case):
-    arrive(case)
+    arrive(case, rate=50)
     slow_down(case, 10, case.duration_s / 2)
 
 

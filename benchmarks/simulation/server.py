@@ -56,6 +56,7 @@ class Server:
         self.random = rng
         self.clients: list[Client] = []
         self.seen: Counter[str] = Counter()
+        self.logins: Counter[int] = Counter()  # By the second.
         self.is_listening = True
         self.latency: Callable[[], float] = lambda: 0.002
         self.handle: Callable[[Client, dict], object] = self.answer
@@ -81,6 +82,7 @@ class Server:
 
     def receive(self, client: Client, message: dict) -> None:
         self.seen[message["op"]] += 1
+        self.logins[int(self.time_s)] += message["op"] == "login"
         self.handle(client, message)
 
     def answer(self, client: Client, message: dict, **fields: object) -> None:

@@ -18,6 +18,7 @@ from robots.cluster.bundle import pack
 from robots.cluster.coordinator import Coordinator
 from robots.cluster.delay_join import DelayJoin
 from robots.generator.arrivals import Share
+from robots.generator.garbage import GarbageCollector
 from robots.generator.pool import MAX_END_WAIT_S
 from robots.generator.process import ProcessSettings
 from robots.locust_adapter.runner import Runner
@@ -52,6 +53,8 @@ class Master(Cluster):
     _coordinator: Coordinator
     _clock: SharedClock
     _delays: DelayJoin
+    # On Python's own schedule, a walk over a million robots' entries would hold up their logins.
+    _collector: GarbageCollector
 
     def __init__(self, runner: Runner) -> None:
         super().__init__(runner)
@@ -72,6 +75,7 @@ class Master(Cluster):
     def begin(self, scenario: Scenario, settings: ProcessSettings, give_up: Callable[[], bool]) -> None:
         bundle = pack(scenario)
         self._wait_for_workers(give_up)
+        self._collector = GarbageCollector()
         self._clock = SharedClock()
         self._delays = DelayJoin(scenario.playbook.push_measures, Recorder(settings.judged_names))
         offset_s = self._clock.offset_s(time.perf_counter())
@@ -98,6 +102,9 @@ class Master(Cluster):
         self._share_arrivals(0.0, from_s=0.0)
 
     def collect(self, run_s: float) -> Reports:
+        self._collector.collect_young()
+        if self._collector.is_full_collection_due(self.runner.target_users):
+            self._collector.collect_all()
         asked = self._playing()
         if self._arrival_takers and self._arrival_takers != list(asked):
             self._share_arrivals(run_s, from_s=run_s + _RESHARE_AFTER_S)
@@ -133,6 +140,7 @@ class Master(Cluster):
         wait_until(have_all_finished, grace_s + _FINISH_TIMEOUT_S)
         self._lost += [(member.name, "it sent no last report.") for member in self._playing().values()]
         self._members = {}
+        self._collector.close()
         self._delays.finish()
         return self._take_reports()
 

@@ -70,3 +70,24 @@ def test_robots_that_come_in_on_the_servers_beat_still_spread_over_it():
     snapshot = summary["pushes"]["snapshot"]
     # An input waits for the next tick. At least 8 robots are spread, so the mean is within a tenth of half.
     assert 0.4 < snapshot["delay"]["mean_ms"] / snapshot["every_ms"] < 0.6
+
+
+def test_arrivals_keep_their_rate_while_the_server_slows_and_follow_their_stages():
+    families = ("arrivals_at_a_server_that_slows_tenfold", "arrivals_in_stages_with_a_pause")
+    steady, staged = map(json.loads, simulate("--runs", 1, "--json", *families).splitlines())
+    seconds = round(steady["duration_s"])
+    assert {steady["logins"][str(second)] for second in range(seconds)} <= {49, 50, 51}
+    assert steady["arrivals"]["started"] == steady["seen"]["login"] == 50 * seconds
+    # From 0 to 20 a second in 4 s, held for 2 s; nobody for 8 s; then 50 a second.
+    expected = [2.5, 7.5, 12.5, 17.5, 20, 20, *[0] * 8, 50, 50]
+    assert [staged["logins"].get(str(second), 0) for second in range(16)] == pytest.approx(expected, abs=1)
+    assert staged["arrivals"]["started"] == 180
+
+
+def test_a_run_is_ended_abort_after_its_threshold_was_first_missed():
+    summary = json.loads(simulate("--runs", 1, "--json", "a_lasting_failure_ends_a_long_run"))
+    aborted = summary["aborted"]
+    # The server fails from 8 s on, so the tick at 9 s is the first to show it.
+    assert (round(aborted["missed_since_s"]), aborted["threshold"]) == (9, "all requests: error_rate < 1%")
+    assert round(summary["duration_s"]) == round(aborted["at_s"]) in (9 + 3, 9 + 10)
+    assert not any("count" in reason or "storm" in reason for reason in summary["reasons"])
