@@ -12,13 +12,14 @@ import yaml
 
 from robots.cli import build_app
 from robots.scenario import load_scenario
+from robots.scenario.arrivals_spec import ArrivalsSpec
 from robots.scenario.load_spec import CapacitySpec, LaunchSpec, LoadSpec, MetricsSpec, Storm
 from tests.ai.manual import page
 from tests.runs.helpers import write_scenario
 from tests.support import ROOT, SPARRING
 
-LOAD, DISTRIBUTED = (page(f"reference/{name}.md") for name in ("load", "distributed"))
-GUIDES = "".join(page(f"guides/{name}.md") for name in ("load", "locust", "distributed"))
+LOAD, ARRIVALS, DISTRIBUTED = (page(f"reference/{name}.md") for name in ("load", "arrivals", "distributed"))
+GUIDES = "".join(page(f"guides/{name}.md") for name in ("load", "launch-day", "locust", "distributed"))
 PROGRAMS = {"sparring": SPARRING, "locust": [sys.executable, "-m", "locust"]}
 
 
@@ -29,7 +30,7 @@ def blocks(language):
 
 def key_table(heading):
     """The keys and defaults of the first table of keys after a heading."""
-    table = re.search(r"\| Key.*?\n\n", LOAD.partition(f"# {heading}\n")[2], re.S)[0]
+    table = re.search(r"\| Key.*?\n\n", (LOAD + ARRIVALS).partition(f"# {heading}\n")[2], re.S)[0]
     return dict(re.findall(r"^\| `(\w+)` \| ?(.*?) ?\|", table, re.M))
 
 
@@ -37,6 +38,7 @@ def key_table(heading):
     ("heading", "spec", "required"),
     [
         ("`load`", LoadSpec, {}),
+        ("`load.arrivals`", ArrivalsSpec, {"rate": 1}),
         ("Reconnect storms", Storm, {"at": 1}),
         ("Capacity", CapacitySpec, {}),
         ("Launching the server", LaunchSpec, {"command": ["server"]}),
