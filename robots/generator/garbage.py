@@ -20,6 +20,8 @@ _SETTLING_CHECKS = 10
 # Walking this many blocks takes about a millisecond, and is allowed for each check.
 _BLOCKS_PER_CHECK = 2_500
 _FEWEST_CHECKS = 30
+# A robot that has left is a dead cycle of about 6 KB, even while others come and hide that growth.
+_SPARE_ROBOTS = 2_000
 
 
 class GarbageCollector:
@@ -36,12 +38,16 @@ class GarbageCollector:
         self._most_robots = 0
         self._settling = 0
         self._checks = 0
+        self._left = 0
 
     def collect_young(self) -> None:
         gc.collect(0)
 
-    def is_full_collection_due(self, robots: int) -> bool:
-        """To be asked about once a second."""
+    def is_full_collection_due(self, robots: int, left: int = 0) -> bool:
+        """To be asked about once a second, with how many robots have left since."""
+        self._left += left
+        if self._left > robots * _GROWTH_ALLOWED + _SPARE_ROBOTS:
+            return True
         blocks = self._run_blocks()
         if robots > self._most_robots:
             self._most_robots, self._settling = robots, _SETTLING_CHECKS
@@ -54,7 +60,7 @@ class GarbageCollector:
 
     def collect_all(self) -> None:
         gc.collect()
-        self._live_blocks, self._checks = self._run_blocks(), 0
+        self._live_blocks, self._checks, self._left = self._run_blocks(), 0, 0
 
     def close(self) -> None:
         gc.set_threshold(*self._thresholds)

@@ -112,6 +112,7 @@ class LoadProcess:
         self._descriptor_limit = raise_descriptor_limit()
         self._playing = 0
         self._parked = 0
+        self._alive = 0  # At the last report.
         self._start_gap_s = 0.0
         self._next_start = 0.0
         self._stopping = False
@@ -206,7 +207,8 @@ class LoadProcess:
         if self._arrivals:
             measured.arrivals = self._arrivals.take_counts()
         # Asked now, while the heap holds no second's worth of raw latencies.
-        self._is_collection_due = self._collector.is_full_collection_due(self._playing)
+        left, self._alive = self._alive + measured.players.robots - counts.alive, counts.alive
+        self._is_collection_due = self._collector.is_full_collection_due(self._playing, left)
         return ProcessReport(
             until_s=now - began_at,
             measured=measured,

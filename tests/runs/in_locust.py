@@ -59,6 +59,15 @@ def the_whole_heap_is_walked_only_once_garbage_has_piled_up():
     assert old() is None
 
 
+def robots_that_left_are_collected_while_others_keep_coming():
+    collector = GarbageCollector()
+    # At 400 a second, a quarter of about 1,000 and the spare 2,000 have left in the sixth second.
+    due = [collector.is_full_collection_due(1000 + second, left=400) for second in range(6)]
+    assert due == [False] * 5 + [True]
+    collector.collect_all()
+    assert not collector.is_full_collection_due(1006, left=400)
+
+
 def a_few_dead_cycles_do_not_keep_much_memory():
     collector, dead = GarbageCollector(), []
     for _ in range(600):

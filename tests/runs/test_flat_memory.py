@@ -11,6 +11,7 @@ from tests.support import ROOT
     [
         "locusts_stores_stay_bounded",
         "the_whole_heap_is_walked_only_once_garbage_has_piled_up",
+        "robots_that_left_are_collected_while_others_keep_coming",
         "a_few_dead_cycles_do_not_keep_much_memory",
     ],
 )
