@@ -1,10 +1,15 @@
 """How figures are written in every report."""
 
 import math
+import re
 
 from robots.files.disk import MEGABYTE
 
 NOTHING = "–"
+NEVER = "never"
+
+_UNITS = {"ms": 1e-3, "s": 1, "m": 60, "h": 3600, "%": 0.01, "B": 1, "KB": 2**10, "MB": 2**20, "GB": 2**30}
+_AMOUNT = re.compile(r"([+-]?\d[\d,]*(?:\.\d+)?(?:e[+-]\d+)?) ?(?:(ms|[smh%]|[KMG]?B)(?![a-z]))?")
 
 
 def number(value: float | None) -> str:
@@ -73,6 +78,18 @@ def clock(seconds: float) -> str:
         return f"{minutes}m{rest:02}s" if rest else f"{minutes}m"
     hours, minutes = divmod(minutes, 60)
     return f"{hours}h{minutes:02}m" if minutes else f"{hours}h"
+
+
+def value_of(shown: str) -> float | None:
+    """The first figure in a text that this module wrote: in seconds, in bytes or as a share."""
+    if shown == NEVER:
+        return math.inf
+    found, value = _AMOUNT.search(shown), None
+    while found:
+        value = (value or 0) + float(found[1].replace(",", "")) * _UNITS.get(found[2], 1)
+        # A clock has two parts.
+        found = _AMOUNT.match(shown, found.end()) if found[2] in ("h", "m") else None
+    return value
 
 
 def counted(count: int, noun: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import msgspec
 
+from robots.metrics.by_name import ByName, Kind, Samples, Subject
 from robots.metrics.counts import add_fields
 from robots.metrics.histogram import Histogram
 
@@ -17,6 +18,8 @@ MIN_WINDOW_S = 0.5
 MAX_FOLLOWED_MESSAGES = 64
 MAX_GAUGES = 64
 MAX_FOLLOWED_PUSHES = 16
+# Each costs up to about 100 bytes in every window. Those that the run meets later get no chart.
+MAX_CHARTED: dict[Kind, int] = {"message": 400, "timer": 100}
 
 # The names of levels.
 PLAYERS = "players"
@@ -72,6 +75,7 @@ class Window(msgspec.Struct, omit_defaults=True):
     blocked_s: float = 0.0
     latency: Histogram = msgspec.field(default_factory=Histogram)
     levels: dict[str, Level] = {}
+    by_name: ByName = msgspec.field(default_factory=ByName)
 
     @property
     def middle_s(self) -> float:
@@ -104,6 +108,11 @@ class Timeline(msgspec.Struct):
     windows: list[Window] = []
 
     def append(self, tick: Window) -> None:
+        self._place(tick)
+        # One window a tick: to do all of them when they merge in pairs would pause the robots.
+        max((window.by_name for window in self.windows), key=lambda each: len(each.parts)).compact()
+
+    def _place(self, tick: Window) -> None:
         if self.windows and (self.windows[-1].ticks < self.ticks_per_window or tick.length_s < MIN_WINDOW_S):
             self.windows[-1].absorb(tick)
             return
@@ -127,6 +136,15 @@ class Timeline(msgspec.Struct):
         """The levels that start with `prefix`, without it."""
         found = {name for window in self.windows for name in window.levels if name.startswith(prefix)}
         return sorted(name.removeprefix(prefix) for name in found)
+
+    def by_name(self) -> dict[Subject, list[Samples]]:
+        """For each charted message and timer, its samples in each window. Raises DamagedError."""
+        subjects = [subject for window in self.windows for subject in window.by_name.first_met]
+        unpacked, nothing = [window.by_name.unpacked() for window in self.windows], Samples()
+        return {
+            subject: [each.get(number, nothing) for each in unpacked]
+            for number, subject in enumerate(subjects)
+        }
 
     def levels(self, name: str) -> Iterator[tuple[float, Level]]:
         return ((window.middle_s, window.levels[name]) for window in self.windows if name in window.levels)

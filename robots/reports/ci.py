@@ -7,8 +7,8 @@ from robots.metrics.run import Result
 from robots.render.text import markdown_text, printable
 from robots.reports import tables
 
-# GitHub refuses a step summary over 1 MiB.
-MAX_MARKDOWN_ROWS = 100
+# The rest is in the report; a long table would hide those below it.
+MAX_MARKDOWN_ROWS = 20
 _JUNIT_TAGS = {
     "fail": "failure",
     "found": "failure",
@@ -61,12 +61,17 @@ def junit_xml(result: Result) -> bytes:
 def markdown(result: Result) -> str:
     lines = [f"## {result.verdict.upper()} {markdown_text(tables.headline(result))}", ""]
     lines += [f"- {markdown_text(reason)}" for reason in result.reasons[:MAX_MARKDOWN_ROWS]]
+    if (more := len(result.reasons) - MAX_MARKDOWN_ROWS) > 0:
+        lines.append(f"- And {more:,} more in the report.")
     lines += [f"- Warning: {markdown_text(warning)}" for warning in result.judgement.warnings]
     for table in tables.essentials(result):
         aligns = ["---" if index < table.text_columns else "--:" for index in range(len(table.headers))]
-        rows = [[markdown_text(cell) for cell in row] for row in table.rows[:MAX_MARKDOWN_ROWS]]
+        shown, more = table.cut(MAX_MARKDOWN_ROWS)
+        rows = [[markdown_text(cell) for cell in row] for row in shown]
         lines += ["", f"### {table.title}", ""]
         lines += [f"| {' | '.join(cells)} |" for cells in (table.headers, aligns, *rows)]
-        if len(rows) < len(table.rows):
-            lines += ["", f"And {len(table.rows) - len(rows):,} more in the report."]
+        if more:
+            lines += ["", f"And {more:,} more in the report."]
+        if table.note:
+            lines += ["", markdown_text(table.note)]
     return "\n".join(lines) + "\n"

@@ -13,6 +13,7 @@ from robots.metrics.formats import counted_as_now
 from robots.metrics.run import Run
 from robots.render.chart import Line, line_chart
 from robots.render.page import render_page
+from robots.render.ruler import Ruler
 from robots.render.sheet import csv_text
 from robots.reports import tables
 from robots.reports.charts import MAX_TICKS, Chart
@@ -140,15 +141,24 @@ def by_scenario(entries: Sequence[Entry]) -> dict[str, list[Entry]]:
     return grouped
 
 
-def _charts(entries: Sequence[Entry]) -> list[Chart]:
+def _ruler(entries: Sequence[Entry], number: int) -> Ruler:
+    one_day = entries[0].started_at[:10] == entries[-1].started_at[:10]
+    labels = [_when(entry)[11:] if one_day else _when(entry)[5:10] for entry in entries]
+    return Ruler(
+        f"runs-{number}",
+        (-0.5, len(entries) - 0.5),
+        ticks={x: labels[x] for x in range(0, len(entries), 1 + len(entries) // MAX_TICKS)},
+        stops={x: entry.run for x, entry in enumerate(entries)},
+    )
+
+
+def _charts(entries: Sequence[Entry], ruler: Ruler) -> list[Chart]:
     """An invalid run proves nothing, so it leaves a gap."""
 
     def line(label: str, column: str, scale: float = 1) -> Line:
         values = (None if entry.verdict == "invalid" else getattr(entry, column) for entry in entries)
         return Line(label, [(x, None if y is None else y * scale) for x, y in enumerate(values)], dots=True)
 
-    one_day = entries[0].started_at[:10] == entries[-1].started_at[:10]
-    labels = [_when(entry)[11:] if one_day else _when(entry)[5:10] for entry in entries]
     wanted = {
         "Latency, ms": [line(name, f"{name}_ms") for name in ("p50", "p95", "p99")],
         "Requests per second": [line("", "rps")],
@@ -165,24 +175,21 @@ def _charts(entries: Sequence[Entry]) -> list[Chart]:
     for title, lines in where_measured.items():
         if drawn := [each for each in lines if any(y is not None for _, y in each.points)]:
             wanted[title] = drawn
-    ticks = range(0, len(entries), 1 + len(entries) // MAX_TICKS)
-    x_range = (-0.5, len(entries) - 0.5)
-    return [
-        (title, line_chart(lines, x_format=lambda x: labels[round(x)], x_ticks=list(ticks), x_range=x_range))
-        for title, lines in wanted.items()
-    ]
+    return [(title, line_chart(lines, ruler=ruler)) for title, lines in wanted.items()]
 
 
 def write_history(entries: Sequence[Entry], unreadable: Sequence[str], parent: Path) -> None:
     """Raises OSError."""
     sheet = csv_text([field.name for field in fields(Entry)], map(astuple, entries))
+    rulers = [(runs, _ruler(runs, number)) for number, runs in enumerate(by_scenario(entries).values())]
     page = render_page(
         TEMPLATES / "history.html",
         latest=entries[-1],
         count=len(entries),
         unreadable=unreadable,
-        scenarios=[(runs, _charts(runs), history_table(runs)) for runs in by_scenario(entries).values()],
-        tones=tables.TONES,
+        scenarios=[(runs, ruler, _charts(runs, ruler), history_table(runs)) for runs, ruler in rulers],
+        tables=tables,
+        figures=figures,
         links={
             entry.run: f"./{quote(entry.run, errors='surrogateescape')}/{REPORT_FILE}"
             for entry in entries

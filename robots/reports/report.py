@@ -1,5 +1,6 @@
-"""`report.html`: a run's result for people, in one file that needs no network and runs no script."""
+"""`report.html`: a run's result for people, in one file that needs no network and reads without scripts."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from robots.metrics import figures, push_figures
@@ -8,18 +9,44 @@ from robots.metrics.run import Result, Run
 from robots.render.page import render_page
 from robots.reports import charts, failures, tables
 from robots.reports.coverage import never_reached, outline_graph, state_mix
+from robots.reports.marks import marks_of
+from robots.reports.message_charts import message_charts
+from robots.verdict.arrivals import dropped_arrivals
 
 TEMPLATES = Path(__file__).parent / "templates"
 MAX_ERRORS_SHOWN = 50
 # Beyond this a drawing is unreadable and slow to lay out; the list of rows never reached remains.
 MAX_ROWS_DRAWN = 1000
 MAX_MISSES_LISTED = 200
+_DROP_CAUSES = {
+    "server": "The server slowed, so players stayed longer",
+    "limit": "The scenario had no room for more players",
+    "generator": "The load generator was late",
+    "warmup": "In the warm-up, which is not judged",
+}
+
+
+def _player_tiles(run: Run) -> list[tuple[str, str]]:
+    if run.plan.arrivals is None:
+        return [(f"{run.players:,}", "players")]
+    counts = run.totals.arrivals
+    return [
+        (f"{counts.started:,}", "arrivals started"),
+        (f"{counts.dropped:,}", "arrivals dropped"),
+        (f"{run.players:,}", f"peak players, of {run.plan.arrivals.room:,} allowed"),
+    ]
+
+
+def _drops(run: Run) -> tables.Table:
+    counts = dropped_arrivals(run).counts
+    rows = [(_DROP_CAUSES[cause], f"{count:,}") for cause, count in counts.items() if count]
+    return tables.Table("Dropped arrivals", ("why arrivals were dropped", "count"), rows)
 
 
 def _tiles(run: Run) -> list[tuple[str, str]]:
     pooled = run.totals.pooled()
     return [
-        (f"{run.plan.users:,}", "players"),
+        *_player_tiles(run),
         (figures.percent_short_of_all(run.totals.players.availability), "availability"),
         (f"{pooled.count:,}", "requests"),
         (figures.number(run.per_second(pooled.count)), "per second"),
@@ -39,6 +66,14 @@ def report_html(result: Result, folder: Path) -> str:
         for row, target in missed_branches
     ]
     drawn = (outline.robots or outline.rows) and len(outline.rows) <= MAX_ROWS_DRAWN
+    marks = marks_of(result)
+    ruler = charts.time_ruler(run, marks)
+    by_message = message_charts(result, ruler)
+    growth_charts, server_charts = charts.server_charts(result, ruler)
+    links = {each.name: f"#{each.anchor}" for each in by_message.shown}
+    links |= {each.label: links[each.target] for each in result.judgement.thresholds if each.target in links}
+    thresholds = tables.thresholds(result)
+    events = [(figures.clock(mark.start), mark.text) for mark in marks]
     return render_page(
         TEMPLATES / "report.html",
         result=result,
@@ -48,10 +83,25 @@ def report_html(result: Result, folder: Path) -> str:
         tables=tables,
         figures=figures,
         tiles=_tiles(run),
-        load_charts=charts.load_charts(run),
-        push_charts=charts.push_charts(run),
-        server_charts=charts.server_charts(result),
-        generator_charts=charts.generator_charts(run),
+        ruler=ruler,
+        links=links,
+        events=tables.Table(
+            "Marks on the charts", ("from", "what"), events, text_columns=2, figure_columns=(0,)
+        ),
+        missed=replace(thresholds, title="Missed", rows=[row for row in thresholds.rows if row[0] != "held"]),
+        held=replace(
+            thresholds,
+            title="Thresholds that held",
+            rows=[row for row in thresholds.rows if row[0] == "held"],
+        ),
+        by_message=by_message,
+        drops=_drops(run),
+        arrival_charts=charts.arrival_charts(run, ruler),
+        load_charts=charts.load_charts(run, ruler),
+        push_charts=charts.push_charts(run, ruler),
+        growth_charts=growth_charts,
+        server_charts=server_charts,
+        generator_charts=charts.generator_charts(run, ruler),
         errors=totals.commonest_errors()[:MAX_ERRORS_SHOWN],
         mixes={robot.name: state_mix(robot, totals) for robot in outline.robots},
         graph=outline_graph(outline, totals, robot_types=False).svg() if drawn else None,

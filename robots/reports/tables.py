@@ -1,13 +1,14 @@
 """The headline and tables of a result, as text. The terminal, Markdown and HTML reports all show these."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from robots.metrics import figures, push_figures
 from robots.metrics.feel import PUSH, Feel
 from robots.metrics.histogram import Histogram
 from robots.metrics.run import Comparison, Result, Run
-from robots.metrics.slice import Tally
+from robots.metrics.slice import TIMER, Tally
+from robots.reports.ranking import blamed, ranked_messages, slowest_first
 from robots.verdict.compare import ALL_REQUESTS, EACH_PLAYER, THE_SERVER, describe_gaps
 from robots.verdict.readings import player_rate
 
@@ -29,6 +30,14 @@ class Table:
     rows: Sequence[tuple[str, ...]]
     text_columns: int = 1  # The columns after these hold figures.
     status_column: int | None = None
+    total: tuple[str, ...] | None = None  # A last row that stays when the others are sorted or cut.
+    note: str = ""
+    figure_columns: tuple[int, ...] = ()  # Text columns that sort by the figure in them.
+
+    def cut(self, most: int | None) -> tuple[list[tuple[str, ...]], int]:
+        """The first rows with the total, and how many were left out."""
+        rows = list(self.rows[:most])
+        return rows + ([self.total] if self.total else []), len(self.rows) - len(rows)
 
 
 def headline(result: Result) -> str:
@@ -74,39 +83,55 @@ def _times(times: Histogram) -> tuple[str, ...]:
     return tuple(figures.bare_ms(times.percentile(percent)) for percent in (50, 95, 99, 100))
 
 
-def messages(run: Run) -> Table:
-    tallies: list[tuple[str, Tally]] = sorted(run.totals.requests.items())
+def _whole_run(run: Run) -> str:
+    if not run.plan.warmup_s:
+        return ""
+    return f"For the whole run. Thresholds leave out the first {figures.clock(run.plan.warmup_s)}."
+
+
+def messages(result: Result) -> Table:
+    return replace(_messages(result.run, blamed(result)), note=_whole_run(result.run))
+
+
+def judged_messages(result: Result) -> Table:
+    """What thresholds went by, in a run with a warm-up."""
+    return replace(_messages(result.run.judged(), blamed(result)), title="Messages after the warm-up")
+
+
+def _messages(run: Run, first: set[str]) -> Table:
+    requests = run.totals.requests
+    tallies: list[tuple[str, Tally]] = [(name, requests[name]) for name in ranked_messages(requests, first)]
     if len(tallies) > 1:
         tallies.append((ALL_REQUESTS, run.totals.pooled()))
     any_allowed = any(tally.allowed for _, tally in tallies)
-    return Table(
-        "Messages",
-        ("message", "count", "failed", *("allowed",) * any_allowed, "per s", *_TIME_HEADERS),
-        [
-            (
-                name,
-                f"{tally.count:,}",
-                f"{tally.failures:,}",
-                *(f"{sum(tally.allowed.values()):,}",) * any_allowed,
-                f"{run.per_second(tally.count):,.1f}",
-                *_times(tally.latency),
-            )
-            for name, tally in tallies
-        ],
-    )
+    headers = ("message", "count", "failed", *("allowed",) * any_allowed, "per s", *_TIME_HEADERS)
+    rows = [
+        (
+            name,
+            f"{tally.count:,}",
+            f"{tally.failures:,}",
+            *(f"{sum(tally.allowed.values()):,}",) * any_allowed,
+            f"{run.per_second(tally.count):,.1f}",
+            *_times(tally.latency),
+        )
+        for name, tally in tallies
+    ]
+    total = rows.pop() if len(rows) > 1 else None
+    return Table("Messages", headers, rows, total=total)
 
 
-def timings(run: Run) -> Table:
+def timings(result: Result) -> Table:
     """Everything timed that is not a request."""
-    totals = run.totals
-    timed = [("connect", totals.connects.count, totals.connects)] if totals.connects.count else []
+    totals = result.run.totals
+    timers = {TIMER + name: times for name, times in totals.timers.items()}
+    timed = [(name, timers[name].count, timers[name]) for name in slowest_first(timers, blamed(result))]
+    timed += [("connect", totals.connects.count, totals.connects)] if totals.connects.count else []
     timed += [
         (f"heartbeat:{name}", each.count, each.latency) for name, each in sorted(totals.heartbeats.items())
     ]
-    for prefix, named in (("timer", totals.timers), ("waiting", totals.waits)):
-        timed += [(f"{prefix}:{name}", times.count, times) for name, times in sorted(named.items())]
+    timed += [(f"waiting:{name}", times.count, times) for name, times in sorted(totals.waits.items())]
     rows = [(name, f"{count:,}", *_times(times)) for name, count, times in timed]
-    return Table("Other timings", ("timing", "count", *_TIME_HEADERS), rows)
+    return Table("Other timings", ("timing", "count", *_TIME_HEADERS), rows, note=_whole_run(result.run))
 
 
 def tallies(run: Run) -> Table:
@@ -202,9 +227,15 @@ def errors(run: Run) -> Table:
 
 
 def thresholds(result: Result) -> Table:
-    ordered = sorted(result.judgement.thresholds, key=lambda each: each.status == "pass")
+    requests = result.run.judged().totals.requests
+    places = {name: place for place, name in enumerate(ranked_messages(requests, blamed(result)))}
+    ordered = sorted(
+        result.judgement.thresholds,
+        key=lambda each: (each.status == "pass", each.status != "fail", places.get(each.target, -1)),
+    )
     rows = [(_THRESHOLD_WORDS[each.status], each.label, each.shown) for each in ordered]
-    return Table("Thresholds", ("result", "threshold", "measured"), rows, text_columns=2, status_column=0)
+    measured = "measured after the warm-up" if result.run.plan.warmup_s else "measured"
+    return Table("Thresholds", ("result", "threshold", measured), rows, text_columns=2, status_column=0)
 
 
 def checks(result: Result) -> Table:
@@ -217,11 +248,13 @@ def storms(run: Run) -> Table:
         (
             f"at {figures.clock(storm.at_s)}",
             f"{storm.dropped:,}",
-            "never" if storm.recovered_s is None else figures.latency(storm.recovered_s),
+            figures.NEVER if storm.recovered_s is None else figures.latency(storm.recovered_s),
         )
         for storm in run.recoveries
     ]
-    return Table("Reconnect storms", ("reconnect storm", "players dropped", "full recovery"), rows)
+    return Table(
+        "Reconnect storms", ("reconnect storm", "players dropped", "full recovery"), rows, figure_columns=(0,)
+    )
 
 
 def generators(run: Run) -> Table:
@@ -249,6 +282,7 @@ def changes(comparison: Comparison | None) -> Table:
         or c.subject in (ALL_REQUESTS, EACH_PLAYER, THE_SERVER)
         or (c.subject.startswith(PUSH) and c.metric in _MAIN_PUSH_FIGURES)
     ]
+    rows.sort(key=lambda row: row[0] == "better" and row[1] not in (ALL_REQUESTS, EACH_PLAYER, THE_SERVER))
     headers = ("result", "subject", "figure", "baseline", "now", "change")
     return Table("Against the baseline", headers, rows, text_columns=3, status_column=0)
 
@@ -256,9 +290,9 @@ def changes(comparison: Comparison | None) -> Table:
 def essentials(result: Result) -> list[Table]:
     """The tables for a short summary, without the empty ones."""
     run = result.run
-    chosen = [messages(run), sends(run), push_times(run), push_losses(run), traffic(run)]
+    chosen = [messages(result), sends(run), push_times(run), push_losses(run), traffic(run)]
     chosen += [errors(run), thresholds(result), checks(result)]
     chosen += [changes(result.judgement.comparison), storms(run), tallies(run)]
     if run.totals.timers or run.totals.waits:
-        chosen.append(timings(run))
+        chosen.append(timings(result))
     return [table for table in chosen if table.rows]

@@ -14,7 +14,8 @@ from robots.reports import failures, tables
 from robots.verdict.compare import describe_gaps, describe_regressions
 
 # The rest is in the report; the verdict should not scroll out of sight.
-MAX_ROWS = {"Errors": 8, "Thresholds": 12}
+MAX_ROWS = 20
+FEWER_ROWS = {"Errors": 8, "Thresholds": 12}
 MAX_LINES = 10
 _COLOURS = {"pass": "green", "fail": "red", "invalid": "yellow"}
 
@@ -33,14 +34,16 @@ def _print_verdict(verdict: Verdict, headline: str, reasons: Sequence[str], warn
             console.print(f"{prefix}and {len(lines) - MAX_LINES:,} more")
 
 
-def print_tables(shown: Iterable[tables.Table]) -> None:
+def print_tables(shown: Iterable[tables.Table], brief: bool = False) -> None:
     console = terminal.console()
     for table in shown:
-        rows = table.rows[: MAX_ROWS.get(table.title)]
+        rows, more = table.cut(FEWER_ROWS.get(table.title, MAX_ROWS) if brief else None)
         console.print()
         console.print(terminal.table(table.headers, rows, table.text_columns), soft_wrap=False)
-        if len(rows) < len(table.rows):
-            console.print(f"and {len(table.rows) - len(rows):,} more")
+        if more:
+            console.print(f"and {more:,} more")
+        if table.note:
+            print_line(table.note)
 
 
 def print_comparison(comparison: Comparison) -> None:
@@ -58,7 +61,7 @@ def print_comparison(comparison: Comparison) -> None:
 
 def print_summary(result: Result, folder: Path) -> None:
     _print_verdict(result.verdict, tables.headline(result), result.reasons, result.judgement.warnings)
-    print_tables(tables.essentials(result))
+    print_tables(tables.essentials(result), brief=True)
     console = terminal.console()
     if lines := failures.in_brief(result.run, folder):
         console.print()
