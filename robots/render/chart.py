@@ -31,6 +31,7 @@ class Line:
     stroke: bool = True
     dashed: bool = False
     colour: int | None = None  # By default, its place among the lines.
+    is_guide: bool = False  # Drawn from end to end, with no values to read along it.
 
 
 def _figure(value: float) -> str:
@@ -101,11 +102,11 @@ def _rounded(value: float | None) -> float | None:
 
 
 def _values(lines: Sequence[tuple[Line, int]], ruler: Ruler) -> Markup:
-    """For the page's script. A line with no point on a stop, such as a fitted one, has nothing to read."""
+    """For the page's script: each line's height at each stop of the ruler."""
     series = []
     for line, colour in lines:
-        heights = dict(line.points)
-        if not heights.keys().isdisjoint(ruler.stops):
+        if ruler.stops and not line.is_guide:
+            heights = dict(line.points)
             read = [heights.get(x) for x in ruler.stops]
             rounded = {value: _rounded(value) for value in set(read)}
             series.append((printable(line.label), colour, [rounded[value] for value in read]))

@@ -20,7 +20,7 @@ MAX_FULL_LINES = 12
 # In percent of the width. A character of a label takes this much on a phone.
 _CHAR_WIDTH = 2.4
 _LEAST_WIDTH = 0.4
-_STRIP_PX = 3
+_STRIP_PX = 3  # Strips lie above the plot, clear of its lines, and labels above them.
 
 
 @dataclass(frozen=True)
@@ -115,13 +115,15 @@ class Ruler:
     def _shapes(self) -> Iterator[Markup]:
         rect = Markup('<rect class="mark-{} mark-{}" x="{:.2f}%" width="{:.2f}%" y="{}" height="{}"/>')
         line = Markup('<line class="mark-{0} mark-{1}" x1="{2:.2f}%" x2="{2:.2f}%" y1="{3}" y2="100%"/>')
-        lane = 0
+        lane, bands = 1, sum(mark.style.shape == "band" for mark in self.marks)
         for style in self._styles():
             spans = self._spans(style)
-            few = len(spans) <= MAX_FULL_LINES
+            few = (bands if style.shape == "band" else len(spans)) <= MAX_FULL_LINES
             for left, right in spans:
                 if style.shape == "strip":
-                    yield rect.format("strip", style.tone, left, right - left, lane * _STRIP_PX, _STRIP_PX)
+                    yield rect.format(
+                        "strip", style.tone, left, right - left, -1 - lane * _STRIP_PX, _STRIP_PX
+                    )
                 elif style.shape == "band":
                     yield rect.format("band", style.tone, left, right - left, 0, "100%")
                 if style.shape != "strip" and left:
@@ -138,5 +140,5 @@ class Ruler:
             if all(left >= right or left + width <= start for start, right in taken):
                 taken.append((left, left + width))
                 yield Markup(
-                    '<text class="mark-label mark-{}" x="{:.2f}%" y="-5" text-anchor="{}">{}</text>'
+                    '<text class="mark-label mark-{}" x="{:.2f}%" y="-10" text-anchor="{}">{}</text>'
                 ).format(mark.style.tone, at, anchor, label)

@@ -7,9 +7,7 @@ import sys
 from collections.abc import Sequence
 
 # Controls drive terminals, bidi marks reorder what is read, and XML forbids surrogates and non-characters.
-_UNSAFE = re.compile(
-    "[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-)
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _PLAIN_IN_CMD = re.compile(r"[\w.:/\\=-]+")
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|&~#!$@:]|(?<=www)\.", re.IGNORECASE)
 

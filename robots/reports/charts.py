@@ -1,5 +1,6 @@
 """The charts of a run over time."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
@@ -58,7 +59,8 @@ def draw(ruler: Ruler, wanted: Sequence[tuple[str, Sequence[Line]]]) -> list[Cha
 
 
 def _level(run: Run, name: str, label: str, scale: float = 1, dashed: bool = False) -> Line:
-    return Line(label, [(at_s, value * scale) for at_s, value in run.timeline.means(name)], dashed=dashed)
+    means = [(at_s, value * scale) for at_s, value in run.timeline.means(name) if math.isfinite(value)]
+    return Line(label, means, dashed=dashed)
 
 
 def _due_by(plan: ArrivalPlan, at_s: float) -> float:
@@ -136,7 +138,7 @@ def push_charts(run: Run, ruler: Ruler) -> list[Chart]:
         gaps = _push_times(run, name, "gap")
         if plan.every_s and any(y is not None for _, y in gaps[0].points):
             ends = [(at_s, plan.every_s * 1000) for at_s in (0, windows[-1].end_s)]
-            gaps.append(Line("declared rhythm", ends, dashed=True, colour=GREY))
+            gaps.append(Line("declared rhythm", ends, dashed=True, colour=GREY, is_guide=True))
         counts = [(w.middle_s, *push_figures.lost_of(w, name)) for w in windows]
         loss = [
             (at_s, 100 * max(lost, 0) / expected if expected > 0 else None) for at_s, lost, expected in counts
@@ -173,7 +175,7 @@ def _with_fit(result: Result, name: str, scale: float = 1) -> list[Line]:
                 (s, (middle + fit["slope"] * (s - middle_s) / 3600) * scale)
                 for s in (fit["from_s"], fit["to_s"])
             ]
-            lines.append(Line("growth found", ends, dashed=True, colour=RED))
+            lines.append(Line("growth found", ends, dashed=True, colour=RED, is_guide=True))
     return lines
 
 

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 from robots.metrics.run import Result
 from robots.render.text import markdown_text, printable
 from robots.reports import tables
+from robots.reports.ranking import ranked_reasons
 
 # The rest is in the report; a long table would hide those below it.
 MAX_MARKDOWN_ROWS = 20
@@ -60,7 +61,7 @@ def junit_xml(result: Result) -> bytes:
 
 def markdown(result: Result) -> str:
     lines = [f"## {result.verdict.upper()} {markdown_text(tables.headline(result))}", ""]
-    lines += [f"- {markdown_text(reason)}" for reason in result.reasons[:MAX_MARKDOWN_ROWS]]
+    lines += [f"- {markdown_text(reason)}" for reason in ranked_reasons(result)[:MAX_MARKDOWN_ROWS]]
     if (more := len(result.reasons) - MAX_MARKDOWN_ROWS) > 0:
         lines.append(f"- And {more:,} more in the report.")
     lines += [f"- Warning: {markdown_text(warning)}" for warning in result.judgement.warnings]

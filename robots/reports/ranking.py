@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from robots.metrics.histogram import Histogram
-from robots.metrics.run import Result
+from robots.metrics.run import Result, ThresholdResult
 from robots.metrics.slice import Tally
 
 # One outage fails every message a little, which should not bury the slow ones.
@@ -31,3 +31,22 @@ def ranked_messages(requests: Mapping[str, Tally], first: Collection[str]) -> li
     failing = sorted((n for n in by_time if requests[n].failures), key=lambda n: -requests[n].failures)
     ordered = dict.fromkeys([*failing[:MAX_FAILING_FIRST], *by_time])
     return sorted(ordered, key=lambda name: name not in first)
+
+
+def ranked_thresholds(result: Result) -> list[ThresholdResult]:
+    """The missed ones first; among them, those of the whole run and then the messages in their order."""
+    ranked = ranked_messages(result.run.judged().totals.requests, blamed(result))
+    places = {name: place for place, name in enumerate(ranked)}
+    return sorted(
+        result.judgement.thresholds,
+        key=lambda each: (each.status == "pass", each.status != "fail", places.get(each.target, -1)),
+    )
+
+
+def ranked_reasons(result: Result) -> list[str]:
+    """A summary shows only the first few, so the misses of thresholds change places to put the worst first."""
+    places = {each.label: place for place, each in enumerate(ranked_thresholds(result))}
+    labels = [reason.partition(" was missed")[0] for reason in result.reasons]
+    pairs = list(zip(labels, result.reasons, strict=True))
+    misses = iter(sorted((places[label], reason) for label, reason in pairs if label in places))
+    return [next(misses)[1] if label in places else reason for label, reason in pairs]

@@ -11,6 +11,7 @@ from robots.reports import charts, failures, tables
 from robots.reports.coverage import never_reached, outline_graph, state_mix
 from robots.reports.marks import marks_of
 from robots.reports.message_charts import message_charts
+from robots.reports.ranking import ranked_reasons
 from robots.verdict.arrivals import dropped_arrivals
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -39,7 +40,7 @@ def _player_tiles(run: Run) -> list[tuple[str, str]]:
 
 def _drops(run: Run) -> tables.Table:
     counts = dropped_arrivals(run).counts
-    rows = [(_DROP_CAUSES[cause], f"{count:,}") for cause, count in counts.items() if count]
+    rows = [(_DROP_CAUSES.get(cause, cause), f"{count:,}") for cause, count in counts.items() if count]
     return tables.Table("Dropped arrivals", ("why arrivals were dropped", "count"), rows)
 
 
@@ -83,6 +84,7 @@ def report_html(result: Result, folder: Path) -> str:
         tables=tables,
         figures=figures,
         tiles=_tiles(run),
+        reasons=ranked_reasons(result),
         ruler=ruler,
         links=links,
         events=tables.Table(

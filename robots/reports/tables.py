@@ -8,7 +8,7 @@ from robots.metrics.feel import PUSH, Feel
 from robots.metrics.histogram import Histogram
 from robots.metrics.run import Comparison, Result, Run
 from robots.metrics.slice import TIMER, Tally
-from robots.reports.ranking import blamed, ranked_messages, slowest_first
+from robots.reports.ranking import blamed, ranked_messages, ranked_thresholds, slowest_first
 from robots.verdict.compare import ALL_REQUESTS, EACH_PLAYER, THE_SERVER, describe_gaps
 from robots.verdict.readings import player_rate
 
@@ -227,13 +227,7 @@ def errors(run: Run) -> Table:
 
 
 def thresholds(result: Result) -> Table:
-    requests = result.run.judged().totals.requests
-    places = {name: place for place, name in enumerate(ranked_messages(requests, blamed(result)))}
-    ordered = sorted(
-        result.judgement.thresholds,
-        key=lambda each: (each.status == "pass", each.status != "fail", places.get(each.target, -1)),
-    )
-    rows = [(_THRESHOLD_WORDS[each.status], each.label, each.shown) for each in ordered]
+    rows = [(_THRESHOLD_WORDS[each.status], each.label, each.shown) for each in ranked_thresholds(result)]
     measured = "measured after the warm-up" if result.run.plan.warmup_s else "measured"
     return Table("Thresholds", ("result", "threshold", measured), rows, text_columns=2, status_column=0)
 

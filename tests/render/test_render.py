@@ -10,6 +10,7 @@ from robots.render.chart import Line, line_chart
 from robots.render.graph import Edge, Graph, GraphNode
 from robots.render.layout import lay_out
 from robots.render.page import render_page
+from robots.render.ruler import Mark, Ruler, Style
 from robots.render.sheet import csv_text
 from robots.render.terminal import console, table
 from robots.render.text import markdown_text, printable
@@ -45,13 +46,37 @@ def test_a_page_escapes_its_values(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "points", [[(0, 1), (1, None), (2, 3), (3, 4)], [(5, 0)], [(0, 0), (1, 0)], [(0, -2), (1, 1e12)]]
+    "points",
+    [
+        [(0, 1), (1, None), (2, 3), (3, 4)],
+        [(5, 0)],
+        [(0, 0), (1, 0)],
+        [(0, -2), (1, 1e12)],
+        [(0, -1e308), (1, 1e308)],
+        [(0, 5e-324)],
+    ],
 )
 def test_a_chart_is_one_scriptless_drawing(points):
     chart = ElementTree.fromstring(f"<div>{line_chart([Line(MARKUP, points)], MARKUP, MARKUP)}</div>")
     assert not chart.findall(".//{*}script")
     assert "".join(chart.itertext()).count(printable(MARKUP)) == 3
-    assert chart.findall(".//{*}g[@class='series color-0']/*")
+    assert chart.findall(".//path")
+
+
+def test_a_line_is_drawn_to_scale_and_broken_at_gaps():
+    points = [(0, 0), (1, 10), (2, None), (3, 5), (4, None), (5, 10)]
+    chart = ElementTree.fromstring(f"<div>{line_chart([Line('', points)])}</div>")
+    assert chart.find(".//svg/svg").get("viewBox") == "0 0 2000 600"
+    assert [path.get("d") for path in chart.iter("path")] == ["M0 600l400 -600", "M1200 300h.01M2000 0h.01"]
+
+
+def test_hundreds_of_marks_are_joined_and_their_labels_keep_apart():
+    storm = Style("storm", "band", "purple", 0)
+    marks = [Mark(storm, at, at + 2, MARKUP) for at in range(500)]
+    drawn = ElementTree.fromstring(Ruler("time", (0, 1000), {}, marks=marks).definitions)
+    assert [(rect.get("x"), rect.get("width")[:2]) for rect in drawn.iter("rect")] == [("0.00%", "50")]
+    places = [float(text.get("x").rstrip("%")) for text in drawn.iter("text")]
+    assert len(places) > 1 and all(right - left > 12 for left, right in itertools.pairwise(places))
 
 
 def test_a_chart_without_points_says_so():

@@ -139,7 +139,7 @@ def test_hostile_text_stays_text(hostile, capsys):
     html, markdown = ((folder / name).read_text(encoding="utf-8") for name in ("report.html", "summary.md"))
     assert "\\x1b[2J\\x00[bold]" in terminal
     assert not {"\x1b", "\x00"} & set(terminal + html + markdown)
-    assert "<img" not in html and "<script" not in html and "&lt;img" in html
+    assert "<img" not in html and html.count("<script") == 1 and "&lt;img" in html
     assert "<img" not in markdown.replace("\\<", "") and "[a](b)" not in markdown
     assert ElementTree.parse(folder / "junit.xml").find("testsuite").get("name").startswith("</pre></svg>")
     assert json.loads((folder / "summary.json").read_bytes())["scenario"] == HOSTILE
@@ -162,9 +162,9 @@ def test_the_report_in_a_browser_is_offline_inert_and_leads_with_the_verdict(hos
         page.on("dialog", lambda dialog: happenings.append("dialog") or dialog.dismiss())
         page.goto(url)
         assert page.inner_text("body").startswith("FAIL </pre></svg><img")
-        assert page.locator("img, script").count() == 0
+        assert (page.locator("img").count(), page.locator("script").count()) == (0, 1)
         assert (
-            page.locator("figure", has_text="Players").locator(".series .line").first.bounding_box()["width"]
+            page.locator("figure", has_text="Players").locator(".series.line").first.bounding_box()["width"]
             > 100
         )
         assert page.locator(".flow .node.missed").count() == 3

@@ -56,7 +56,7 @@ def test_the_terminal_and_the_page_show_gaps_loss_delay_and_bytes(arena, capsys)
     page = (arena[1] / "report.html").read_text("utf-8")
     charts = set(re.findall("<figcaption>(.*?),", page))
     assert {"Gaps of snapshot", "Loss of snapshot", "Delay of snapshot", "Traffic of a player"} <= charts
-    assert "declared rhythm" in page and "<script" not in page
+    assert "declared rhythm" in page and page.count("<script") == 1
 
 
 def test_a_run_with_no_measured_push_says_nothing_of_them(tmp_path):
