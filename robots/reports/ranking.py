@@ -44,7 +44,7 @@ def ranked_thresholds(result: Result) -> list[ThresholdResult]:
 
 
 def ranked_reasons(result: Result) -> list[str]:
-    """A summary shows only the first few, so the misses of thresholds change places to put the worst first."""
+    """A summary shows only the first few, so missed thresholds change places to put the worst first."""
     places = {each.label: place for place, each in enumerate(ranked_thresholds(result))}
     labels = [reason.partition(" was missed")[0] for reason in result.reasons]
     pairs = list(zip(labels, result.reasons, strict=True))

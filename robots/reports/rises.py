@@ -19,11 +19,13 @@ LEAST_BLOCKS = 5
 STEADY_SHARE = 0.9
 # In standard errors, of the share of slow samples. It is high because every message and moment is tried.
 LEAST_SIGNIFICANCE = 6
+# The rise has ended once a block has this share of the new level.
+ARRIVED_SHARE = 0.75
 
 
 @dataclass(frozen=True)
 class Rise:
-    """The step lies between `from_s` and `to_s`. The percentiles are of all samples on either side."""
+    """The step lies between `from_s` and `to_s`. The percentiles are those just before and after it."""
 
     from_s: float
     to_s: float
@@ -50,6 +52,10 @@ def _blocks(windows: Sequence[Window], series: Sequence[Samples], from_s: float)
         if timed >= BLOCK_SAMPLES:
             yield _Block(start_s, window.end_s, Samples.merged(held) if len(held) > 1 else samples)
             held, timed = [], 0
+
+
+def _joined(blocks: Sequence[_Block]) -> Samples:
+    return Samples.merged(block.samples for block in blocks)
 
 
 def _p95(samples: Samples) -> float:
@@ -84,11 +90,12 @@ def find_rise(windows: Sequence[Window], series: Sequence[Samples], from_s: floa
     quick, slow = [p95 < slow_s for p95 in p95s[:at]], [p95 > slow_s for p95 in p95s[at + 1 :]]
     if any(sum(side) < STEADY_SHARE * len(side) for side in (quick, slow)):
         return None
-    before, after = (
-        Samples.merged(each.samples for each in side) for side in (blocks[:at], blocks[at + 1 :])
-    )
-    if not (_is_a_rise(_p95(before), _p95(after)) and _is_beyond_chance(before, after, slow_s)):
+    if not _is_beyond_chance(_joined(blocks[:at]), _joined(blocks[at + 1 :]), slow_s):
         return None
+    # Only the blocks near the step give its levels, since the message may go on slowing later.
+    near = blocks[at - LEAST_BLOCKS : at], blocks[at + 1 : at + 1 + LEAST_BLOCKS]
+    before_s, after_s = (_p95(_joined(side)) for side in near)
     # A block can hide a step in its last few samples, so the time starts with the last quick block.
-    first_slow = at if p95s[at] > slow_s else at + 1
-    return Rise(blocks[first_slow - 1].start_s, blocks[first_slow].end_s, _p95(before), _p95(after))
+    last_quick = at if p95s[at] <= edges[at][0] else at - 1
+    arrived = next(n for n in range(last_quick + 1, len(blocks)) if p95s[n] >= ARRIVED_SHARE * after_s)
+    return Rise(blocks[last_quick].start_s, blocks[arrived].end_s, before_s, after_s)

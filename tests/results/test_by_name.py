@@ -80,13 +80,18 @@ def rise_of(usual_ms, seconds=120, per_second=40, seed=1):
     return find_rise([Window(at, at + 1) for at in range(seconds)], series)
 
 
-@pytest.mark.parametrize(("per_second", "within_s"), [(3, 14), (40, 2)])
+@pytest.mark.parametrize(("per_second", "within_s"), [(3, 21), (40, 3)])
 @pytest.mark.parametrize("step_s", [50, 55, 76])
 def test_a_step_is_found_with_its_time_and_levels(per_second, within_s, step_s):
     rise = rise_of(lambda at, _: 300 if at >= step_s else 4, per_second=per_second)
     assert rise.from_s <= step_s <= rise.to_s <= rise.from_s + within_s
     p95 = math.exp(1.645 * 0.2)
-    assert (rise.before_s, rise.after_s) == pytest.approx((0.004 * p95, 0.3 * p95), rel=0.12)
+    assert (rise.before_s, rise.after_s) == pytest.approx((0.004 * p95, 0.3 * p95), rel=0.15)
+
+
+def test_a_step_is_not_credited_with_the_climb_that_follows_it():
+    rise = rise_of(lambda at, _: 4 if at < 40 else 40 if at < 60 else 40 + 50 * (at - 60))
+    assert rise.from_s <= 40 <= rise.to_s and rise.after_s < 0.07
 
 
 NO_STEP = {

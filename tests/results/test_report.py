@@ -30,7 +30,7 @@ NAMES = [f"lobby.v2.GuildWarehouseService{number}/ListPendingTransferRequests" f
 
 @pytest.fixture(scope="module")
 def many(tmp_path_factory):
-    """200 messages, of which `slow` turns slow at 10 s and `shaky` fails. Fifty more miss their limit a little."""
+    """200 messages: `slow` turns slow at 10 s, `shaky` fails, and fifty more just miss their limit."""
     folder = tmp_path_factory.mktemp("many")
     play = Play(None, {"each": ["p95 < 50ms"]}, stages=(StageMark(0, 0, 10, "5"), StageMark(10, 0, 10, ODD)))
     for second in range(20):
