@@ -14,20 +14,20 @@ from robots.behaviour.connection import Connection
 from robots.behaviour.definitions import MAIN, Endpoint
 from robots.behaviour.errors import MissingValue, Retire
 from robots.behaviour.values import url_getter
+from robots.client.accounting import CONNECT_OTHER, CONNECT_TARGET
 from robots.client.connect import Connector, address_of
 from robots.client.cookies import CookieJar
 from robots.client.errors import Dropped, RowError, ScriptError
 from robots.client.requests import Call, Request, Wait
 from robots.client.schemes import OPENERS
+from robots.client.sources import RobotSource
 from robots.files.problems import suggest
-from robots.metrics.slice import CONNECT
 from robots.wire.protocol import scheme_of
 
 if TYPE_CHECKING:
     from robots.behaviour.runtime import Runtime
     from robots.client.http import HttpClient
 
-_CONNECT = Call(CONNECT)
 _AFTER_HOST = re.compile(r"(?<![:/])/.*|\?.*")
 _url_getter = lru_cache(maxsize=64)(url_getter)
 
@@ -68,7 +68,7 @@ class Connections:
             finally:
                 # An idle HTTP connection would double the descriptors of a run.
                 self._close_http()
-        url = (runtime.context.url if name == MAIN else None) or endpoint.url
+        url = self._written_target() if name == MAIN else endpoint.url
         connection = self.by_name[name] = self._connect(endpoint, str(_url_getter(url)(runtime.robot)))
         try:
             if endpoint.handshake is not None:
@@ -169,8 +169,7 @@ class Connections:
 
     def target_url(self) -> str:
         """As far as its host and port. The rest may hold what a login has yet to give."""
-        url = self._runtime.context.url or self._endpoint(MAIN).url
-        return str(_url_getter(_AFTER_HOST.sub("", url))(self._runtime.robot))
+        return str(_url_getter(_AFTER_HOST.sub("", self._written_target()))(self._runtime.robot))
 
     def with_cookies(self, url: str, headers: dict[str, str]) -> dict[str, str]:
         """The headers of a WebSocket's opening request."""
@@ -216,7 +215,8 @@ class Connections:
         channel = runtime.context.open_channel(endpoint, url, runtime.robot)
         runtime.lifecycle.sit_out_pause()
         runtime.history.note_url(event_types.CONNECT, endpoint.name, url, perf_counter())
-        opening = self.in_flight = Request(_CONNECT, perf_counter(), endpoint.timeout_s, 0.0, Wait.CONNECT)
+        call = CONNECT_TARGET if endpoint.name == MAIN else CONNECT_OTHER
+        opening = self.in_flight = Request(call, perf_counter(), endpoint.timeout_s, 0.0, Wait.CONNECT)
         ending: RowError = Dropped()
         try:
             transport = OPENERS[scheme_of(url)](
@@ -244,10 +244,15 @@ class Connections:
             return self.target_url()
         except MissingValue:
             # The login is about to name the host, so it runs on a server of its own.
-            return (self._runtime.context.url or self._endpoint(MAIN).url).partition("$")[0] or "wss://"
+            return self._written_target().partition("$")[0] or "wss://"
+
+    def _written_target(self) -> str:
+        return self._runtime.context.target_of(self._runtime.robot.index)
 
     def _connector(self) -> Connector:
-        return Connector(self._runtime.robot.index, self._runtime.waiter, self._runtime.recorder)
+        runtime = self._runtime
+        source = RobotSource(runtime.context.sources, runtime.robot.index)
+        return Connector(source, runtime.waiter, runtime.recorder)
 
     def _close_http(self) -> None:
         if self._http is not None:

@@ -10,15 +10,18 @@ from random import Random
 from typing import Any
 
 from robots.ai import Route
-from robots.behaviour.definitions import Endpoint, Playbook, Stream
+from robots.behaviour.definitions import MAIN, Endpoint, Playbook, Stream
 from robots.behaviour.delays import Delays
 from robots.behaviour.event_types import EventTypes
+from robots.behaviour.gates import Gates
 from robots.behaviour.history import History
 from robots.behaviour.lifecycle import Lifecycle
 from robots.behaviour.machine import RobotMachine
 from robots.behaviour.searches import Searches
 from robots.behaviour.values import as_text, getter
 from robots.client.clock import SharedClock
+from robots.client.sources import Sources
+from robots.files import InputError
 from robots.metrics.recorder import Recorder
 from robots.render.text import printable
 from robots.system.secrets import learn_from
@@ -44,8 +47,10 @@ class RunContext:
         self.playbook = playbook
         self.recorder = recorder
         self.seed = seed
+        target = playbook.endpoints[MAIN]
         # In place of the main connection's own.
-        self.url = url
+        self._url = url or target.url
+        self.gates = Gates(playbook, ports, recorder) if target.gates else None
         # Those of a launched server, by name: `$port`, `$http_port`.
         self.ports = ports
         self.machines = {name: RobotMachine(kind, playbook.rows) for name, kind in playbook.types.items()}
@@ -97,6 +102,16 @@ class RunContext:
         self.last_pause_s = 0.0
         self._held_s = 0.0
         self._said = 0
+        self.sources: Sources | None = None
+        try:
+            self.sources = playbook.own_sources()
+        except InputError as error:
+            recorder.invalid(f"A load process started no robots: {error}")
+            self.end(time.perf_counter())
+
+    def target_of(self, index: int) -> str:
+        """The URL of this robot's main connection, which may hold `$values`."""
+        return self.gates.of(index).url if self.gates else self._url
 
     def end(self, now: float) -> None:
         if not self.ending:

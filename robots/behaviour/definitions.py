@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from robots.behaviour.values import TimedValue
     from robots.behaviour.walking import Walk, Walking
     from robots.client.requests import Heartbeat, Request
+    from robots.client.sources import SourceList, Sources
     from robots.files import Location
     from robots.wire import Protocol
 
@@ -182,9 +183,19 @@ class Reconnect:
 
 
 @dataclass(frozen=True, slots=True)
+class Gate:
+    name: str
+    # May hold `$values`. The ports of a launch are written `${port}`.
+    url: str
+    weight: float = 1.0
+    # Where the scenario has that URL.
+    keys: tuple[Any, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class Endpoint:
     name: str
-    # May hold `$values`, such as those that `locate` keeps.
+    # May hold `$values`, such as those that `locate` keeps. With gates, it is the first one's.
     url: str
     protocol: Protocol
     timeout_s: float = 5.0
@@ -194,6 +205,9 @@ class Endpoint:
     reconnect: Reconnect = Reconnect()
     # The server closes this connection when it is done with it. That is no fault.
     server_closes: bool = False
+    # Only the target has these. Its sources are for all of a robot's sockets.
+    gates: tuple[Gate, ...] = ()
+    sources: SourceList | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -253,6 +267,11 @@ class Playbook:
         """Those that list this push; or else all that it could come on, as a JSON lobby's may be any."""
         possible = [end.protocol for end in self.endpoints.values() if not end.protocol.check_incoming(push)]
         return [each for each in possible if push in each.receiving.table.ids] or possible
+
+    def own_sources(self) -> Sources | None:
+        """The source addresses that this machine has, if any are listed. Raises InputError if it has none."""
+        listed = self.endpoints[MAIN].sources
+        return listed.own if listed else None
 
     @property
     def type_shares(self) -> list[TypeShare]:

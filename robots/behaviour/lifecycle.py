@@ -67,6 +67,8 @@ class Lifecycle:
         was_online = self.online
         self.went_offline()
         self.is_unheard = is_unheard
+        if not is_unheard and self._player.gate:
+            self._player.gate.connected()
         if was_online:
             self.went_online()
 

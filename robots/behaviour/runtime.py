@@ -49,7 +49,8 @@ class Runtime:
         # For `pick` with `once`: by list, where it is stored and the items that are left.
         self.unpicked: dict[str, tuple[Any, list[Any]]] = {}
         self.waiter = Waiter()
-        self.player = PlayerRecord(self.recorder.players)
+        gate = context.gates.new_player(robot.index, self.kind.party) if context.gates else None
+        self.player = PlayerRecord(self.recorder.players, gate)
         self.data_usage = DataUsage(self.recorder)
         self.lifecycle = Lifecycle(robot.index, context, self.waiter, self.player)
         self.history = context.new_history(self.lifecycle)

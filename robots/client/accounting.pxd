@@ -1,6 +1,7 @@
 cimport cython
 
 from robots.client.requests cimport Request
+from robots.metrics.gate_meter cimport GatePlayer
 from robots.metrics.recorder cimport Recorder
 
 cdef double _SLOW_S
@@ -9,6 +10,7 @@ cdef int _ANSWERED
 cdef class Accounting:
     cdef object _pauses, _place, _player, _status
     cdef Recorder _recorder
+    cdef GatePlayer _gate
     cdef list _signs_due_at
     cdef readonly double waited_s
 

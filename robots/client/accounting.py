@@ -11,11 +11,11 @@ from time import perf_counter
 from typing import Any, Protocol
 
 from robots.client.errors import Dropped, GameError, RowError, ScriptError, Timeout
-from robots.client.requests import Request, Wait
+from robots.client.requests import Call, Request, Wait
 from robots.metrics.players import PlayerRecord
 from robots.metrics.recorder import Recorder
 from robots.metrics.signs import LONG_WAIT_S, Sign, SignKind
-from robots.metrics.slice import BLOCKING_KINDS, CONNECTION, HEARTBEAT
+from robots.metrics.slice import BLOCKING_KINDS, CONNECT, CONNECTION, HEARTBEAT
 from robots.system.secrets import redact
 
 # Long waits are compared with all that took half as long.
@@ -24,6 +24,8 @@ _SLOW_S = LONG_WAIT_S / 2
 _SETTLED_S = 0.25
 # An enum's member is slow to look up, and these are needed for every request.
 _ANSWERED, _REQUEST = SignKind.ANSWERED.value, Wait.REQUEST
+# Both are counted under one name. Only the target's says something of the robot's gate.
+CONNECT_TARGET, CONNECT_OTHER = Call(CONNECT), Call(CONNECT)
 
 
 class RobotStatus(Protocol):
@@ -48,7 +50,7 @@ class ErrorPlace(Protocol):
 class Accounting:
     """One robot's outcomes."""
 
-    __slots__ = ("_pauses", "_place", "_player", "_recorder", "_signs_due_at", "_status", "waited_s")
+    __slots__ = ("_gate", "_pauses", "_place", "_player", "_recorder", "_signs_due_at", "_status", "waited_s")
 
     def __init__(
         self, recorder: Recorder, player: PlayerRecord, status: RobotStatus, place: ErrorPlace
@@ -57,6 +59,7 @@ class Accounting:
         self._pauses = recorder.pauses
         self._signs_due_at = recorder.signs.due_at
         self._player = player
+        self._gate = player.gate
         self._status = status
         self._place = place
         # All the time that it has waited for other players.
@@ -86,13 +89,19 @@ class Accounting:
             self._player.succeeded()
         if call.waiting:
             self._recorder.untimed(call.name)
+            if self._gate is not None:
+                self._gate.untimed(call.name)
             self._recorder.note_wait(call.name, waited_s)
             self.waited(call.name, waited_s)
             return
         latency_s = waited_s + request.late_s
         self._recorder.request(call.name, latency_s)
         if now > self._pauses.calm_until or now - latency_s < self._pauses.calm_from:
-            self.note_pause_in(call.name, latency_s, now)
+            paused_s = self.note_pause_in(call.name, latency_s, now)
+            if self._gate is not None:
+                self._gate.request(call.name, latency_s, paused_s)
+        elif self._gate is not None:
+            self._gate.request(call.name, latency_s, 0.0)
 
     def cut_off(self, cause: RowError, now: float) -> None:
         """The robot has lost its main connection. After a timeout, it hung up by itself."""
@@ -129,10 +138,11 @@ class Accounting:
         self._recorder.waited(name, duration_s)
         self._player.idled((now := perf_counter()) - duration_s, now)
 
-    def note_pause_in(self, name: str, measured_s: float, now: float) -> None:
+    def note_pause_in(self, name: str, measured_s: float, now: float) -> float:
         """Keep the generator's part in a time that ends now, so that the server is not failed for it."""
         if paused_s := self._pauses.within_s(now - measured_s, now):
             self._recorder.paused(name, measured_s, paused_s)
+        return paused_s
 
     def blame(self, error: BaseException, name: str) -> RowError:
         """Count whatever went wrong, unless that is done already."""
@@ -152,19 +162,26 @@ class Accounting:
         if not error.counted:
             error.counted, error.counted_as, now = True, name, perf_counter()
             where, text = self._place.where(request and request.row), str(error)
+            doubted = error.about_server and self._pauses.may_explain(
+                request.sent_at if request else now, now
+            )
             self._recorder.failure(
                 error.kind,
                 name,
                 text,
                 latency_s=latency_s,
                 request=error.about_server,
-                doubted=error.about_server
-                and self._pauses.may_explain(request.sent_at if request else now, now),
+                doubted=doubted,
                 where=where,
                 robot=self._status.index,
                 example=lambda: self._place.example(where, name, request and request.reply),
             )
             self._place.note_failure(error.kind, name, text, now)
+            if self._gate is not None and error.about_server:
+                self._gate.failed(name, text, latency_s, doubted)
+                is_unheard = self._status.is_unheard and error.kind in BLOCKING_KINDS
+                if is_unheard or (request is not None and request.call is CONNECT_TARGET):
+                    self._gate.unreached(text, doubted)
         return error
 
     def _note_arrival(self, request: Request, now: float) -> None:

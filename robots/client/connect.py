@@ -7,7 +7,7 @@ slow, and the first to connect wins. The request is timed from the start of the 
 import _socket
 import errno
 import os
-from functools import lru_cache
+from functools import lru_cache, partial
 from math import inf
 from time import perf_counter
 from typing import Any
@@ -22,13 +22,15 @@ from robots.client.errors import ConnectFailed, OwnShortage, ScriptError
 from robots.client.layered import LayeredTransport
 from robots.client.requests import Request
 from robots.client.routes import Route, Routes
+from robots.client.shortages import own_fault
+from robots.client.sources import RobotSource
 from robots.client.tcp import WRITABLE, TcpTransport
 from robots.client.udp import UdpTransport
 from robots.client.waiter import Waiter
 from robots.metrics.pauses import Pauses
 from robots.metrics.recorder import Recorder
 from robots.system.ports import DEFAULT_PORTS
-from robots.system.sockets import reset_on_close, spread_local_ports
+from robots.system.sockets import has_source_for, leave_from, reset_on_close, spread_local_ports
 from robots.wire import Protocol
 from robots.wire.layers import Transport as Layer
 
@@ -38,12 +40,6 @@ Address = tuple[str, int]
 HEAD_START_S = 0.25
 # Lookups queue for a few threads, so one for each robot would be most of a login rush's time.
 _LOOKUP_LASTS_S = 10
-_OUR_SHORTAGES = {
-    errno.EMFILE: "open descriptors. Raise the limit with `ulimit -n`, or use more --processes",
-    errno.ENFILE: "open descriptors for the whole system",
-    errno.EADDRNOTAVAIL: "local ports. Use more machines, or fewer reconnects",
-    errno.ENOBUFS: "network buffers",
-}
 
 _routes = Routes()
 
@@ -62,10 +58,10 @@ def address_of(url: str, protocol: Protocol) -> Address:
 class Connector:
     """One robot's way to any server."""
 
-    __slots__ = ("_index", "_recorder", "_waiter")
+    __slots__ = ("_recorder", "_waiter", "source")
 
-    def __init__(self, index: int, waiter: Waiter, recorder: Recorder) -> None:
-        self._index = index
+    def __init__(self, source: RobotSource, waiter: Waiter, recorder: Recorder) -> None:
+        self.source = source
         self._waiter = waiter
         self._recorder = recorder
 
@@ -79,7 +75,7 @@ class Connector:
     def open_udp(self, address: Address, opening: Request, layer: Layer | None, robot: Any) -> UdpTransport:
         """Raises ConnectFailed."""
         try:
-            destination = Destination(address, self.routes_to(address, opening), _routes)
+            destination = Destination(address, self.routes_to(address, opening), _routes, self.source)
             if layer is not None:
                 return LayeredTransport(destination, self._recorder, layer, robot)
             return UdpTransport(destination, self._recorder)
@@ -88,20 +84,23 @@ class Connector:
 
     def open_socket(self, address: Address, request: Request) -> _socket.socket:
         """Raises OSError. The lookup and dead addresses are left out of the request's time."""
-        return _connect(self.routes_to(address, request), request, self._waiter, self._recorder.pauses)
+        routes = self.routes_to(address, request)
+        return _connect(routes, self.source, request, self._waiter, self._recorder.pauses)
 
     def routes_to(self, address: Address, request: Request) -> list[Route]:
         """In the order in which this robot tries them. Raises OSError."""
         asked_at = perf_counter()
         routes = _resolve(address)
         request.sent_at += (now := perf_counter()) - asked_at
-        return _routes.in_order(routes, self._index, now)
+        if self.source.sources:
+            routes = self.source.sources.usable(routes)
+        return _routes.in_order(routes, self.source.index, now)
 
     def failure(self, error: OSError, place: str) -> ConnectFailed:
         reason = f"{place}: {error.strerror or error}"
-        if error.errno not in _OUR_SHORTAGES:
+        if not (fault := own_fault(error)):
             return ConnectFailed(reason)
-        self._recorder.invalid(f"The generator ran out of {_OUR_SHORTAGES[error.errno]}.")
+        self._recorder.invalid(fault)
         return OwnShortage(reason)
 
 
@@ -124,7 +123,9 @@ def _routes_to(address: Address) -> list[Route]:
     return sorted({Route(family, place) for family, _, _, _, place in found})
 
 
-def _connect(untried: list[Route], request: Request, waiter: Waiter, pauses: Pauses) -> _socket.socket:
+def _connect(
+    untried: list[Route], source: RobotSource, request: Request, waiter: Waiter, pauses: Pauses
+) -> _socket.socket:
     sent_at, began_at = request.sent_at, perf_counter()
     attempts: list[_Attempt] = []
     errors: list[OSError] = []
@@ -135,7 +136,7 @@ def _connect(untried: list[Route], request: Request, waiter: Waiter, pauses: Pau
             if ended := next((each for each in attempts if each.has_ended), None):
                 attempt = ended
             elif untried and now >= next_at:
-                attempts.append(attempt := _Attempt(untried.pop(0), waiter))
+                attempts.append(attempt := _Attempt(untried.pop(0), source, waiter))
             else:
                 request.sent_at = sent_at + attempts[-1].began_at - began_at
                 if now >= (deadline := pauses.deadline(request.sent_at, request.timeout_s, now)):
@@ -165,7 +166,7 @@ def _connect(untried: list[Route], request: Request, waiter: Waiter, pauses: Pau
 
 def _rank(error: OSError) -> int:
     """Our own shortage comes first. A server's answer says more than a family that this machine lacks."""
-    if error.errno in _OUR_SHORTAGES:
+    if own_fault(error):
         return 0
     return 1 if isinstance(error, TimeoutError) else 2 if isinstance(error, ConnectionError) else 3
 
@@ -173,23 +174,21 @@ def _rank(error: OSError) -> int:
 class _Attempt:
     """Connecting to one address."""
 
-    __slots__ = ("_code", "_socket", "_watcher", "began_at", "route")
+    __slots__ = ("_error", "_socket", "_watcher", "began_at", "route")
 
-    def __init__(self, route: Route, waiter: Waiter) -> None:
+    def __init__(self, route: Route, source: RobotSource, waiter: Waiter) -> None:
         self.route = route
         self.began_at = perf_counter()
         self._socket: Any = None
         self._watcher: Any = None
+        self._error: OSError | None = None
         try:
-            bare = self._socket = _socket.socket(route.family, _socket.SOCK_STREAM)
-            bare.setblocking(False)
-            bare.setsockopt(_socket.IPPROTO_TCP, _socket.TCP_NODELAY, 1)
-            spread_local_ports(bare)
-            self._code = bare.connect_ex(route.place)
+            self._socket, is_pending = source.open(_socket.SOCK_STREAM, route, partial(_begin, route))
         except OSError as error:
-            self._code = error.errno or errno.EINVAL
-        if self._code in (errno.EINPROGRESS, errno.EWOULDBLOCK):
-            self._watcher = gevent.get_hub().loop.io(bare.fileno(), WRITABLE)
+            self._error = error.with_traceback(None)
+            return
+        if is_pending:
+            self._watcher = gevent.get_hub().loop.io(self._socket.fileno(), WRITABLE)
             self._watcher.start(self._on_writable, waiter)
 
     @property
@@ -198,10 +197,10 @@ class _Attempt:
 
     def result(self) -> _socket.socket | OSError:
         """Once it has ended. The socket is then the caller's to close."""
+        if self._error is not None:
+            return self._error
         bare: _socket.socket = self._socket
-        code = self._code
-        if self._watcher is not None:
-            code = bare.getsockopt(_socket.SOL_SOCKET, _socket.SO_ERROR)
+        code = bare.getsockopt(_socket.SOL_SOCKET, _socket.SO_ERROR) if self._watcher is not None else 0
         if not code and bare.getsockname() == self.route.place:
             # With no listener on a local port, TCP may join a socket to itself: a perfect echo.
             reset_on_close(bare)
@@ -209,9 +208,6 @@ class _Attempt:
         if not code:
             self._socket = None
         self.close()
-        if code == errno.EADDRNOTAVAIL and self.route.family == _socket.AF_INET6:
-            # Here it mostly means that IPv6 is off, not that ports ran out.
-            return OSError("IPv6 is not available")
         return OSError(code, _describe(code)) if code else bare
 
     def close(self) -> None:
@@ -223,6 +219,27 @@ class _Attempt:
     def _on_writable(self, waiter: Waiter) -> None:
         self._watcher.stop()
         waiter.notify()
+
+
+def _begin(route: Route, source: str | None) -> tuple[_socket.socket, bool]:
+    """The socket, and whether it is still connecting. Raises OSError."""
+    bare = _socket.socket(route.family, _socket.SOCK_STREAM)
+    try:
+        bare.setblocking(False)
+        bare.setsockopt(_socket.IPPROTO_TCP, _socket.TCP_NODELAY, 1)
+        spread_local_ports(bare)
+        if source:
+            leave_from(bare, source)
+        code = bare.connect_ex(route.place)
+        is_ipv6_off = code == errno.EADDRNOTAVAIL and route.family == _socket.AF_INET6 and not source
+        if is_ipv6_off and not has_source_for(*route):
+            raise OSError("IPv6 is not available")
+        if code not in (0, errno.EINPROGRESS, errno.EWOULDBLOCK):
+            raise OSError(code, _describe(code))
+    except OSError:
+        bare.close()
+        raise
+    return bare, code != 0
 
 
 def _describe(code: int) -> str:

@@ -16,12 +16,13 @@ from typing import Any
 
 from gevent import get_hub
 
-from robots.client.destination import show_address
+from robots.client.destination import connect_udp, show_address
 from robots.client.errors import Disconnected
 from robots.client.loop import Alarm, get_loop
+from robots.client.routes import Route
 from robots.client.transport import Receiver, Stamped, Transport
 from robots.metrics.recorder import Recorder
-from robots.system.sockets import CAN_SEND_TO_WHEN_CONNECTED
+from robots.system.sockets import CAN_SEND_TO_WHEN_CONNECTED, leave_from
 from robots.system.udp import dropped_on_arrival, socket_for_strangers, widen_receive_buffer
 from robots.wire.enet_datagrams import MAX_DATAGRAM_BYTES, why_refused
 from robots.wire.enet_spec import EnetSpec
@@ -81,10 +82,17 @@ class EnetTransport(Transport):
         "_spec", "_stamped", "_strangers", "_strangers_reader", "_until", "_upper",
     )  # fmt: skip
 
-    def __init__(self, place: tuple[str, int], spec: EnetSpec, connect_data: int, recorder: Recorder) -> None:
+    def __init__(
+        self, route: Route, spec: EnetSpec, connect_data: int, recorder: Recorder, source: str | None
+    ) -> None:
         """Raises OSError."""
         self._enet = library()
-        self._place, self._spec, self._connect_data, self._recorder = place, spec, connect_data, recorder
+        self._place, self._spec, self._connect_data, self._recorder = (
+            route.place,
+            spec,
+            connect_data,
+            recorder,
+        )
         try:
             self._host: Any = self._enet.Host(None, 1, 0, 0, 0)
         except MemoryError:
@@ -96,8 +104,10 @@ class EnetTransport(Transport):
         try:
             self._socket.setblocking(False)
             widen_receive_buffer(self._socket)
+            if source:
+                leave_from(self._socket, source)
             if CAN_SEND_TO_WHEN_CONNECTED:
-                self._socket.connect(place)
+                connect_udp(self._socket, route)
             self._strangers: Any = socket_for_strangers(self._socket)
         except OSError:
             self._socket.detach()

@@ -38,7 +38,8 @@ def open_enet(
     try:
         for route in connector.routes_to(address, opening):
             if route.family == _socket.AF_INET:
-                return EnetTransport(route.place, protocol.enet, data, robot.runtime.recorder)
+                open_from = partial(EnetTransport, route, protocol.enet, data, robot.runtime.recorder)
+                return connector.source.open(_socket.SOCK_DGRAM, route, open_from)
         raise OSError("ENet needs an IPv4 address")
     except OSError as error:
         raise connector.failure(error, f"{address[0]}:{address[1]}") from None

@@ -13,6 +13,7 @@ from gevent import get_hub
 
 from robots.client.destination import Destination, show_address
 from robots.client.loop import Alarm, get_loop
+from robots.client.shortages import own_fault
 from robots.client.transport import Receiver, Stamped, Transport
 from robots.metrics.recorder import Recorder
 from robots.system.udp import dropped_on_arrival, socket_for_strangers
@@ -233,7 +234,9 @@ class UdpTransport(Transport):
         """To the next address, if it can be used."""
         try:
             sockets = self._connect()
-        except OSError:
+        except OSError as error:
+            if reason := own_fault(error):
+                self._recorder.invalid(reason)
             return False
         self._close_sockets()
         self._socket, self._strangers = sockets

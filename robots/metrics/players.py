@@ -10,11 +10,15 @@ Times are whole nanoseconds, so that the order of merging cannot change a sum.
 
 import math
 from collections import defaultdict
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from robots.metrics.counts import add_counts, add_fields
 from robots.metrics.pauses import Pauses
+
+if TYPE_CHECKING:
+    from robots.metrics.gate_meter import GatePlayer
 
 # A robot whose last requests all failed, this many or more, is getting nothing.
 UNSERVED_STREAK = 5
@@ -131,15 +135,15 @@ class PlayerMeter:
         self._playing += playing
         self._affected += affected
 
-    def block(self, began_at: float, now: float, cause: str, is_doubted: bool) -> bool:
-        """Whether any of that time counted."""
+    def block(self, began_at: float, now: float, cause: str, is_doubted: bool) -> int:
+        """How many nanoseconds of that time counted."""
         if not (blocked_ns := _ns(self.span_s(began_at, now))):
-            return False
+            return 0
         add_counts(self.time.blocked_ns, {cause: blocked_ns})
         if is_doubted:
             add_counts(self.time.doubted_ns, {cause: blocked_ns})
         self._spans.append((began_at, min(now, self.ended_at)))
-        return True
+        return blocked_ns
 
     def _follow_lost(self, now: float) -> None:
         for player, has_rounds in self._lost.items():
@@ -156,11 +160,12 @@ class PlayerRecord:
 
     __slots__ = (
         "_counted_to", "_dropped_at", "_last_failed", "_meter", "_out", "_played_s", "_was_blocked",
-        "_was_turned_away", "entered_at", "is_playing", "streak",
+        "_was_turned_away", "entered_at", "gate", "is_playing", "streak",
     )  # fmt: skip
 
-    def __init__(self, meter: PlayerMeter) -> None:
+    def __init__(self, meter: PlayerMeter, gate: "GatePlayer | None" = None) -> None:
         meter.time.robots += 1
+        self.gate = gate
         self._meter = meter
         self.is_playing = False
         self.entered_at = 0.0
@@ -178,6 +183,8 @@ class PlayerRecord:
     def enter(self, now: float) -> None:
         self.is_playing, self.entered_at = True, now
         self._meter.count(now, playing=1, affected=self._was_blocked)
+        if self.gate:
+            self.gate.enter(now)
 
     def leave(self, now: float) -> None:
         """For good, or until its next session."""
@@ -197,6 +204,8 @@ class PlayerRecord:
         self.is_playing, self._out, self._was_turned_away = False, None, False
         self._played_s += meter.span_s(self.entered_at, now)
         meter.count(now, playing=-1, affected=-self._was_blocked)
+        if self.gate:
+            self.gate.leave(now, self._played_s)
 
     def succeeded(self) -> None:
         self.streak = 0
@@ -228,6 +237,8 @@ class PlayerRecord:
         self._dropped_at, is_doubted = now, self._meter.pauses.may_explain(now, now)
         self._meter.time.drops += 1
         self._meter.time.doubted_drops += is_doubted
+        if self.gate:
+            self.gate.dropped(is_doubted)
         return not is_doubted
 
     def cut_off(self, now: float, cause: str) -> None:
@@ -262,11 +273,17 @@ class PlayerRecord:
     def _note_block(self, name: str, is_repeat: bool) -> None:
         add_counts(self._meter.time.blocks, {name: 1})
         add_counts(self._meter.time.repeats, {name: int(is_repeat)})
+        if self.gate:
+            self.gate.note_block()
 
     def _block(self, began_at: float, now: float, cause: str, is_doubted: bool) -> None:
         meter, began_at = self._meter, max(began_at, self._counted_to)
         self._counted_to = max(self._counted_to, now)
-        if self.is_playing and meter.block(began_at, now, cause, is_doubted) and not self._was_blocked:
+        if not (self.is_playing and (blocked_ns := meter.block(began_at, now, cause, is_doubted))):
+            return
+        if self.gate:
+            self.gate.blocked(cause, blocked_ns, is_doubted)
+        if not self._was_blocked:
             self._was_blocked = True
             meter.count(now, affected=1)
             meter.time.blocked_robots += 1

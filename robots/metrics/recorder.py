@@ -12,6 +12,7 @@ from robots.metrics.byte_counter import ByteCounter
 from robots.metrics.counts import add_counts, slot
 from robots.metrics.examples import ExampleLog, on_run_clock
 from robots.metrics.feel import Feel, FeelSamples
+from robots.metrics.gate_meter import GateMeter
 from robots.metrics.histogram import Histogram
 from robots.metrics.pauses import BEAT_S, Pauses
 from robots.metrics.players import PlayerMeter
@@ -50,6 +51,7 @@ class Recorder:
         self.edges: defaultdict[tuple[str, str], int] = defaultdict(int)
         self.pauses = Pauses()
         self.players = PlayerMeter(self.pauses)
+        self.gates: dict[str, GateMeter] = {}
         self.signs = SignLog()
         self.examples = ExampleLog()
         self.sent_bytes = ByteCounter()
@@ -71,6 +73,12 @@ class Recorder:
         self._connects: list[float] = []
         self._states: defaultdict[tuple[str, str], int] = defaultdict(int)
         self._path_ends: defaultdict[str | None, int] = defaultdict(int)
+
+    def gate(self, name: str, address: str, weight: float) -> GateMeter:
+        """For its robots to report to, besides all that they report here."""
+        if name not in self.gates:
+            self.gates[name] = GateMeter(redact(address), weight, self.players, self._shown)
+        return self.gates[name]
 
     def request(self, name: str, latency_s: float) -> None:
         """A request that succeeded."""
@@ -226,6 +234,7 @@ class Recorder:
         for by_name in players.tables():
             for name in list(by_name):
                 add_counts(by_name, {self._shown(name): by_name.pop(name)})
+        drained.gates = {name: gate.take(now) for name, gate in self.gates.items()}
         drained.slow = _histograms(self._slow)
         drained.paused, drained.unpaused = _histograms(self._paused), _histograms(self._unpaused)
         for tallies, samples in (

@@ -13,6 +13,7 @@ import msgspec
 from robots.metrics.arrivals import ArrivalCounts
 from robots.metrics.counts import MAX_NAMES, OTHER, add_counts, add_fields
 from robots.metrics.feel import DELAY, GAP, PUSH, Feel
+from robots.metrics.gates import GateFigures
 from robots.metrics.histogram import Histogram
 from robots.metrics.players import PlayerTime
 from robots.metrics.traffic import Traffic
@@ -152,6 +153,7 @@ class Slice(msgspec.Struct, omit_defaults=True):
     # The times that a pause of the generator is in: as measured, and the least that they can have been.
     paused: dict[str, Histogram] = {}
     unpaused: dict[str, Histogram] = {}
+    gates: dict[str, GateFigures] = {}
 
     def merge(self, other: "Slice") -> None:
         """Add `other` to this slice. Nothing mutable is shared with it afterwards."""
@@ -247,6 +249,10 @@ class Slice(msgspec.Struct, omit_defaults=True):
 
     def mask_errors(self, mask: Callable[[str], str]) -> None:
         """Their keys hold their texts too."""
+        for gate in self.gates.values():
+            gate.address = mask(gate.address)
+            for faults in (gate.unreached, *gate.failures.values()):
+                faults.message = mask(faults.message)
         groups, self.errors = self.errors.values(), {}
         for group in groups:
             examples = [

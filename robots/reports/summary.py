@@ -17,6 +17,7 @@ from robots.metrics.slice import ErrorGroup, Slice, Tally
 from robots.metrics.traffic import Flow
 from robots.reports.coverage import never_reached
 from robots.verdict.arrivals import dropped_arrivals
+from robots.verdict.gates import statuses
 from robots.verdict.readings import player_rate
 
 # JSON allows these as they are, but people print the file.
@@ -48,6 +49,7 @@ def summary(result: Result) -> dict[str, Any]:
             for name, count in sorted(totals.sends.items())
         },
         "players": _players(totals.players),
+        "gates": _gates(run),
         "arrivals": _arrivals(run),
         "after_warmup": _after_warmup(run),
         "aborted": run.aborted,
@@ -197,6 +199,28 @@ def _players(players: PlayerTime) -> dict[str, object]:
         "played_s": round(players.played_ns / 1e9, 3),
         "blocked_s": {cause: round(ns / 1e9, 3) for cause, ns in sorted(players.blocked_ns.items())},
         "drops": players.drops,
+    }
+
+
+def _gates(run: Run) -> dict[str, dict[str, object]]:
+    status = statuses(run)
+    return {
+        name: {
+            "address": gate.address,
+            "weight": gate.weight,
+            "status": status[name],
+            "players": gate.robots,
+            "connects": gate.connects,
+            "failed_connects": gate.unreached.count,
+            "requests": gate.request_count,
+            "failures": gate.failure_count,
+            "latency": _times(gate.latency),
+            "availability": gate.availability,
+            "played_s": round(gate.played_ns / 1e9, 3),
+            "blocked_s": round(sum(gate.blocked_ns.values()) / 1e9, 3),
+            "drops": gate.drops.count,
+        }
+        for name, gate in run.totals.gates.items()
     }
 
 

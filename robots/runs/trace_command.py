@@ -9,6 +9,7 @@ from functools import partial
 
 import msgspec
 
+from robots.behaviour.gates import gate_of
 from robots.behaviour.replay_loop import ReplayLoop
 from robots.cluster.assignment import assignment_of
 from robots.files import InputError, Location, Problem
@@ -133,13 +134,15 @@ def _play(
     if playbook.accounts is not None and traced.index >= len(playbook.accounts):
         last = len(playbook.accounts) - 1
         raise InputError.at(Location("--robot"), f"the accounts are for robots 0 to {last}.")
+    playbook.own_sources()
+    gate = f" Its gate: {found.name}." if (found := gate_of(playbook, traced.index)) else ""
     type_name = assignment_of(playbook.type_shares, traced.index).type
     partners = [f"robot {index}" for index in party_of(playbook, traced) if index != traced.index]
     signals: list[str] = []
     try:
         with on_stop_signal(signals.append), running_server(scenario) as server:
             party = f" Its partners: {', '.join(partners)}." if partners else ""
-            show(f"Robot {traced.index} is a {type_name}; seed {traced.seed}.{party}")
+            show(f"Robot {traced.index} is a {type_name}; seed {traced.seed}.{gate}{party}")
             deadline, output = time.monotonic() + duration_s, TraceOutput(show, options.with_hex)
             totals, of_partners = follow(
                 playbook, traced, server, output, lambda: bool(signals) or time.monotonic() > deadline

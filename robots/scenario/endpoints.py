@@ -7,14 +7,16 @@ from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
-from robots.behaviour.definitions import MAIN, Endpoint, Facts, Reconnect
+from robots.behaviour.definitions import MAIN, Endpoint, Facts, Gate, Reconnect
 from robots.behaviour.values import getter
 from robots.client.requests import Heartbeat
 from robots.files import quote, suggest
 from robots.scenario.filling import KNOWN_AT_LOAD, StandIn, references_at, why_unknown
+from robots.scenario.gates import WrittenUrl, target_urls
 from robots.scenario.heartbeats import answer_body, build_heartbeat, with_heartbeat
 from robots.scenario.kcp_enet import with_kcp_and_enet
 from robots.scenario.links import Links
+from robots.scenario.source_addresses import build_sources
 from robots.scenario.spec import ConnectionSpec, TargetSpec
 from robots.system.ports import DEFAULT_PORTS
 from robots.wire import Protocol, build_protocol
@@ -59,6 +61,11 @@ def _note_launch(links: Links) -> None:
 def _endpoint(
     name: str, spec: ConnectionSpec, keys: tuple[Any, ...], variables: Mapping[str, Any], links: Links
 ) -> Endpoint | None:
+    written, sources = [] if spec.url is None else [WrittenUrl(spec.url, (*keys, "url"))], None
+    if isinstance(spec, TargetSpec):
+        written = target_urls(spec, links.source)
+        sources = build_sources(spec.source_addresses, variables, links.source)
+        spec = spec.model_copy(update={"url": written[0].url if written else None})
     locate = links.routine(spec.locate, *keys, "locate")
     handshake = links.routine(spec.handshake, *keys, "handshake")
     beat_keys = (*keys, "heartbeat")
@@ -78,15 +85,14 @@ def _endpoint(
     if spec.socketio:
         # Its handshake says for how long the server may be silent.
         heartbeat = heartbeat or Heartbeat()
-    if spec.url is None:
+    urls = [_url(each.url, protocol, each.keys, variables, links) for each in written]
+    if protocol is None or not urls:
         return None
-    url = _url(spec.url, protocol, (*keys, "url"), variables, links)
-    if protocol is None:
-        return None
-    _check_transport(spec, url, protocol, keys, links)
+    for url in {scheme_of(url): url for url in urls}.values():
+        _check_transport(spec, url, protocol, keys, links)
     return Endpoint(
         name=name,
-        url=url,
+        url=urls[0],
         protocol=protocol,
         timeout_s=spec.timeout,
         locate=locate,
@@ -94,6 +100,12 @@ def _endpoint(
         heartbeat=heartbeat,
         reconnect=Reconnect(spec.reconnect.limit, spec.reconnect.backoff, spec.reconnect.on_timeout),
         server_closes=spec.server_closes,
+        gates=tuple(
+            Gate(each.gate, url, each.weight, each.keys)
+            for each, url in zip(written, urls, strict=True)
+            if each.gate
+        ),
+        sources=sources,
     )
 
 
@@ -195,7 +207,7 @@ def _url(
             mistakes = _address_mistakes(LAUNCH_PORT.sub("1", preview))
         for mistake in mistakes:
             refuse(f"{quote(url)}: {mistake}")
-    if keys[0] == "target":
+    if keys == ("target", "url"):
         return url
     # Only robots fill in this URL, and inside text they read only names in braces.
     return LAUNCH_PORT.sub(lambda port: f"${{{port[0].strip('${}')}}}", url)

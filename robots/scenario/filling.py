@@ -29,6 +29,8 @@ _FILLED_LATER = (
         for connection in (("target",), ("connections", "*"))
         for keys in _OF_A_CONNECTION
     ),
+    ("target", "gates", "*", "url"),
+    ("target", "source_addresses"),
     ("target", "launch"),
     ("target", "metrics", "url"),
     ("accounts", "pattern"),
@@ -85,7 +87,8 @@ def fill_settings(source: Source) -> list[str]:
     unfilled: list[str] = []
 
     def fill(value: Any, keys: tuple[Any, ...], variables: Mapping[str, Any] | None) -> Any:
-        if any(_matches(keys, pattern) for pattern in _FILLED_LATER):
+        is_gate_url = isinstance(value, str) and _matches(keys, ("target", "gates", "*"))
+        if is_gate_url or any(_matches(keys, pattern) for pattern in _FILLED_LATER):
             return value
         if isinstance(value, dict):
             return {key: fill(part, (*keys, key), variables) for key, part in value.items()}

@@ -9,7 +9,7 @@ from robots.scenario.source import Source
 
 _BEHAVIOUR = ("vars", "robots", "pushes", "connections")
 # Where the server is, and how it is watched, change nothing about the play.
-_ADDRESS = ("url", "launch", "metrics", "tls")
+_ADDRESS = ("url", "gates", "source_addresses", "launch", "metrics", "tls")
 # Nor does a new certificate or list of accounts.
 _CODE_SUFFIXES = (".py", ".proto")
 

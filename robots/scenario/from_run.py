@@ -19,7 +19,7 @@ from robots.system.secrets import MASK
 # These decide how robots play, and name no file, program or address.
 _HARMLESS_SECTIONS = ("load", "name", "pushes", "robots", "secrets", "soak", "thresholds")
 _HARMLESS_OF_TARGET = ("heartbeat", "reconnect", "timeout")
-_REPLACED_BY_HOST = ("launch", "url")
+_REPLACED_BY_HOST = ("gates", "launch", "url")
 _TIME = r"\d+(?:\.\d+)?[a-z]*"
 # A word, a number, a time or a span of times.
 _PLAIN_VALUE = re.compile(rf"\w[\w-]*|{_TIME}(?:\.\.{_TIME})?|")

@@ -11,6 +11,7 @@ from robots.files.specs import Period, Shorthand, one_or_many
 from robots.files.text import checked_encoding
 from robots.scenario.answer_spec import Answer
 from robots.scenario.arrivals_spec import MAX_USERS
+from robots.scenario.gate_spec import Gates
 from robots.scenario.load_spec import LaunchSpec, LoadSpec, MetricsSpec
 from robots.scenario.names import Name, Names, RowId
 from robots.scenario.realtime_spec import PushSpec, StreamSpec
@@ -105,6 +106,12 @@ class ConnectionSpec(Spec):
 
 
 class TargetSpec(ConnectionSpec):
+    url: str = ""
+    """tcp://, tls://, ws://, wss://, udp://, kcp:// or enet://. May hold `$port` and other `$values`."""
+    gates: Gates | None = None
+    """In place of `url`: several addresses of the server, by name and weight or as a list."""
+    source_addresses: Annotated[tuple[str, ...], one_or_many()] = ()
+    """The addresses, ranges or CIDR blocks that robots connect from. Each machine uses those that it has."""
     launch: Annotated[LaunchSpec, Shorthand((list,), lambda command: {"command": command})] | None = None
     """The command that starts the server for the run. Left out under --host."""
     metrics: MetricsSpec | None = None

@@ -57,14 +57,14 @@ def _users_of(key: str, playbook: Playbook, links: Links) -> dict[Keys, list[End
 def _may_use(schemes: tuple[str, ...], users: list[Endpoint], links: Links) -> bool:
     """A URL from a `$value` or from the command line may have another scheme in another run."""
     for endpoint in users:
-        keys = (*_keys_of(endpoint.name), "url")
-        scheme = str(links.source.document.get(*keys)).partition("://")[0].lower()
-        if (
-            scheme in schemes
-            or scheme not in SCHEMES
-            or str(links.source.locate(*keys).file).startswith("--")
-        ):
-            return True
+        for keys in [gate.keys for gate in endpoint.gates] or [(*_keys_of(endpoint.name), "url")]:
+            scheme = str(links.source.document.get(*keys)).partition("://")[0].lower()
+            if (
+                scheme in schemes
+                or scheme not in SCHEMES
+                or str(links.source.locate(*keys).file).startswith("--")
+            ):
+                return True
     return False
 
 

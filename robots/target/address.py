@@ -9,6 +9,7 @@ import psutil
 
 from robots.system.children import process_tree
 from robots.system.ports import DEFAULT_PORTS
+from robots.system.sockets import PORT_SHORTAGES
 
 _PROBE_TIMEOUT_S = 1.0
 # Every other scheme, a plug-in's too, is carried by UDP.
@@ -42,6 +43,14 @@ def is_open(address: Address) -> bool:
     return (address.kind != "udp" and _accepts(address)) or (address.kind != "tcp" and _is_bound(address))
 
 
+def is_closed(address: Address) -> bool:
+    """Not if the look failed because this machine has no port to look from."""
+    if address.kind != "tcp":
+        return not is_open(address)
+    error = _connect_error(address)
+    return error is not None and error.errno not in PORT_SHORTAGES
+
+
 def listeners(pid: int, address: Address) -> list[psutil.Process]:
     """Those of a process and its descendants that listen on the port. Slow once there are many sockets."""
     return [
@@ -52,11 +61,16 @@ def listeners(pid: int, address: Address) -> list[psutil.Process]:
 
 
 def _accepts(address: Address) -> bool:
+    return _connect_error(address) is None
+
+
+def _connect_error(address: Address) -> OSError | None:
+    """The last one, for a name with several addresses."""
     try:
         socket.create_connection((address.host, address.port), _PROBE_TIMEOUT_S).close()
-    except OSError:
-        return False
-    return True
+    except OSError as error:
+        return error
+    return None
 
 
 def _is_bound(address: Address) -> bool:

@@ -33,7 +33,7 @@ class LaunchedServer:
     def __init__(
         self,
         spec: LaunchSpec,
-        address: Address | None,
+        addresses: Sequence[Address],
         values: Mapping[str, Any],
         out: Path,
         timeout_s: float,
@@ -41,7 +41,7 @@ class LaunchedServer:
         self._spec = spec
         self.log = ServerLog(out, spec.ready_log, timeout_s)
         self._values = {**values, "python": sys.executable, "out": str(out.absolute())}
-        self._address = address
+        self._addresses = addresses
         self._child: Child | None = None
         self._cleanup = ExitStack()
 
@@ -51,9 +51,9 @@ class LaunchedServer:
 
     def start(self, folder: Path, give_up: Callable[[], bool]) -> None:
         """Run the command in `folder` and wait until the server is ready. Raises LaunchError."""
-        if self._address and is_open(self._address):
+        if taken := next(filter(is_open, self._addresses), None):
             raise LaunchError(
-                f"Something already listens on {self._address}, so the server was not launched. "
+                f"Something already listens on {taken}, so the server was not launched. "
                 "Stop it, use $port, or play against it with --host."
             )
         try:
@@ -69,9 +69,9 @@ class LaunchedServer:
                     f"did not {awaited} within {self._spec.ready_timeout:g} s{self._advice()}"
                 )
             time.sleep(_READY_POLL_S)
-        if self._spec.ready_log and self._address:
+        if self._spec.ready_log:
             deadline = time.monotonic() + _PORT_GRACE_S
-            while time.monotonic() < deadline and not is_open(self._address) and not give_up():
+            while time.monotonic() < deadline and self._first_closed() and not give_up():
                 time.sleep(_READY_POLL_S)
         self.log.hold([])
 
@@ -99,13 +99,16 @@ class LaunchedServer:
     def _still_awaited(self) -> str | None:
         if wanted := self._spec.ready_log:
             return None if self.log.has_ready_text() else f'print "{wanted}"'
-        if self._address is None or is_open(self._address):
+        if (address := self._first_closed()) is None:
             return None
         verb = {"tcp": "accept a connection on", "udp": "bind the UDP port", "either": "listen on"}
-        return f"{verb[self._address.kind]} {self._address}"
+        return f"{verb[address.kind]} {address}"
+
+    def _first_closed(self) -> Address | None:
+        return next((address for address in self._addresses if not is_open(address)), None)
 
     def _advice(self) -> str:
-        if self._spec.ready_log or not self._address or self._address.kind == "tcp":
+        if self._spec.ready_log or all(address.kind == "tcp" for address in self._addresses):
             return ""
         return ". If its port cannot be seen from this machine, set `ready_log`"
 

@@ -9,11 +9,12 @@ from tempfile import TemporaryDirectory
 
 import psutil
 
+from robots.behaviour.definitions import MAIN
 from robots.scenario import Scenario
 from robots.system.children import is_running
 from robots.system.ports import LOOPBACK
 from robots.system.secrets import redact
-from robots.target.address import Address, address_of, is_open, listeners
+from robots.target.address import Address, address_of, is_closed, is_open, listeners
 from robots.target.blanks import choose_ports, fill, fill_ports
 from robots.target.credentials import metrics_endpoint
 from robots.target.launch import LaunchedServer
@@ -25,31 +26,34 @@ class Server:
     def __init__(self, scenario: Scenario, out: Path, process: psutil.Process | None = None) -> None:
         """`process` is a server that is running already."""
         launch, metrics = scenario.launch, scenario.metrics
-        self.ports = choose_ports([*launch.command, *launch.env.values(), scenario.url] if launch else [])
+        urls = [gate.url for gate in scenario.playbook.endpoints[MAIN].gates] or [scenario.url]
+        self.ports = choose_ports([*launch.command, *launch.env.values(), *urls] if launch else [])
         self.url = fill_ports(scenario.url, self.ports)
         values = {**self.ports, "vars": scenario.playbook.vars}
         self._metrics = metrics_endpoint(metrics, values, scenario.folder) if metrics else None
-        self._address = address_of(fill(self.url, values))
+        self._addresses = [address_of(fill(url, values)) for url in urls]
+        # Where some gates have a port of the launch, the others are on servers that run already.
+        launched = [url for url in urls if fill_ports(url, self.ports) != url] or urls
+        self._own = list(dict.fromkeys(filter(None, (address_of(fill(url, values)) for url in launched))))
         self._folder = scenario.folder
         self._process = process
         self._listeners: list[psutil.Process] = []
-        self._can_see_port = bool(self._address and self._address.kind == "tcp")
+        self._visible = {each for each in self._addresses if each and each.kind == "tcp"}
         # A URL that robots learn at run time cannot say where the server will listen, but our ports may.
         port = self.ports.get("port") or next(iter(self.ports.values()), None)
-        address = self._address or (Address(LOOPBACK, port, "either") if port else None)
+        awaited = self._own or ([Address(LOOPBACK, port, "either")] if port else [])
         timeout_s = max(endpoint.timeout_s for endpoint in scenario.playbook.endpoints.values())
-        self._launched = launch and LaunchedServer(launch, address, values, out, timeout_s)
+        self._launched = launch and LaunchedServer(launch, awaited, values, out, timeout_s)
         self._owner = self._launched or process
 
     def start(self, give_up: Callable[[], bool]) -> None:
         """Raises LaunchError."""
         if self._launched:
             self._launched.start(self._folder, give_up)
-        if self._owner and self._owner.pid and self._address:
-            self._listeners = listeners(self._owner.pid, self._address)
+        if self._owner and (pid := self._owner.pid):
+            self._listeners = [process for address in self._own for process in listeners(pid, address)]
         # A UDP port may work and yet not show here: on another machine, or behind address translation.
-        if self._address and not self._can_see_port:
-            self._can_see_port = is_open(self._address)
+        self._visible |= {each for each in self._addresses if each and each.kind != "tcp" and is_open(each)}
 
     def has_lost_listeners(self) -> bool:
         """Whether all that first listened have exited, which a wrapper that restarts them would hide."""
@@ -70,8 +74,8 @@ class Server:
         return None
 
     def refuses_connections(self) -> bool:
-        """Looks at the port. False if only the robots know the address, or if we never saw a UDP port."""
-        return self._address is not None and self._can_see_port and not is_open(self._address)
+        """Whether every gate does. False if only the robots know an address, or we never saw a UDP port."""
+        return all(each and each in self._visible and is_closed(each) for each in self._addresses)
 
     def hide_in_log(self, secrets: list[str]) -> None:
         """Those that robots have met since the last call. The log waits for these calls."""

@@ -31,6 +31,7 @@ from robots.verdict.arrivals import dropped_arrivals
 from robots.verdict.compare import TOLERANCE, compare, describe_regressions
 from robots.verdict.evaluation import evaluate
 from robots.verdict.findings import check_soak
+from robots.verdict.gates import sick_gates
 from robots.verdict.server import ServerFindings
 from robots.verdict.thresholds import grows_with_time
 from robots.verdict.tolerance import DEFAULT_AVAILABILITY, Tolerance
@@ -65,6 +66,8 @@ def judge(run: Run, baseline: Run | None = None, tolerance: float = TOLERANCE) -
         checks[kind] = CheckResult("unclear", own_drops.doubt(run, checks[kind].note))
     arrivals = dropped_arrivals(run)
     findings += arrivals.findings
+    gates = sick_gates(run).values()
+    findings = [gate.finding for gate in gates if gate.is_failure] + findings
     failed = [finding.message for finding in findings]
     failed += [sentence for miss, sentence in measured.misses.items() if miss in certain]
     findings += [finding for finding in measured.findings if _key(finding) in certain]
@@ -87,7 +90,8 @@ def judge(run: Run, baseline: Run | None = None, tolerance: float = TOLERANCE) -
         for each in measured.thresholds
     ]
 
-    warnings = [*run.warnings, *server.warnings, *generator.warnings(run, measured.thresholds)]
+    warnings = [gate.finding.message for gate in gates if not gate.is_failure]
+    warnings += [*run.warnings, *server.warnings, *generator.warnings(run, measured.thresholds)]
     warnings += [*own_drops.warnings(run), *_warnings(run, measured, server), *_push_warnings(run)]
     warnings += [*arrivals.warnings, *_warmup_warnings(run)]
     comparison = compare(baseline, run, tolerance) if baseline else None
@@ -254,7 +258,10 @@ def _missing_evidence(
     if not run.reached and (run.server.exit or any(e.request for e in totals.errors.values())):
         gone = run.server.exit
         why = f"the server {gone.how}" if gone else totals.commonest_errors()[0].message.rstrip(".")
-        yield f"The target {run.plan.host} was never reached: {why}."
+        if len(totals.gates) > 1:
+            yield f"None of the {len(totals.gates)} gates was ever reached: {why}."
+        else:
+            yield f"The target {run.plan.host} was never reached: {why}."
     elif not totals.requests and not totals.has_heard():
         what = "only sent, and heard nothing" if totals.sends else "made no request, and heard nothing"
         yield f"No samples: the robots {what}. {_MORE_EVIDENCE}"
