@@ -6,7 +6,7 @@ import yaml
 from pydantic import TypeAdapter
 
 from robots.cli import main
-from robots.scenario import realtime_spec, spec
+from robots.scenario import gate_spec, realtime_spec, spec
 from tests.support import ROOT
 
 PAGE = (ROOT / "docs/reference/scenario.md").read_text(encoding="utf-8")
@@ -16,6 +16,7 @@ ACCOUNTS, SHEET = re.findall(r"```csv\n(.*?)```", PAGE, re.DOTALL)
 MODELS = {
     "Top-level keys": spec.ScenarioSpec,
     "`target` and `connections`": spec.TargetSpec,
+    "`gates`": gate_spec.GateSpec,
     "`heartbeat`": spec.HeartbeatSpec,
     "`reconnect`": spec.ReconnectSpec,
     "`robots`": spec.RobotSpec,

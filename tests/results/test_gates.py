@@ -1,0 +1,93 @@
+"""The rules by which a gate is named, on a real recorder with a clock of our own."""
+
+import math
+
+import pytest
+
+from robots.metrics.gate_meter import GatePlayer
+from robots.metrics.players import PlayerRecord
+from robots.verdict.gates import statuses
+from robots.verdict.peers import chance_of
+from tests.results.runs import Play
+
+
+def play(small=None, robots=(196, 4), party=1, each=100, own_drops=0, cold=False, **options):
+    """Two gates. `small(index, turn)` gives a request's time there in ms, or what befalls it."""
+    run = Play(**options)
+    recorder, players = run.recorder, []
+    for name, count in zip(("big", "small"), robots, strict=True):
+        for index in range(count):
+            gate = GatePlayer(recorder.gate(name, f"tcp://{name}:1", count), party)
+            player = PlayerRecord(recorder.players, gate)
+            players.append(player)
+            player.enter(0)
+            gate.connected()
+            for turn in range(each):
+                outcome = (small(index, turn) if small and name == "small" else None) or 5
+                if outcome in ("refused", "doubted"):
+                    recorder.failure("game_error", "buy", "no", doubted=outcome == "doubted")
+                    gate.failed("buy", "no", None, outcome == "doubted")
+                elif outcome == "starved":
+                    player.starved(turn / 2, turn / 2 + 0.4, "push:snapshot")
+                else:
+                    ms, paused_ms = outcome if isinstance(outcome, tuple) else (outcome, 0)
+                    recorder.request("buy", ms / 1000)
+                    gate.request("buy", ms / 1000, paused_ms / 1000)
+    for player in players:
+        player.leave(60)
+    recorder.datagrams(10**6 * bool(own_drops), own_drops)
+    if cold:
+        run.journal.add(recorder.drain())
+        run.requests()
+        run.journal.add(warm := recorder.drain(), warm)
+    result = run.tick(length_s=60).finish()
+    return result.verdict, statuses(result.run)["small"], statuses(result.run)["big"]
+
+
+def every(nth, outcome, robots=math.inf):
+    return lambda index, turn: outcome if turn % nth == 0 and index < robots else None
+
+
+SICK, WORSE, WELL = ("fail", "sick", "same"), ("pass", "worse", "same"), ("pass", "same", "same")
+
+
+@pytest.mark.parametrize(
+    ("small", "options", "expected"),
+    [
+        (None, {}, WELL),
+        # 0.4% of all requests, and 20% of the gate's.
+        (every(5, "refused"), {}, SICK),
+        (every(5, "refused"), {"thresholds": {"*": ["error_rate < 5%"]}}, SICK),
+        (every(5, "refused"), {"thresholds": {"*": ["error_rate < 30%"]}}, WORSE),
+        (every(5, "refused"), {"thresholds": {"buy": ["error_rate < 30%"]}}, WORSE),
+        (every(5, "refused"), {"thresholds": {"buy": ["failures < 100"]}}, WORSE),
+        (every(5, "refused"), {"warmup_s": 30, "cold": True}, WELL),
+        (every(5, "doubted"), {}, WELL),
+        # One account, one party, and too few events.
+        (every(1, "refused", robots=1), {}, WELL),
+        (every(5, "refused"), {"party": 4}, WELL),
+        (every(100, "refused", robots=2), {}, WELL),
+        (every(5, "starved"), {}, SICK),
+        (every(5, "starved"), {"thresholds": {"*": ["availability > 80%"]}}, WORSE),
+        (every(1, 100), {}, WORSE),
+        (every(1, 12), {}, WELL),
+        (every(1, 100), {"thresholds": {"*": ["p95 < 50ms"]}}, SICK),
+        (every(1, 100), {"thresholds": {"each": ["p95 < 200ms"]}}, WORSE),
+        (every(1, 100, robots=1), {"thresholds": {"*": ["p95 < 50ms"]}}, WELL),
+        (every(1, (100, 95)), {"thresholds": {"*": ["p95 < 50ms"]}}, WELL),
+        (every(5, 100), {"thresholds": {"*": ["p95 < 50ms"]}, "own_drops": 80}, WELL),
+    ],
+)
+def test_a_gate_with_a_fiftieth_of_the_players(small, options, expected):
+    assert play(small, **options) == expected
+
+
+def test_four_players_beside_four_are_enough_and_three_are_not():
+    assert play(every(2, "refused"), robots=(4, 4)) == SICK
+    assert play(every(2, "refused"), robots=(3, 3)) == ("fail", "same", "same")
+
+
+def test_the_chance_is_that_of_fishers_test():
+    assert chance_of(4, 4, 0, 4) == pytest.approx(1 / 70)
+    assert chance_of(3, 4, 1, 4) == pytest.approx(17 / 70)
+    assert chance_of(20, 10**8, 0, 10**8) == pytest.approx(2**-20, rel=0.01)
