@@ -16,6 +16,8 @@ from robots.verdict.intervals import CLEAR_CHANCE, LEAST_HITS
 _LEAST_RATIO = 2
 # Where the events are clear and nearly all of a gate's players suffer. Four beside four are just enough.
 PLAYERS_CHANCE, _NEARLY_ALL = 0.03, 0.75
+# In steps of a player's figure, which makes about a fifth. Healthy players differ that much by chance.
+_NEARLY_AS_BAD = 2
 _NEGLIGIBLE = 1e-9
 
 
@@ -93,10 +95,8 @@ def _is_worse(own: Measure, peers: Measure, choices: int, names: int) -> bool:
         bar = clear * may_decide
         if are_events_clear:
             bar = (PLAYERS_CHANCE if players >= _NEARLY_ALL * own.parties else CLEAR_CHANCE) / choices
-        if (
-            players > 1
-            and chance_of(players, own.parties, peers.players.count_from(cut), peers.parties) < bar
-        ):
+        as_bad = peers.players.count_from(cut - _NEARLY_AS_BAD)
+        if players > 1 and chance_of(players, own.parties, as_bad, peers.parties) < bar:
             return True
     return False
 

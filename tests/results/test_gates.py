@@ -5,9 +5,10 @@ import math
 import pytest
 
 from robots.metrics.gate_meter import GatePlayer
+from robots.metrics.gates import WHOLE_PARTY, ByPlayer, step_of
 from robots.metrics.players import PlayerRecord
 from robots.verdict.gates import statuses
-from robots.verdict.peers import chance_of
+from robots.verdict.peers import Measure, chance_of, worse_than_peers
 from tests.results.runs import Play
 
 
@@ -85,6 +86,14 @@ def test_a_gate_with_a_fiftieth_of_the_players(small, options, expected):
 def test_four_players_beside_four_are_enough_and_three_are_not():
     assert play(every(2, "refused"), robots=(4, 4)) == SICK
     assert play(every(2, "refused"), robots=(3, 3)) == ("fail", "same", "same")
+
+
+@pytest.mark.parametrize(("mean_ms", "named"), [(5.5, []), (8, ["a"])])
+def test_players_who_are_barely_slower_do_not_confirm_many_slow_requests(mean_ms, named):
+    def gate(slow, ms):
+        return Measure(slow, slow, 2000, 20, ByPlayer({step_of(ms): 20 * WHOLE_PARTY}))
+
+    assert list(worse_than_peers({"a": gate(200, mean_ms), "b": gate(0, 5)})) == named
 
 
 def test_the_chance_is_that_of_fishers_test():

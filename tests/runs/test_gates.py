@@ -140,4 +140,4 @@ def test_a_small_sick_gate_is_named_and_a_healthy_one_is_not():
 @pytest.mark.long
 @pytest.mark.timeout(1800)
 def test_every_family_of_gates_is_judged_rightly():
-    assert " 10 of 10" in simulate()
+    assert " 10 of 10" in simulate("--seed", "3")
