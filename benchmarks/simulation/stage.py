@@ -14,9 +14,9 @@ from pathlib import Path
 from unittest.mock import patch
 
 from benchmarks.simulation.server import Server
-from robots.cluster.start import Placement, start_cluster
+from robots.cluster.start import Placement
 from robots.metrics.run import Result
-from robots.runs.controller import RunConfig
+from robots.runs.config import RunConfig
 from robots.runs.schedule import make_schedule
 from robots.scenario import load_scenario
 from robots.target.processes import Reading
@@ -130,6 +130,6 @@ def stage() -> Iterator[Callable[[Case], Result]]:
             seed = case.random.randrange(2**31)
             return runs.run(RunConfig(scenario, make_schedule(scenario), seed, None, case.kind))
 
-    with start_cluster(Placement()) as cluster:
-        runs = RunSequence(cluster)
+    runs = RunSequence(outputs=())
+    with runs.cluster(Placement()):
         yield play

@@ -137,6 +137,16 @@ def _run_options(
     master_bind_port: Annotated[
         int, typer.Option(min=1, max=65_535, metavar="PORT", help="With --master: the port to listen on.")
     ] = LOCUST_PORT,
+    prometheus_port: Annotated[
+        int | None,
+        typer.Option(min=1, max=65_535, metavar="PORT", help="Serve live metrics at /metrics on this port."),
+    ] = None,
+    prometheus_host: Annotated[
+        str | None,
+        typer.Option(
+            metavar="IP", help=f"With --prometheus-port: the address to listen on. Default: {LOOPBACK}."
+        ),
+    ] = None,
 ) -> "RunOptions":
     from robots.cluster.start import Placement
     from robots.runs.command import RunOptions
@@ -146,7 +156,19 @@ def _run_options(
         placement = Placement(processes, expect_workers or 1, *address, expect_workers_max_wait or math.inf)
     elif expect_workers or address != (LOOPBACK, LOCUST_PORT):
         raise InputError.at(Location("--master"), "is needed to wait or listen for workers.")
-    return RunOptions(scenario, host, users, spawn_rate, run_time, seed, settings or (), out, placement)
+    return RunOptions(
+        scenario,
+        host,
+        users,
+        spawn_rate,
+        run_time,
+        seed,
+        settings or (),
+        out,
+        placement,
+        prometheus_host,
+        prometheus_port,
+    )
 
 
 def with_run_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -36,5 +36,10 @@ def command(
             raise InputError.at(
                 Location("--worker"), "takes no scenario and no --master: its master has those."
             )
+        if request.prometheus_port or request.prometheus_host:
+            raise InputError.at(
+                Location("--worker"),
+                "serves no metrics. Give --prometheus-port to its master, which has them all.",
+            )
         raise typer.Exit(work(master_host, master_port, request.placement.processes))
     raise typer.Exit(run_once(request, "run", baseline=baseline, tolerance=options.tolerance(tolerance)))

@@ -3,8 +3,9 @@
 from robots.locust_adapter.runner import Runner  # isort: skip (Before anything imports `ssl`.)
 
 import logging
+import sys
 import time
-from argparse import Namespace
+from argparse import ArgumentTypeError, Namespace
 from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any, Protocol
@@ -23,6 +24,9 @@ from robots.metrics.slice import Slice
 from robots.system.ports import LOOPBACK
 from robots.system.signals import on_stop_signal
 
+_NOT_ON_A_WORKER = "a worker serves no metrics. Give this to its master, which has them all."
+_EXIT_BAD_INPUT = 2
+
 
 class RunHooks(Protocol):
     """What carries out a run for each of Locust's tests."""
@@ -38,8 +42,8 @@ class RunHooks(Protocol):
     def exit_code(self) -> int | None:
         """The process's exit code, or None to leave it to Locust."""
 
-    def print_verdict(self) -> None:
-        """Locust has printed its tables, and is about to exit."""
+    def close(self, is_hurried: bool) -> None:
+        """Locust has printed its tables, and is about to exit. It is hurried after a stop signal."""
 
 
 def install(
@@ -53,6 +57,7 @@ def install(
         if environment.web_ui is not None:
             guard_web_ui(environment)
         if isinstance(environment.runner, WorkerRunner):
+            _refuse_metrics_flags(environment)
             _leave_tables_to_master(environment)
             make_worker(Runner(environment))
         elif any(issubclass(user_class, RobotUser) for user_class in environment.user_classes):
@@ -69,6 +74,23 @@ def _leave_tables_to_master(environment: Environment) -> None:
     environment.parsed_options.json_file = None
 
 
+def _refuse_metrics_flags(environment: Environment) -> None:
+    """For a worker by its environment or its configuration file. A forked one has its master's flags."""
+    options = environment.parsed_options
+    if options and (options.prometheus_port or options.prometheus_host) and not options.processes:
+        print(f"--prometheus-port: {_NOT_ON_A_WORKER}", file=sys.stderr)
+        sys.exit(_EXIT_BAD_INPUT)
+
+
+def _metrics_port(text: str) -> int:
+    # Here, a worker has not yet joined its master.
+    if "--worker" in sys.argv:
+        raise ArgumentTypeError(_NOT_ON_A_WORKER)
+    if not (text.isdecimal() and 1 <= int(text) <= 65_535):
+        raise ArgumentTypeError("must be a port from 1 to 65535.")
+    return int(text)
+
+
 def _add_options(parser: LocustArgumentParser, **_: object) -> None:
     def add(flag: str, help_text: str, **details: Any) -> None:
         parser.add_argument(flag, help=help_text, include_in_web_ui=False, **details)
@@ -77,6 +99,13 @@ def _add_options(parser: LocustArgumentParser, **_: object) -> None:
     add("--seed", "Repeat the robots' choices of an earlier run.", type=int, metavar="<int>")
     add("--set", "Give one of the scenario's vars another value.", action="append", metavar="<key=value>")
     add("--out", "The folder for the run's results.", metavar="<folder>")
+    add(
+        "--prometheus-port",
+        "Serve live metrics at /metrics on this port.",
+        type=_metrics_port,
+        metavar="<port>",
+    )
+    add("--prometheus-host", f"The address for that to listen on. Default: {LOOPBACK}.", metavar="<ip>")
     # Whoever reaches the web UI can start load, and a master needs a token to listen any further.
     parser.set_defaults(master_bind_host=LOOPBACK, web_host=LOOPBACK)
 
@@ -93,6 +122,7 @@ class LocustCommand:
         self._running: gevent.Greenlet[..., None] | None = None
         self._is_stopping = False
         self._is_quitting = False
+        self._is_signalled = False
         self._main = gevent.getcurrent()
         self._hooks = make_hooks(self)
         self._signals = ExitStack()
@@ -101,7 +131,7 @@ class LocustCommand:
         events.test_start.add_listener(self._on_test_start)
         events.test_stopping.add_listener(self._on_test_stopping)
         events.quitting.add_listener(self._on_quitting)
-        events.quit.add_listener(lambda **_: self._hooks.print_verdict())
+        events.quit.add_listener(lambda **_: self._hooks.close(self._is_signalled))
 
     @property
     def address(self) -> str | None:
@@ -115,9 +145,9 @@ class LocustCommand:
     def others_failed(self) -> int:
         return locust_stats.others_failed(self._environment.stats) + self.runner.exception_count()
 
-    def show(self, measured: Slice) -> None:
+    def show(self, measured: Slice, pause: Callable[[], None]) -> None:
         """Add to Locust's own tables and charts."""
-        locust_stats.add_slice(self._environment.stats, measured, time.time())
+        locust_stats.add_slice(self._environment.stats, measured, time.time(), pause)
 
     def _on_test_start(self, **_: object) -> None:
         self._on_test_stopping()
@@ -146,6 +176,7 @@ class LocustCommand:
 
     def _on_signal(self, name: str) -> None:
         """Locust would take a KeyboardInterrupt anywhere, even halfway through a robot's bookkeeping."""
+        self._is_signalled = True
         self._hooks.interrupt(name)
         if not self._is_quitting:
             self._is_quitting = self._is_stopping = True
@@ -153,6 +184,8 @@ class LocustCommand:
 
     def _on_quitting(self, **_: object) -> None:
         self._is_quitting = True
+        # Locust's handler of SIGTERM shuts down from a greenlet of its own.
+        self._is_signalled |= gevent.getcurrent() is not self._main
         if self._running is not None:
             self._hooks.interrupt("SIGTERM")  # Locust handles this signal itself, and comes straight here.
             self._on_test_stopping()

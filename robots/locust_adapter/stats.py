@@ -41,10 +41,13 @@ def request_listener(environment: Environment) -> Callable[[str, float, str | No
     return fire
 
 
-def add_slice(stats: RequestStats, measured: Slice, now: float) -> None:
+def add_slice(
+    stats: RequestStats, measured: Slice, now: float, pause: Callable[[], None] = lambda: None
+) -> None:
     """Count a slice's requests and failures as if each had been logged at the wall-clock time `now`."""
     for name, tally in measured.requests.items():
         internals.add_tally(stats, [stats.get(printable(name), REQUEST_TYPE), stats.total], tally, now)
+        pause()
     for name, count in measured.sends.items():
         internals.add_tally(stats, [stats.get(printable(name), SEND_TYPE)], Tally(count), now)
     for group in measured.errors.values():

@@ -2,15 +2,19 @@
 
 import itertools
 import re
+from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from robots.files import InputError, Location, read_bytes, write_atomic
 from robots.files.disk import MEGABYTE, reading, writing
 from robots.metrics.formats import read_format_1
 from robots.metrics.run import FORMAT, Run
+from robots.metrics.slice import Slice
 
 RUN_FILE = "run.json"
 SUMMARY_FILE = "summary.json"
@@ -58,6 +62,28 @@ def _fresh_folder(scenario: str) -> Path:
         if _claim(folder):
             return folder
         folder = DEFAULT_PARENT / f"{name}-{next(attempts)}"
+
+
+def encode_run(run: Run, pause: Callable[[], None] = lambda: None) -> bytes:
+    """Calls `pause` between the run's large parts. The run must not change meanwhile."""
+
+    def encoded(part: object) -> Any:
+        pause()
+        return msgspec.Raw(msgspec.json.encode(part))
+
+    def in_parts(totals: Slice) -> Any:
+        requests = {name: encoded(tally) for name, tally in totals.requests.items()}
+        timers = {name: encoded(times) for name, times in totals.timers.items()}
+        return encoded(replace(totals, requests=requests, timers=timers))
+
+    parts = replace(
+        run,
+        totals=in_parts(run.totals),
+        after_warmup=run.after_warmup and in_parts(run.after_warmup),
+        timeline=replace(run.timeline, windows=[encoded(window) for window in run.timeline.windows]),
+    )
+    pause()
+    return msgspec.json.encode(parts)
 
 
 def save_run(folder: Path, run: Run) -> None:

@@ -1,17 +1,15 @@
-"""Keep the record of a run as it goes, on disk and in bounded memory."""
+"""Keep the record of a run as it goes, in bounded memory."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from operator import attrgetter
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from robots.files import InputError, Location
 from robots.metrics import figures, push_figures, timeline
 from robots.metrics.crowding import CrowdingMeter
-from robots.metrics.folder import save_run
 from robots.metrics.following import Follower
 from robots.metrics.health import GeneratorHealth, HealthSample
 from robots.metrics.plan import Invocation, RunPlan
@@ -20,13 +18,10 @@ from robots.metrics.robot_history import HistoryQuota, RobotHistory
 from robots.metrics.run import Abort, Recovery, Run, Sessions, Stuck
 from robots.metrics.server_state import ServerWatch
 from robots.metrics.signs import LONG_WAIT_S
-from robots.metrics.slice import MAX_NAME_CHARS, Slice, clip
+from robots.metrics.slice import MAX_NAME_CHARS, Slice, Tally, clip
 from robots.metrics.timeline import Window
 from robots.system.secrets import redact
 
-# What a crash can lose: a twentieth of the run so far, and never more than this.
-MAX_UNSAVED_S = 10.0
-UNSAVED_SHARE = 0.05
 MAX_NOTES = 100
 MAX_NOTE_CHARS = 2000
 MAX_LOG_TAIL_CHARS = 8000
@@ -44,7 +39,7 @@ def cannot_write(error: OSError) -> str:
 
 
 class Journal:
-    """Takes a run's facts in any order; `tick` dates them. With no folder, nothing is written."""
+    """Takes a run's facts in any order; `tick` dates them. It writes nothing itself."""
 
     def __init__(self, folder: Path | None, plan: RunPlan) -> None:
         self.folder = folder
@@ -59,21 +54,21 @@ class Journal:
         self._paused_s = 0.0
         self._longest_pause_s = 0.0
         self._gauges: set[str] = set()
-        self._saved_at_s = 0.0
+        self._pooled = Tally()  # Pooling the totals anew would walk every bucket of every message.
         self._players = 0
         self._requests_per_s = 0.0
-        self._save()
-        if folder is not None and self.write_error:
-            raise InputError.at(Location(folder), self.write_error)
 
     def invoked(self, invocation: Invocation) -> None:
         self.run.plan = replace(self.run.plan, invocation=invocation)
 
-    def add(self, measured: Slice, after_warmup: Slice | None = None) -> None:
+    def add(
+        self, measured: Slice, after_warmup: Slice | None = None, pause: Callable[[], None] = lambda: None
+    ) -> None:
         """`after_warmup` is the part of `measured` that thresholds judge, in a run that has a warm-up."""
         run = self.run
-        run.totals.merge(measured)
-        self._recent.merge(measured)
+        for total in (run.totals, self._recent):
+            total.merge(measured)
+            pause()
         if after_warmup is not None and run.plan.warmup_s:
             run.after_warmup = run.after_warmup or Slice(players=PlayerTime(robots=self._players))
             run.after_warmup.merge(after_warmup)
@@ -90,7 +85,7 @@ class Journal:
     def mask_again(self) -> None:
         """A value in an error's texts may have turned out to be a secret since they were kept."""
         run = self.run
-        self._mask_invocation()
+        self.mask_invocation()
         run.histories = {name: history.masked_again() for name, history in run.histories.items()}
         for totals in filter(None, (run.totals, run.after_warmup)):
             totals.mask_errors(redact)
@@ -118,12 +113,16 @@ class Journal:
             if name in self._gauges:
                 self._window.read(timeline.GAUGE + name, value)
 
-    def tick(self, at_s: float, *, players: int, online: int) -> None:
-        """Close the second that ends `at_s` into the run, and save the run if that is due."""
+    def tick(
+        self, at_s: float, *, players: int, online: int, pause: Callable[[], None] = lambda: None
+    ) -> None:
+        """Close the second that ends `at_s` into the run."""
         run, recent, window = self.run, self._recent, self._window
         if at_s <= window.start_s:
             return
         pooled = recent.pooled()
+        self._pooled.merge(pooled)
+        pause()
         window.end_s, window.ticks = at_s, 1
         window.requests, window.failures, window.latency = pooled.count, pooled.failures, pooled.latency
         window.sends, traffic = sum(recent.sends.values()), recent.traffic
@@ -143,8 +142,6 @@ class Journal:
         run.duration_s = at_s
         run.timeline.append(window)
         self._recent, self._window = Slice(), Window(start_s=at_s)
-        if at_s - self._saved_at_s >= min(at_s * UNSAVED_SHARE, MAX_UNSAVED_S):
-            self._save()
 
     def recovery(self, storm: Recovery) -> None:
         self.run.recoveries.append(storm)
@@ -181,8 +178,14 @@ class Journal:
     def interrupted(self, by: str) -> None:
         self.run.interrupted_by = by
 
+    def saved(self, problem: str | None) -> None:
+        """After a problem, the last saved copy is intact and the disk may clear, so a long run goes on."""
+        self.write_error = problem
+        if problem:
+            self.warn(f"For a time, {problem}")
+
     def progress(self) -> str:
-        pooled = self.run.totals.pooled()
+        pooled = self._pooled
         line = "  ".join(
             (
                 figures.clock(round(self.run.duration_s)),
@@ -205,23 +208,9 @@ class Journal:
             line += f"  {figures.counted(own_drops, 'own drop')}"
         return f"{line}  warning: {self.write_error}" if self.write_error else line
 
-    def _mask_invocation(self) -> None:
+    def mask_invocation(self) -> None:
         """A var may have no telling name, and be known as a secret only once a robot has sent it."""
         if given := self.run.plan.invocation:
             pairs = (setting.partition("=") for setting in given.settings)
             settings = tuple(f"{key}={redact(value)}" for key, _, value in pairs)
             self.invoked(replace(given, host=given.host and redact(given.host), settings=settings))
-
-    def _save(self) -> None:
-        if self.folder is None:
-            return
-        self._mask_invocation()
-        self._saved_at_s = self.run.duration_s
-        try:
-            save_run(self.folder, self.run)
-        except OSError as error:
-            # The last saved copy is intact and the disk may clear, so a long run goes on.
-            self.write_error = cannot_write(error)
-            self.warn(f"For a time, {self.write_error}")
-        else:
-            self.write_error = None

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 from robots.files import InputError, Location
+from robots.generator.stderr import drain_stderr, queue_stderr
 from robots.metrics import figures, push_figures
 from robots.metrics.folder import claim_folder
 from robots.metrics.journal import Journal
@@ -20,7 +21,7 @@ from robots.render.text import printable
 from robots.reports.failures import trace_command
 from robots.runs.command import RunOptions, open_scenario, start_runs
 from robots.runs.conclusion import conclude
-from robots.runs.controller import RunConfig
+from robots.runs.config import RunConfig
 from robots.runs.load_models import AT_ONCE_PER_S
 from robots.runs.progress import say
 from robots.runs.schedule import Schedule, fixed_users
@@ -55,6 +56,7 @@ class _Step:
 
 def find_capacity(options: RunOptions, max_users: int | None) -> int:
     """Search, print the outcome and return the exit code."""
+    queue_stderr()
     scenario = open_scenario(options.scenario, options.host, options.settings)
     # A floor on throughput fails for too few robots, which the search would take for too many.
     scenario = replace(scenario, thresholds=tuple(filterfalse(grows_with_time, scenario.thresholds)))
@@ -64,7 +66,7 @@ def find_capacity(options: RunOptions, max_users: int | None) -> int:
     search = Search(options.users or scenario.load.users, max_users or spec.max_users, spec.precision)
     seed = choose_seed(options.seed)
     steps: list[_Step] = []
-    with start_runs(options.placement) as runs:
+    with start_runs(options) as runs, runs.cluster(options.placement):
         folder = claim_folder(options.out, scenario.name)
         while users := search.next_users():
             schedule = _step_schedule(scenario, options, users)
@@ -109,6 +111,7 @@ def _conclude(steps: list[_Step], folder: Path) -> int:
     journal.run.extras["capacity"] = {"players": players, "limit": limit, "steps": [*map(_described, steps)]}
     result = conclude(journal, deciding.duration_s)
 
+    drain_stderr()
     console = terminal.console()
     console.print(f"{result.verdict.upper()}  {headline}")
     for reason in missed.result.reasons if missed else ():

@@ -11,12 +11,17 @@ from typing import Literal
 
 import psutil
 
-from robots.cluster.base import Cluster, ClusterError
+from robots.cluster.base import ClusterError
 from robots.files import InputError, Location
+from robots.generator.stderr import drain_stderr, queue_stderr
 from robots.metrics import figures
 from robots.metrics.folder import claim_folder, load_run
 from robots.metrics.run import EXIT_CODES, Result
-from robots.runs.controller import RunConfig, RunController
+from robots.runs.config import RunConfig
+from robots.runs.controller import RunController
+from robots.runs.outputs import Output
+from robots.runs.outputs.progress import ProgressOutput
+from robots.runs.outputs.prometheus.endpoint import open_endpoint
 from robots.runs.progress import say
 from robots.runs.schedule import make_schedule
 from robots.scenario import Scenario, load_scenario
@@ -39,37 +44,52 @@ class RunOptions:
     settings: Sequence[str]
     out: Path | None
     placement: Placement
+    prometheus_host: str | None = None
+    prometheus_port: int | None = None
 
 
 class RunSequence:
-    """Runs in turn on one cluster. After a stop signal, the current run and any later one is interrupted."""
+    """Runs in turn. After a stop signal, the current run and any later one is interrupted."""
 
-    def __init__(self, cluster: Cluster) -> None:
-        self._cluster = cluster
+    def __init__(self, outputs: Sequence[Output]) -> None:
+        self._outputs = outputs
         self._controller: RunController | None = None
-        self._signal: str | None = None
+        self.signal: str | None = None
+
+    @contextmanager
+    def cluster(self, placement: Placement) -> Iterator[None]:
+        """`run` is for use inside this block."""
+        with ExitStack() as signals, start_cluster(placement) as self._cluster:
+            # Left last, so that a signal cannot interrupt the stopping of workers.
+            signals.enter_context(on_stop_signal(self._interrupt))
+            yield
 
     def run(self, config: RunConfig) -> Result:
         if self._controller is not None:
             self._cluster.runner.stop()
-        controller = self._controller = RunController(config, self._cluster)
-        if self._signal:
-            controller.interrupt(self._signal)
+        controller = self._controller = RunController(config, self._cluster, self._outputs)
+        if self.signal:
+            controller.interrupt(self.signal)
         return controller.run(lambda: self._cluster.runner.follow(controller.wanted_users))
 
-    def interrupt(self, signal_name: str) -> None:
-        self._signal = signal_name
+    def _interrupt(self, signal_name: str) -> None:
+        self.signal = signal_name
         if self._controller is not None:
             self._controller.interrupt(signal_name)
 
 
 @contextmanager
-def start_runs(placement: Placement) -> Iterator[RunSequence]:
-    with ExitStack() as signals, start_cluster(placement) as cluster:
-        runs = RunSequence(cluster)
-        # Left last, so that a signal cannot interrupt the stopping of workers.
-        signals.enter_context(on_stop_signal(runs.interrupt))
+def start_runs(options: RunOptions) -> Iterator[RunSequence]:
+    """Print the verdict inside the block: its end may wait for Prometheus."""
+    with ExitStack() as cleanup:
+        outputs: list[Output] = [ProgressOutput()]
+        if endpoint := open_endpoint(options.prometheus_host, options.prometheus_port):
+            cleanup.callback(endpoint.close)
+            outputs.append(endpoint.output)
+        runs = RunSequence(outputs)
         yield runs
+        if endpoint and not runs.signal:
+            endpoint.wait_for_last_scrapes()
 
 
 def open_scenario(path: str | None, host: str | None, settings: Sequence[str]) -> Scenario:
@@ -88,30 +108,32 @@ def run_once(
     pid: int | None = None,
 ) -> int:
     """Carry out one run, print its verdict and return the exit code."""
+    queue_stderr()
     scenario = open_scenario(options.scenario, options.host, options.settings)
     schedule = make_schedule(scenario, options.users, options.spawn_rate, options.duration_s)
     server_process = None if pid is None else _running_server(pid, scenario)
     earlier = None if baseline is None else load_run(baseline)
-    with start_runs(options.placement) as runs:
-        folder = claim_folder(options.out, scenario.name)
-        seed = choose_seed(options.seed)
-        config = RunConfig(scenario, schedule, seed, folder, kind, server_process, earlier, tolerance)
-        length = (
-            f"for {figures.clock(schedule.duration_s)}"
-            if schedule.duration_s
-            else "until their rounds are done"
-        )
-        say(f"{scenario.name}: {schedule.model.in_words()} {length}, seed {config.seed}")
-        result = runs.run(config)
-    # Only now, when the robots have given their memory back.
-    from robots.reports.terminal import print_summary
+    length = (
+        f"for {figures.clock(schedule.duration_s)}" if schedule.duration_s else "until their rounds are done"
+    )
+    with start_runs(options) as runs:
+        with runs.cluster(options.placement):
+            folder = claim_folder(options.out, scenario.name)
+            seed = choose_seed(options.seed)
+            config = RunConfig(scenario, schedule, seed, folder, kind, server_process, earlier, tolerance)
+            say(f"{scenario.name}: {schedule.model.in_words()} {length}, seed {config.seed}")
+            result = runs.run(config)
+        # Only now, when the robots have given their memory back.
+        from robots.reports.terminal import print_summary
 
-    print_summary(result, folder)
+        drain_stderr()
+        print_summary(result, folder)
     return result.exit_code
 
 
 def work(master_host: str, master_port: int, processes: int) -> int:
     """Play for a master until it quits, and return the exit code. The verdict is the master's to give."""
+    queue_stderr()
     signals: list[str] = []
     if sys.stdin and sys.stdin.isatty():
         say(f"Working for the master at {master_host}:{master_port}, and running the code that it sends.")

@@ -1,38 +1,26 @@
 """One run, from launching the server to the verdict. Every command uses this, and so does Locust's."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Literal
-
-import psutil
 
 from robots.behaviour.definitions import MAIN
 from robots.cluster.base import Cluster, ClusterError, Reports
 from robots.cluster.master import wait_until
-from robots.generator.process import ProcessSettings
 from robots.metrics.journal import Journal
-from robots.metrics.plan import PushPlan, RunPlan
-from robots.metrics.run import Result, Run
-from robots.metrics.slice import Slice
+from robots.metrics.run import Result
 from robots.runs.conclusion import conclude
+from robots.runs.config import RunConfig
 from robots.runs.outputs import Output
-from robots.runs.outputs.journal import JournalOutput
-from robots.runs.progress import Progress
+from robots.runs.outputs.group import OutputGroup
 from robots.runs.sampling import Sampling
-from robots.runs.schedule import Schedule
 from robots.runs.storms import Storms
 from robots.runs.ticks import Tick, Ticks
-from robots.scenario import Scenario
 from robots.scenario.invocation import invocation_of
 from robots.system.limits import raise_descriptor_limit
-from robots.system.secrets import redact
 from robots.target.launch import LaunchError
 from robots.target.server import Server
 from robots.verdict.abort import AbortWatch
-from robots.verdict.compare import TOLERANCE
 
 _TICK_S = 1.0
 # How soon a signal, a storm or the server's exit is noticed.
@@ -46,47 +34,26 @@ _EXIT_PATIENCE_S = 0.5
 _FIRST_USERS_S = 30.0
 
 
-@dataclass(frozen=True)
-class RunConfig:
-    """What a run is to do."""
-
-    scenario: Scenario
-    schedule: Schedule
-    seed: int
-    folder: Path
-    kind: Literal["run", "soak", "capacity"] = "run"
-    server_process: psutil.Process | None = None
-    baseline: Run | None = None
-    tolerance: float = TOLERANCE
-    outlasts_robots: bool = False
-    """Other Locust users share the test, so it goes on when the robots have finished."""
-
-
 class RunController:
-    def __init__(
-        self, config: RunConfig, cluster: Cluster, observer: Callable[[Slice], None] | None = None
-    ) -> None:
-        """`observer` is given each tick's measurements, and then no progress line is shown."""
+    def __init__(self, config: RunConfig, cluster: Cluster, outputs: Sequence[Output]) -> None:
+        """Every run has the journal as an output, besides `outputs`."""
         scenario, schedule = config.scenario, config.schedule
         self._config = config
         self._cluster = cluster
-        self._observer = observer
         self._server = Server(scenario, config.folder, config.server_process)
-        gauges = scenario.metrics.gauges if scenario.metrics else ()
-        self._soak = scenario.soak.limits(schedule.duration_s, gauges) if config.kind == "soak" else None
-        self._arrivals = schedule.model.arrival_plan(cluster.size)
+        plan = config.plan(self._server, cluster.size)
+        self._arrivals = plan.arrivals
         self._most_users = 0
-        self._journal = Journal(config.folder, self._plan())
-        self._outputs: list[Output] = [JournalOutput(self._journal)]
+        self._journal = Journal(config.folder, plan)
         self._sampling = Sampling(
             self._server,
             self._journal,
-            every_s=self._soak.sample_every_s if self._soak else _CHART_SAMPLE_EVERY_S,
-            gauges=gauges,
-            sessions_gauge=scenario.metrics.sessions if self._soak and scenario.metrics else None,
+            every_s=plan.soak.sample_every_s if plan.soak else _CHART_SAMPLE_EVERY_S,
+            gauges=config.gauges,
+            sessions_gauge=scenario.metrics.sessions if plan.soak and scenario.metrics else None,
         )
         self._storms = Storms(schedule.storms, cluster, self._journal)
-        self._progress = Progress(schedule.duration_s)
+        self._outputs = OutputGroup(self._journal, outputs)
         self._ticks = Ticks(schedule.warmup_s)
         self._abort_watch = scenario.load.abort_after and AbortWatch(scenario.load.abort_after)
         self._began: float | None = None
@@ -125,6 +92,8 @@ class RunController:
             self._play(spawn_robots)
         except KeyboardInterrupt:  # A second Ctrl-C skips the orderly end, but not the results.
             self.interrupt("SIGINT")
+        finally:
+            self._outputs.close()
         if self._signal:
             self._journal.interrupted("Ctrl-C" if self._signal == "SIGINT" else self._signal)
         result = conclude(self._journal, self._duration_s, self._config.baseline, self._config.tolerance)
@@ -136,7 +105,6 @@ class RunController:
         with ExitStack() as cleanup:
             cleanup.callback(self._server.stop)
             cleanup.callback(lambda: self._cluster.finish(self.elapsed_s(), lambda: True))
-            cleanup.callback(self._progress.close)
             if self._get_ready():
                 self._start(spawn_robots)
                 self._wind_down(self._watch())
@@ -152,44 +120,9 @@ class RunController:
             self._cluster.start_arrivals()
         self._began = time.monotonic()
 
-    def _plan(self) -> RunPlan:
-        scenario, schedule = self._config.scenario, self._config.schedule
-        return RunPlan(
-            scenario=scenario.name,
-            host=redact(self._server.url),
-            seed=self._config.seed,
-            users=schedule.model.most_users(self._cluster.size),
-            duration_s=schedule.duration_s,
-            kind=self._config.kind,
-            processes=self._cluster.size,
-            thresholds=scenario.thresholds,
-            pushes={
-                name: PushPlan(each.every_s, bool(each.sequence), bool(each.delay))
-                for name, each in scenario.playbook.push_measures.items()
-            },
-            fingerprint=scenario.fingerprint,
-            load=schedule.describe(),
-            stages=schedule.marks,
-            arrivals=self._arrivals,
-            warmup_s=schedule.warmup_s,
-            outline=scenario.outline,
-            soak=self._soak,
-            stall_s=scenario.soak.stall,
-            ignore=scenario.soak.ignore,
-            restarts=scenario.load.restarts,
-        )
-
     def _get_ready(self) -> bool:
         config = self._config
-        settings = ProcessSettings(
-            url=self._server.url,
-            ports=self._server.ports,
-            seed=config.seed,
-            grace_s=config.scenario.load.grace,
-            stuck_after_s=self._soak.stuck_after_s if self._soak else None,
-            judged_names=tuple(threshold.name for threshold in config.scenario.thresholds),
-            arrivals=self._arrivals,
-        )
+        settings = config.process_settings(self._server, self._journal.run.plan)
         raise_descriptor_limit()  # A server that we launch inherits it.
         try:
             self._server.start(lambda: self._is_asked_to_end)
@@ -214,8 +147,6 @@ class RunController:
             next_tick_s = self._next_tick_s(now_s)
             self._sampling.tick(now_s)
             self._abort_if_failed(self._tick(now_s, self._cluster.collect(self.elapsed_s())))
-            if self._observer is None:
-                self._progress.show(now_s, self._journal.progress())
         return now_s
 
     def _is_over(self, now_s: float) -> bool:
@@ -265,10 +196,7 @@ class RunController:
             self._has_lost_process = True
             journal.invalid(f"Lost {process} after {at_s:.0f} s: {reason}")
         tick = self._ticks.merge(at_s, reports, [process for process, _ in lost])
-        for output in self._outputs:
-            output.write(tick)
-        if self._observer is not None:
-            self._observer(tick.measured)
+        self._outputs.write(tick)
         return tick
 
     def _wind_down(self, duration_s: float) -> None:

@@ -10,14 +10,21 @@ from urllib.parse import urlsplit
 
 from robots.cluster.local import LocalCluster
 from robots.cluster.master import Master
+from robots.cluster.worker import Worker
 from robots.files import InputError, Location
+from robots.generator.stderr import drain_stderr, queue_stderr
 from robots.locust_adapter.command import LocustCommand
+from robots.locust_adapter.runner import Runner
 from robots.metrics.folder import claim_folder
 from robots.metrics.run import Result
 from robots.reports.terminal import print_summary
 from robots.runs.command import EXIT_INVALID, open_scenario
-from robots.runs.controller import RunConfig, RunController
+from robots.runs.config import RunConfig
+from robots.runs.controller import RunController
 from robots.runs.load_models import Arrivals, FixedUsers
+from robots.runs.outputs import Output
+from robots.runs.outputs.locust_tables import LocustTablesOutput
+from robots.runs.outputs.prometheus.endpoint import open_endpoint
 from robots.runs.progress import say
 from robots.runs.schedule import DEFAULT_DURATION_S, Schedule, make_schedule
 from robots.scenario import Scenario
@@ -28,9 +35,15 @@ _EXIT_BAD_INPUT = 2
 _EXIT_OWN_FAULT = 4
 
 
+def hosted_worker(runner: Runner) -> Worker:
+    queue_stderr()
+    return Worker(runner)
+
+
 class HostedRuns:
     def __init__(self, locust: LocustCommand) -> None:
         outlive_readers()
+        queue_stderr()
         self._locust = locust
         self._cluster = (Master if locust.runner.is_master else LocalCluster)(locust.runner)
         self._options = locust.options
@@ -41,18 +54,22 @@ class HostedRuns:
             self._game_address = self._address()
             self._scenario = self._load()
             self._schedule = self._schedule_from_flags()
+            self._endpoint = open_endpoint(self._options.prometheus_host, self._options.prometheus_port)
             out = self._options.out
             self._out = None if out is None else claim_folder(Path(out), self._scenario.name)
         except InputError as error:
             _report(error)
             sys.exit(_EXIT_BAD_INPUT)
+        self._outputs: list[Output] = [LocustTablesOutput(locust)]
+        if self._endpoint:
+            self._outputs.append(self._endpoint.output)
         self._tests = 0
         self._configure_locust()
 
     def run(self, started: Callable[[], None]) -> None:
         try:
             config = self._next_config()
-            self._controller = RunController(config, self._cluster, self._locust.show)
+            self._controller = RunController(config, self._cluster, self._outputs)
             result = self._controller.run(started)
         except InputError as error:
             _report(error)
@@ -63,7 +80,7 @@ class HostedRuns:
         else:
             self._exit_code, self._unprinted = result.exit_code, (result, config.folder)
             if not self._options.headless:
-                self.print_verdict()
+                self._print_verdict()
         finally:
             self._controller = None
 
@@ -80,9 +97,15 @@ class HostedRuns:
             return int(self._options.exit_code_on_error)
         return self._exit_code
 
-    def print_verdict(self) -> None:
+    def close(self, is_hurried: bool) -> None:
+        self._print_verdict()
+        if self._endpoint and not is_hurried:
+            self._endpoint.wait_for_last_scrapes()
+
+    def _print_verdict(self) -> None:
         if self._unprinted is None:
             return
+        drain_stderr()
         with redirect_stdout(sys.stderr if self._options.json else sys.stdout):
             print_summary(*self._unprinted)
         self._unprinted = None

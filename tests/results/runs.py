@@ -12,6 +12,7 @@ from robots.metrics.recorder import Recorder
 from robots.metrics.slice import Slice
 from robots.metrics.traffic import RATE_SCALE, Flow, Traffic
 from robots.runs.conclusion import conclude
+from robots.runs.outputs.saving import RunSaver
 from robots.verdict.soak_spec import SoakSpec
 from robots.verdict.thresholds import parse_threshold
 
@@ -28,6 +29,7 @@ class Play:
             spec = SoakSpec(**soak)
             soak, plan = spec.limits(length_s, gauges), plan | {"stall_s": spec.stall, "ignore": spec.ignore}
         self.journal = Journal(folder, RunPlan(thresholds=tuple(limits), soak=soak, **plan))
+        self.saver = folder and RunSaver(self.journal, folder)
         self.recorder = Recorder()
         self.random = random.Random(plan["seed"])
         self.now_s = 0
@@ -75,6 +77,9 @@ class Play:
         self.journal.tick(self.now_s, players=players, online=online)
         self.journal.watch.add(self.recorder.take_signs(0))
         self.journal.watch.advance(self.now_s, players=players, online=online)
+        if self.saver:
+            self.saver.save_if_due()
+            self.saver.wait()  # On this clock, the disk takes no time.
         return self
 
     def steady(self, seconds=10, count=20, ms=5, **tick):
@@ -86,4 +91,6 @@ class Play:
         self.journal.add(self.recorder.drain())
         self.journal.watch.end(self.now_s)
         self.journal.watch.close()
+        if self.saver:
+            self.saver.close()
         return conclude(self.journal, self.now_s, baseline)

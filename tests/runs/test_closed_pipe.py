@@ -1,14 +1,15 @@
-"""The exit code is the verdict even when the output's reader has left, as in `sparring run | head -1`."""
+"""The exit code is the verdict even when the output's reader has left or never reads."""
 
 import json
 import os
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 
-from tests.runs.helpers import looking_by, write_scenario
-from tests.support import ROOT, SPARRING
+from tests.runs.helpers import counts, looking_by, write_scenario
+from tests.support import ROOT, SPARRING, free_port
 
 LOCUST = [sys.executable, "-m", "locust", "-f", ROOT / "locustfile.py", "--headless", "--scenario"]
 
@@ -35,6 +36,36 @@ def test_a_run_exits_with_its_verdict(tmp_path, game, out, command, message, ver
     assert exit_code_unread(*command, scenario, "-u", 2, "--out", out) == code
     assert json.loads((out / "summary.json").read_text())["verdict"] == verdict
     assert exit_code_unread(*SPARRING, "report", out) == code
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="fills a pipe without blocking")
+@pytest.mark.slow
+@pytest.mark.parametrize("command", [[*SPARRING, "run"], LOCUST], ids=["sparring", "locust"])
+def test_robots_play_on_while_nobody_reads_a_full_standard_error(tmp_path, game, out, command):
+    rows = looking_by({"op": "say", "param": ["hello"]}, {"op": "call", "param": ["look"]})
+    scenario = write_scenario(tmp_path, game, rows=rows, robot={"rounds": 25})
+    reading, writing = os.pipe()
+    with os.fdopen(reading, "rb"), os.fdopen(writing, "wb") as pipe:
+        os.set_blocking(writing, False)
+        with suppress(BlockingIOError):
+            while True:
+                os.write(writing, b".")
+        os.set_blocking(writing, True)
+        flags = ("-u", 2, "--out", out, "--prometheus-port", free_port())
+        done = subprocess.run(
+            list(map(str, [*command, scenario, *flags])), stdout=subprocess.PIPE, stderr=pipe, timeout=120
+        )
+    assert (done.returncode, done.stdout[:4]) == (0, b"PASS")
+    assert counts(json.loads((out / "summary.json").read_text())) == {"login": 2, "look": 50}
+
+
+def test_a_reader_that_keeps_up_gets_every_line_in_order():
+    lines = "import sys; [print(number, 'é', file=sys.stderr) for number in range(50_000)]"
+    program = f"from robots.generator.stderr import queue_stderr; queue_stderr(); {lines}"
+    done = subprocess.run(
+        [sys.executable, "-X", "utf8", "-c", program], capture_output=True, encoding="utf-8"
+    )
+    assert done.stderr.splitlines() == [f"{number} é" for number in range(50_000)]
 
 
 @pytest.mark.parametrize("command", ["check", "graph", "trace"])

@@ -1,17 +1,26 @@
 """The output from which the verdict and every report are made."""
 
+from typing import TYPE_CHECKING
+
+from robots.generator.background import TimeSlices
 from robots.metrics.journal import Journal
 from robots.runs.outputs import Output
-from robots.runs.ticks import Tick
+from robots.runs.outputs.saving import RunSaver
+
+if TYPE_CHECKING:
+    from robots.runs.ticks import Tick
 
 
 class JournalOutput(Output):
-    def __init__(self, journal: Journal) -> None:
-        self._journal = journal
+    name = "the journal"
 
-    def write(self, tick: Tick) -> None:
-        journal = self._journal
-        journal.add(tick.measured, tick.after_warmup)
+    def open(self, journal: Journal) -> None:
+        self._journal = journal
+        self._saver = None if journal.folder is None else RunSaver(journal, journal.folder)
+
+    def write(self, tick: "Tick") -> None:
+        journal, slices = self._journal, TimeSlices()
+        journal.add(tick.measured, tick.after_warmup, slices.pause)
         for process, report in tick.reports:
             journal.generator(process, report.health)
             journal.watch.add(report.signs)
@@ -19,5 +28,12 @@ class JournalOutput(Output):
             journal.histories(report.histories)
             if report.stuck is not None:
                 journal.stuck(report.stuck)
-        journal.tick(tick.at_s, players=tick.players, online=tick.online)
+        slices.pause()
+        journal.tick(tick.at_s, players=tick.players, online=tick.online, pause=slices.pause)
         journal.watch.advance(tick.reported_s, players=tick.players, online=tick.online)
+        if self._saver:
+            self._saver.save_if_due(slices.pause)
+
+    def close(self) -> None:
+        if self._saver:
+            self._saver.close()
