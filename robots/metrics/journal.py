@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from robots.metrics import figures, push_figures, timeline
+from robots.metrics.counts import slot
 from robots.metrics.crowding import CrowdingMeter
 from robots.metrics.following import Follower
 from robots.metrics.health import GeneratorHealth, HealthSample
@@ -32,6 +33,14 @@ def _note(notes: list[str], text: str) -> None:
     text = clip(redact(text), MAX_NOTE_CHARS)
     if text not in notes and len(notes) < MAX_NOTES:
         notes.append(text)
+
+
+def _merge(total: Slice, measured: Slice, pause: Callable[[], None]) -> None:
+    """Most of the work is in the requests, so there is a pause after each name."""
+    total.merge(replace(measured, requests={}))
+    for name, tally in measured.requests.items():
+        total.requests.setdefault(slot(total.requests, name), Tally()).merge(tally)
+        pause()
 
 
 def cannot_write(error: OSError) -> str:
@@ -66,12 +75,11 @@ class Journal:
     ) -> None:
         """`after_warmup` is the part of `measured` that thresholds judge, in a run that has a warm-up."""
         run = self.run
-        for total in (run.totals, self._recent):
-            total.merge(measured)
-            pause()
+        _merge(run.totals, measured, pause)
+        _merge(self._recent, measured, pause)
         if after_warmup is not None and run.plan.warmup_s:
             run.after_warmup = run.after_warmup or Slice(players=PlayerTime(robots=self._players))
-            run.after_warmup.merge(after_warmup)
+            _merge(run.after_warmup, after_warmup, pause)
             for group in run.after_warmup.errors.values():
                 group.examples = []
 

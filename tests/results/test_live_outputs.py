@@ -221,8 +221,8 @@ def test_how_long_the_last_scrape_is_waited_for(scrapes, connected, wait_s):
     for port, agent, at_s in scrapes:
         scrapers.served(("::1", port), agent, agent == "Prometheus", at_s, version=1)
     assert scrapers.wait_s(100, version=2) == wait_s
-    for port, agent in {scrape[:2] for scrape in scrapes}:
-        assert (scrapers.wait_s(100, version=2) > 0) == (wait_s > 0) or not connected
+    for port, agent, _ in scrapes[-max(len(connected), 1) :]:
+        assert (scrapers.wait_s(100, version=2) > 0) == (wait_s > 0)
         scrapers.served(("::1", port), agent, agent == "Prometheus", 100, version=2)
     assert scrapers.wait_s(100, version=2) == 0
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 import pytest
 
 from tests.runs.helpers import counts, looking_by, write_scenario
-from tests.support import ROOT, SPARRING, free_port
+from tests.support import ROOT, SPARRING, wait_until
 
 LOCUST = [sys.executable, "-m", "locust", "-f", ROOT / "locustfile.py", "--headless", "--scenario"]
 
@@ -45,17 +45,19 @@ def test_robots_play_on_while_nobody_reads_a_full_standard_error(tmp_path, game,
     rows = looking_by({"op": "say", "param": ["hello"]}, {"op": "call", "param": ["look"]})
     scenario = write_scenario(tmp_path, game, rows=rows, robot={"rounds": 25})
     reading, writing = os.pipe()
-    with os.fdopen(reading, "rb"), os.fdopen(writing, "wb") as pipe:
+    arguments = list(map(str, [*command, scenario, "-u", 2, "--out", out]))
+    with (
+        subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=writing) as run,
+        os.fdopen(reading, "rb"),
+        os.fdopen(writing, "wb"),
+    ):
+        wait_until(out.exists)  # Locust greets before it lets Sparring in.
         os.set_blocking(writing, False)
         with suppress(BlockingIOError):
             while True:
                 os.write(writing, b".")
         os.set_blocking(writing, True)
-        flags = ("-u", 2, "--out", out, "--prometheus-port", free_port())
-        done = subprocess.run(
-            list(map(str, [*command, scenario, *flags])), stdout=subprocess.PIPE, stderr=pipe, timeout=120
-        )
-    assert (done.returncode, done.stdout[:4]) == (0, b"PASS")
+        assert (run.communicate(timeout=60)[0][:4], run.returncode) == (b"PASS", 0)
     assert counts(json.loads((out / "summary.json").read_text())) == {"login": 2, "look": 50}
 
 

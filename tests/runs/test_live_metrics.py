@@ -71,11 +71,13 @@ def test_promtool_finds_nothing_wrong():
 @pytest.mark.external
 def test_prometheus_has_the_totals_of_the_summary(tmp_path, game, out, start):
     port, web_port = free_port(), free_port()
-    (tmp_path / "prometheus.yml").write_text(blocks(GUIDE, "yaml")[0].replace("9646", str(port)))
-    start(program("prometheus"), f"--web.listen-address=127.0.0.1:{web_port}", "--log.level=error")
+    (config := tmp_path / "prometheus.yml").write_text(blocks(GUIDE, "yaml")[0].replace("9646", str(port)))
+    # Debian's build would otherwise use the machine's own configuration and data.
+    files = (f"--config.file={config}", f"--storage.tsdb.path={tmp_path / 'data'}")
+    start(program("prometheus"), *files, f"--web.listen-address=127.0.0.1:{web_port}", "--log.level=error")
 
-    def query(text):
-        answer = fetch(web_port, "/api/v1/query", {"query": text})
+    def query(text, **more):
+        answer = fetch(web_port, "/api/v1/query", {"query": text} | more)
         return json.loads(answer)["data"]["result"] if answer else []
 
     def last(series, *labels):
@@ -84,15 +86,17 @@ def test_prometheus_has_the_totals_of_the_summary(tmp_path, game, out, start):
             " ".join(each["metric"][label] for label in labels): float(each["value"][1]) for each in found
         }
 
-    wait_until(lambda: query("up"))
+    (target,) = wait_until(lambda: query("up"))
+    assert target["metric"]["instance"] == f"127.0.0.1:{port}"
     flags = ("-u", 6, "-t", "3s", "--processes", 2, "--prometheus-port", port, "--out", out)
     run = start(*SPARRING, "run", write_scenario(tmp_path, game, rows=PLAY), *flags)
-    for text in re.findall(r"\| `(.*)` \|$", page(GUIDE), re.M):
-        wait_until(lambda text=text: query(text))
     done = finish(run, out)
     summary = done.summary
     wait_until(lambda: query("up == 0"))
 
+    last_scrape_at = query("max_over_time(timestamp(sparring_run_active)[1m:100ms])")[0]["value"][1]
+    guides = re.findall(r"\| `(.*)` \|$", page(GUIDE), re.M)
+    assert guides and [text for text in guides if not query(text, time=last_scrape_at)] == []
     requests, traffic = summary["requests"], summary["traffic"]
     assert summary["generator"]["processes"] == 2
     assert last("requests_total", "name") == counts(summary) == game.counts
