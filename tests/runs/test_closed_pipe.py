@@ -40,7 +40,9 @@ def test_a_run_exits_with_its_verdict(tmp_path, game, out, command, message, ver
 
 @pytest.mark.skipif(sys.platform == "win32", reason="fills a pipe without blocking")
 @pytest.mark.slow
-@pytest.mark.parametrize("command", [[*SPARRING, "run"], LOCUST], ids=["sparring", "locust"])
+@pytest.mark.parametrize(
+    "command", [[*SPARRING, "run"], pytest.param(LOCUST, marks=pytest.mark.long)], ids=["sparring", "locust"]
+)
 def test_robots_play_on_while_nobody_reads_a_full_standard_error(tmp_path, game, out, command):
     rows = looking_by({"op": "say", "param": ["hello"]}, {"op": "call", "param": ["look"]})
     scenario = write_scenario(tmp_path, game, rows=rows, robot={"rounds": 25})

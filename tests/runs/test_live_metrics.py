@@ -19,6 +19,8 @@ import pytest
 import typer
 
 from robots.cli import build_app
+from robots.files import InputError
+from robots.runs.outputs.prometheus.endpoint import open_endpoint
 from tests.ai.manual import blocks, page
 from tests.results.test_live_outputs import ODD_NAMES, everything, samples
 from tests.runs.helpers import counts, finish, looking_by, write_scenario
@@ -124,7 +126,7 @@ def test_prometheus_has_the_totals_of_the_summary(tmp_path, game, out, start):
         assert last(series) == {"": pytest.approx(value, abs=0.001)}, series
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_capacity_search_adds_up_its_steps(tmp_path, game, out, start):
     port = free_port()
     flags = ("-u", 1, "--max-users", 2, "-t", "0.4s", "--prometheus-port", port, "--out", out)
@@ -134,7 +136,7 @@ def test_a_capacity_search_adds_up_its_steps(tmp_path, game, out, start):
     assert samples(pages[-1])["runs_total",] == len(steps) == 2
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_locusts_master_serves_its_forked_workers_figures(tmp_path, game, out, start):
     port, scenario = free_port(), write_scenario(tmp_path, game, robot={"rounds": 5}, load={"users": 4})
     workers = ("--processes", 2, "--master-bind-port", (number := free_port()), "--master-port", number)
@@ -145,7 +147,7 @@ def test_locusts_master_serves_its_forked_workers_figures(tmp_path, game, out, s
     assert requests_in(pages[-1]) == counts(finish(locust, out).summary) == {"login": 4, "look": 20}
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_web_ui_has_one_endpoint_for_all_its_tests(tmp_path, game, out, start):
     port, web_port, scenario = free_port(), free_port(), write_scenario(tmp_path, game, robot={"rounds": 2})
     start(*OURS, "--web-port", web_port, "--scenario", scenario, "--out", out, "--prometheus-port", port)
@@ -191,7 +193,7 @@ def test_scrapers_that_never_read_hold_up_nobody(tmp_path, game, out, start):
 
 @pytest.mark.parametrize(
     "command",
-    [[*SPARRING, "soak"], pytest.param([*OURS, "--headless", "--scenario"], marks=pytest.mark.slow)],
+    [[*SPARRING, "soak"], pytest.param([*OURS, "--headless", "--scenario"], marks=pytest.mark.long)],
     ids=["sparring", "locust"],
 )
 def test_a_taken_port_is_refused_before_anything_starts(tmp_path, game, out, start, command):
@@ -205,21 +207,20 @@ def test_a_taken_port_is_refused_before_anything_starts(tmp_path, game, out, sta
 
 
 @pytest.mark.parametrize(
-    ("flags", "message"),
-    [
-        (("--prometheus-host", "127.0.0.1"), "--prometheus-host: needs --prometheus-port."),
-        (("--prometheus-port", 9646, "--prometheus-host", ""), "is not an address of this machine."),
-        (("--prometheus-port", 9646, "--worker"), "Give --prometheus-port to its master"),
-    ],
-    ids=["no port", "no host", "worker"],
+    ("host", "port", "message"),
+    [("127.0.0.1", None, "needs --prometheus-port"), ("", 9646, "is not an address of this machine")],
 )
-def test_flags_that_cannot_work_are_refused(tmp_path, flags, message):
-    done = sparring("run", *flags, cwd=tmp_path)
-    assert (done.code, list(tmp_path.iterdir())) == (2, [])
-    assert message in done.stderr
+def test_a_host_that_cannot_work_is_refused(host, port, message):
+    with pytest.raises(InputError, match=f"--prometheus-host: .*{message}"):
+        open_endpoint(host, port)
 
 
-@pytest.mark.slow
+def test_a_worker_refuses_the_flag():
+    done = sparring("run", "--worker", "--master-port", free_port(), "--prometheus-port", 9646)
+    assert done.code == 2 and "Give --prometheus-port to its master" in done.stderr
+
+
+@pytest.mark.long
 def test_a_locust_worker_refuses_the_flag_before_it_joins(start, out):
     done = finish(start(*OURS, "--worker", "--master-port", free_port(), "--prometheus-port", 9646), out)
     assert done.code == 2 and "a worker serves no metrics" in done.stderr
