@@ -12,6 +12,7 @@ from itertools import islice
 from random import Random
 
 from robots.behaviour.coordination import TypeShare
+from robots.behaviour.type_mix import types_in_turn
 
 _ROUNDING = 1e-6
 # A gate that is due goes rather to this party than to a later one whose type has had too much of it.
@@ -37,7 +38,7 @@ def _gates_of_parties(shares: list[float], types: Sequence[TypeShare]) -> Iterat
     counts, robots = [0] * len(shares), 0
     # How many parties of each type a gate lacks.
     lacking = {kind: [0.0] * len(shares) for kind in types}
-    turns = _types_in_turn(types)
+    turns = types_in_turn(types)
     ahead = deque(islice(turns, _PARTIES_AHEAD))
     while True:
         ahead.append(next(turns))
@@ -57,12 +58,3 @@ def _gates_of_parties(shares: list[float], types: Sequence[TypeShare]) -> Iterat
         counts[gate] += size
         own[gate] -= 1
         yield gate, size
-
-
-def _types_in_turn(types: Sequence[TypeShare]) -> Iterator[TypeShare]:
-    """The type of each party, as the coordinator gives out indexes."""
-    counts = {kind: 0 for kind in types if kind.weight > 0}
-    while True:
-        kind = min(counts, key=lambda kind: (counts[kind] + kind.party_size / 2) / kind.weight)
-        counts[kind] += kind.party_size
-        yield kind

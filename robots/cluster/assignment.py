@@ -4,19 +4,16 @@ import heapq
 from abc import ABC, abstractmethod
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
-from itertools import count, islice
+from itertools import islice
 
 from robots.behaviour.coordination import Assignment, TypeShare
+from robots.behaviour.type_mix import types_in_turn
 
 
 def assignments(types: Sequence[TypeShare]) -> Iterator[Assignment]:
-    """By index. The mix is as near to the weights as whole parties allow, at every number of robots."""
-    counts = {kind: 0 for kind in types if kind.weight > 0}
+    """By index."""
     index = 0
-    for party in count():
-        # Sainte-Laguë: the next indexes go to the type whose share they disturb least.
-        kind = min(counts, key=lambda kind: (counts[kind] + kind.party_size / 2) / kind.weight)
-        counts[kind] += kind.party_size
+    for party, kind in enumerate(types_in_turn(types)):
         for slot in range(kind.party_size):
             yield Assignment(index + slot, kind.name, party, slot)
         index += kind.party_size

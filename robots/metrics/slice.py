@@ -253,6 +253,9 @@ class Slice(msgspec.Struct, omit_defaults=True):
             gate.address = mask(gate.address)
             for faults in (gate.unreached, *gate.failures.values()):
                 faults.message = mask(faults.message)
+        for gate in self.gates.values():
+            for faults in (gate.unreached, gate.drops, *gate.failures.values()):
+                faults.message = mask(faults.message)
         groups, self.errors = self.errors.values(), {}
         for group in groups:
             examples = [

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 from robots.metrics.run import Result
 from robots.render.text import markdown_text, printable
 from robots.reports import tables
+from robots.reports.essentials import essentials
 from robots.reports.ranking import ranked_reasons
 
 # The rest is in the report; a long table would hide those below it.
@@ -65,7 +66,7 @@ def markdown(result: Result) -> str:
     if (more := len(result.reasons) - MAX_MARKDOWN_ROWS) > 0:
         lines.append(f"- And {more:,} more in the report.")
     lines += [f"- Warning: {markdown_text(warning)}" for warning in result.judgement.warnings]
-    for table in tables.essentials(result):
+    for table in essentials(result):
         aligns = ["---" if index < table.text_columns else "--:" for index in range(len(table.headers))]
         shown, more = table.cut(MAX_MARKDOWN_ROWS)
         rows = [[markdown_text(cell) for cell in row] for row in shown]

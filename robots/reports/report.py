@@ -7,7 +7,7 @@ from robots.metrics import figures, push_figures
 from robots.metrics.outline import END
 from robots.metrics.run import Result, Run
 from robots.render.page import render_page
-from robots.reports import charts, failures, tables
+from robots.reports import charts, failures, gates, tables
 from robots.reports.coverage import never_reached, outline_graph, state_mix
 from robots.reports.marks import marks_of
 from robots.reports.message_charts import message_charts
@@ -98,6 +98,7 @@ def report_html(result: Result, folder: Path) -> str:
         ),
         by_message=by_message,
         drops=_drops(run),
+        gates=gates.table(run),
         arrival_charts=charts.arrival_charts(run, ruler),
         load_charts=charts.load_charts(run, ruler),
         push_charts=charts.push_charts(run, ruler),

@@ -18,7 +18,7 @@ _THRESHOLD_WORDS = {"pass": "held", "fail": "missed", "no_samples": "no samples"
 # The verdict that each word in a status column leans to, which gives it its colour.
 TONES = {
     **dict.fromkeys(("pass", "held", "ok", "better"), "pass"),
-    **dict.fromkeys(("fail", "missed", "found", "worse", "overloaded", "starved"), "fail"),
+    **dict.fromkeys(("fail", "missed", "found", "worse", "sick", "overloaded", "starved"), "fail"),
     **dict.fromkeys(("invalid", "no samples", "skipped", "unclear"), "invalid"),
 }
 
@@ -279,14 +279,3 @@ def changes(comparison: Comparison | None) -> Table:
     rows.sort(key=lambda row: row[0] == "better" and row[1] not in (ALL_REQUESTS, EACH_PLAYER, THE_SERVER))
     headers = ("result", "subject", "figure", "baseline", "now", "change")
     return Table("Against the baseline", headers, rows, text_columns=3, status_column=0)
-
-
-def essentials(result: Result) -> list[Table]:
-    """The tables for a short summary, without the empty ones."""
-    run = result.run
-    chosen = [messages(result), sends(run), push_times(run), push_losses(run), traffic(run)]
-    chosen += [errors(run), thresholds(result), checks(result)]
-    chosen += [changes(result.judgement.comparison), storms(run), tallies(run)]
-    if run.totals.timers or run.totals.waits:
-        chosen.append(timings(result))
-    return [table for table in chosen if table.rows]

@@ -11,6 +11,7 @@ from robots.metrics.run import Comparison, Result, Verdict
 from robots.render import terminal
 from robots.render.text import printable, printable_lines
 from robots.reports import failures, tables
+from robots.reports.essentials import essentials
 from robots.reports.ranking import ranked_reasons
 from robots.verdict.compare import describe_gaps, describe_regressions
 
@@ -62,7 +63,7 @@ def print_comparison(comparison: Comparison) -> None:
 
 def print_summary(result: Result, folder: Path) -> None:
     _print_verdict(result.verdict, tables.headline(result), ranked_reasons(result), result.judgement.warnings)
-    print_tables(tables.essentials(result), brief=True)
+    print_tables(essentials(result), brief=True)
     console = terminal.console()
     if lines := failures.in_brief(result.run, folder):
         console.print()

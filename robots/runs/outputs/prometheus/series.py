@@ -33,6 +33,12 @@ class Series:
         self.arrivals = Counter("arrivals_started_total", "Arrivals that started.")
         self.dropped_arrivals = Counter("arrivals_dropped_total", "Arrivals that did not.", "reason")
 
+        self.gate_requests = Counter("gate_requests_total", "Requests, by the robot's gate.", "gate")
+        self.gate_failures = Counter("gate_request_failures_total", "Those of them that failed.", "gate")
+        self.gate_latency = Durations("gate_request_duration_seconds", "Their latency.", "gate")
+        self.gate_played = SecondsCounter("gate_played_seconds_total", "The time played on a gate.", "gate")
+        self.gate_blocked = SecondsCounter("gate_blocked_seconds_total", "The blocked part of that.", "gate")
+
         self.pushes = Counter("pushes_total", "Pushes received.", "name")
         self.numbered = Counter("pushes_numbered_total", "Distinct pushes with a sequence number.", "name")
         self.lost = CountGauge("pushes_lost", "Pushes that are missing from their sequence.", "name")
@@ -95,6 +101,7 @@ class Series:
         self.connects.add(measured.connections())
         self.connect_times.add(measured.connects)
         self._add_players(measured)
+        self._add_gates(measured)
         self._add_pushes(measured)
         self._add_traffic(measured)
         for name, times in measured.timers.items():
@@ -113,6 +120,14 @@ class Series:
         self.blocked.add_each(players.blocked_ns)
         self.arrivals.add(arrivals.started)
         self.dropped_arrivals.add_each({"no_room": arrivals.no_room, "late": arrivals.late})
+
+    def _add_gates(self, measured: Slice) -> None:
+        for name, gate in measured.gates.items():
+            self.gate_requests.add(gate.request_count, name)
+            self.gate_failures.add(gate.failure_count, name)
+            self.gate_latency.add(gate.latency, name)
+            self.gate_played.add(gate.played_ns, name)
+            self.gate_blocked.add(sum(gate.blocked_ns.values()), name)
 
     def _add_pushes(self, measured: Slice) -> None:
         self.pushes.add_each(measured.pushes)
