@@ -2,6 +2,7 @@
 
 A request is `[ticket, question, verb, *details]`; a notice is `[ticket, question, answer]`. The ticket
 names a robot within its worker. The question's number tells a late answer from the one awaited.
+The answer to `join` is `[outcome, *assignment]`, and then the robot's packed row if accounts are in a table.
 """
 
 from enum import StrEnum

@@ -36,7 +36,14 @@ class Robot:
         "runtime", "saved", "state", "type", "vars",
     )  # fmt: skip
 
-    def __init__(self, index: int, type: str, context: RunContext, reuse: int = 0) -> None:
+    def __init__(
+        self,
+        index: int,
+        type: str,
+        context: RunContext,
+        reuse: int = 0,
+        account: Mapping[str, Any] | None = None,
+    ) -> None:
         playbook = context.playbook
         self.index = index
         self.type = type
@@ -45,7 +52,9 @@ class Robot:
         # How many states the robot has played.
         self.round = 0
         self._counted, self._started_at = 0, perf_counter()
-        self.account: Mapping[str, Any] = {} if playbook.accounts is None else playbook.accounts[index]
+        if account is None:
+            account = {} if playbook.accounts is None else playbook.accounts[index]
+        self.account: Mapping[str, Any] = account
         if self.account:
             learn_from(self.account)
         self.vars: Mapping[str, Any] = playbook.vars

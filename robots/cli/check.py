@@ -14,6 +14,7 @@ def command(
     """
     from robots.render.text import printable
     from robots.scenario import load_scenario
+    from robots.scenario.account_table import AccountTable
 
     checked = load_scenario(scenario, host=host, settings=settings or ())
     for warning in checked.warnings:
@@ -23,7 +24,7 @@ def command(
         "robot type": len(playbook.types),
         "state": sum(len(kind.states) for kind in playbook.types.values()),
         "row": len(playbook.rows),
-        "account": len(playbook.accounts) if isinstance(playbook.accounts, list) else 0,
+        "account": len(playbook.accounts) if isinstance(playbook.accounts, AccountTable) else 0,
         "threshold": len(checked.thresholds),
         "warning": len(checked.warnings),
     }

@@ -1,4 +1,7 @@
-"""A scenario with its tables and plug-ins, as it travels from the master to a worker."""
+"""A scenario with its tables and plug-ins, as it travels from the master to a worker.
+
+A table of accounts stays behind. The coordinator sends each robot its own row.
+"""
 
 import os
 from pathlib import Path
@@ -8,6 +11,7 @@ import msgspec
 
 from robots.files import InputError, Location
 from robots.scenario import Scenario, load_scenario
+from robots.scenario.account_table import AccountTable, TableSummary
 
 
 class Bundle(msgspec.Struct, frozen=True):
@@ -17,13 +21,19 @@ class Bundle(msgspec.Struct, frozen=True):
     """By their path from the root, the scenario first."""
     host: str | None
     settings: tuple[str, ...]
+    accounts: TableSummary | None = None
 
 
 def pack(scenario: Scenario) -> Bundle:
-    paths = [Path(os.path.normpath(file)) for file in scenario.files]
+    accounts = scenario.playbook.accounts
+    table = accounts if isinstance(accounts, AccountTable) else None
+    kept_back = None if table is None else table.path
+    paths = [Path(os.path.normpath(file)) for file in scenario.files if file != kept_back]
     root = os.path.commonpath([path.parent for path in paths])
     files = {path.relative_to(root).as_posix(): path.read_bytes() for path in paths}
-    return Bundle(root, files, scenario.host, tuple(scenario.settings))
+    return Bundle(
+        root, files, scenario.host, tuple(scenario.settings), None if table is None else table.summary
+    )
 
 
 def unpack(bundle: Bundle, scratch: Path) -> Scenario:
@@ -40,7 +50,8 @@ def unpack(bundle: Bundle, scratch: Path) -> Scenario:
                 raise InputError.at(Location(name), "the master sent a file from outside its own folder.")
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.write_bytes(content)
-    return load_scenario(root / next(iter(bundle.files)), host=bundle.host, settings=bundle.settings)
+    path = root / next(iter(bundle.files))
+    return load_scenario(path, host=bundle.host, settings=bundle.settings, accounts=bundle.accounts)
 
 
 def _holds(path: Path, content: bytes) -> bool:

@@ -1,5 +1,6 @@
-"""Whole files in and out."""
+"""Files in and out."""
 
+import hashlib
 import os
 import sys
 import time
@@ -43,9 +44,36 @@ def suggest_file(missing: Path) -> str:
 def read_bytes(path: Path, max_bytes: int) -> bytes:
     with reading(path), path.open("rb") as file:
         data = file.read(max_bytes + 1)
-    if len(data) > max_bytes:
-        raise InputError.at(Location(path), f"is larger than the limit of {max_bytes / MEGABYTE:g} MB.")
+    _check_size(path, len(data), max_bytes)
     return data
+
+
+def read_chunks(path: Path, max_bytes: int | None = None) -> Iterator[bytes]:
+    """A file of any size in constant memory. One past the limit is refused before any of it is read."""
+    with reading(path), path.open("rb") as file:
+        _check_size(path, os.fstat(file.fileno()).st_size, max_bytes)
+        size = 0
+        while chunk := file.read(MEGABYTE):
+            # A pipe has no size to ask for.
+            _check_size(path, size := size + len(chunk), max_bytes)
+            yield chunk
+
+
+def _check_size(path: Path, size: int, max_bytes: int | None) -> None:
+    if max_bytes is not None and size > max_bytes:
+        raise InputError.at(Location(path), f"is larger than the limit of {max_bytes / MEGABYTE:g} MB.")
+
+
+def text_digest(path: Path) -> str:
+    """SHA-256 in constant memory, the same for Windows and Unix line ends. Raises OSError."""
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while chunk := file.read(MEGABYTE):
+            while chunk.endswith(b"\r") and (following := file.read(1)):
+                digest.update(chunk[:-1].replace(b"\r\n", b"\n"))
+                chunk = b"\r" + following
+            digest.update(chunk.replace(b"\r\n", b"\n"))
+    return digest.hexdigest()
 
 
 def write_atomic(path: Path, data: bytes | str) -> None:

@@ -2,26 +2,36 @@
 
 import csv
 from collections.abc import Iterable, Iterator
-from functools import partial
+from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
-from robots.files.disk import MEGABYTE, read_bytes, reading
+from robots.files.disk import MEGABYTE
 from robots.files.problems import InputError, Location
-from robots.files.text import Encoding, decode_lines
 
-# About half a million accounts.
+# About 300,000 path rows.
 MAX_TABLE_BYTES = 32 * MEGABYTE
 
 # A line or row number, and the cells on it.
 GridRow = tuple[int, list[str]]
 
+T = TypeVar("T")
 
-def csv_lines(path: Path, encoding: Encoding, stream: bool) -> Iterator[str]:
-    if not stream:
-        yield from decode_lines([read_bytes(path, MAX_TABLE_BYTES)], path, encoding)
-        return
-    with reading(path), path.open("rb") as file:
-        yield from decode_lines(iter(partial(file.read, MEGABYTE), b""), path, encoding)
+
+def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    """An InputError comes after the items before it, whose own mistakes it must not hide."""
+    rest = iter(items)
+    while True:
+        batch: list[T] = []
+        try:
+            batch.extend(islice(rest, size))
+        except InputError:
+            if batch:
+                yield batch
+            raise
+        if not batch:
+            return
+        yield batch
 
 
 def csv_rows(lines: Iterable[str], separator: str, path: Path) -> Iterator[GridRow]:
@@ -29,7 +39,7 @@ def csv_rows(lines: Iterable[str], separator: str, path: Path) -> Iterator[GridR
     line = 1
     try:
         for cells in reader:
-            yield line, [cell.strip() for cell in cells]
+            yield line, list(map(str.strip, cells))
             line = reader.line_num + 1
     except csv.Error as error:
         message = f"this is not valid CSV ({error}). Look for a quote that is not closed or not doubled."

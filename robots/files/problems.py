@@ -100,6 +100,26 @@ class Problems:
             raise InputError(self.errors)
 
 
+class Repeated:
+    """Bounds a warning that every row of a large table may earn."""
+
+    def __init__(self, problems: Problems, file: Path, what: str) -> None:
+        """`what` follows "1,000 more" in the warning that stands for the rest."""
+        self._problems = problems
+        self._file = file
+        self._what = what
+        self._count = 0
+
+    def has_room(self) -> bool:
+        """Counts one more, and says whether to tell of it."""
+        self._count += 1
+        return self._count <= MAX_PROBLEMS
+
+    def finish(self) -> None:
+        if self._count > MAX_PROBLEMS:
+            self._problems.warn(Location(self._file), f"{self._count - MAX_PROBLEMS:,} more {self._what}.")
+
+
 def _in_reading_order(problems: Iterable[Problem]) -> tuple[Problem, ...]:
     by_file: dict[str, list[Problem]] = {}
     for problem in problems:

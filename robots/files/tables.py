@@ -1,10 +1,12 @@
 """Tables as designers save them: any separator, a title above the header, a type row, notes, gaps."""
 
 import re
+import string
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 
 from robots.files.captions import (
@@ -17,9 +19,10 @@ from robots.files.captions import (
     leading_roles,
     plain,
 )
-from robots.files.grids import GridRow, csv_lines, csv_rows
+from robots.files.disk import read_chunks
+from robots.files.grids import MAX_TABLE_BYTES, GridRow, csv_rows
 from robots.files.problems import InputError, Location, Problems, closest, quote
-from robots.files.text import Encoding
+from robots.files.text import Encoding, decode_lines
 from robots.files.workbooks import column_letters, workbook_sheets
 
 # Titles, legends and empty rows above the header take no more than this.
@@ -72,6 +75,10 @@ class TableRow:
         return self.header.locate(self.line, columns.get(column or "", min(columns.values())))
 
 
+# A header, and the rows of data under it. Each has a cell for every heading.
+Grid = tuple[Header, Iterator[GridRow]]
+
+
 def read_table(
     path: Path,
     required: Sequence[str] = (),
@@ -93,6 +100,26 @@ def read_table(
     Raises InputError. Given `problems`, a row with too many cells goes there and reading goes on.
     What is left out but could be data is a warning there, and without `problems` an error.
     """
+    for header, rows in read_grids(
+        path, required, optional, aliases, keep_others=keep_others, encoding=encoding, problems=problems,
+        max_bytes=None if stream else MAX_TABLE_BYTES,
+    ):  # fmt: skip
+        for line, cells in rows:
+            yield _table_row(header, line, cells)
+
+
+def read_grids(
+    path: Path,
+    required: Sequence[str] = (),
+    optional: Sequence[str] = (),
+    aliases: Mapping[str, str] | None = None,
+    *,
+    keep_others: bool,
+    encoding: str | Encoding | None,
+    problems: Problems | None,
+    max_bytes: int | None,
+) -> Iterator[Grid]:
+    """What `read_table` reads, with no object made for a row. `max_bytes` limits a CSV file."""
     names = {plain(alias): column for alias, column in (aliases or {}).items()}
     names |= {plain(column): column for column in (*required, *optional)}
     reader = _Reader(path, required, names, keep_others, problems)
@@ -103,7 +130,7 @@ def read_table(
     elif path.suffix.lower() in (".xls", ".ods", ".numbers"):
         raise InputError.at(Location(path), f"{path.suffix} files cannot be read. Save it as .xlsx or .csv.")
     else:
-        yield from reader.csv(csv_lines(path, encoding, stream))
+        yield reader.csv(decode_lines(read_chunks(path, max_bytes), path, encoding))
 
 
 @dataclass(frozen=True)
@@ -114,7 +141,7 @@ class _Reader:
     keep_others: bool
     problems: Problems | None
 
-    def csv(self, lines: Iterator[str]) -> Iterator[TableRow]:
+    def csv(self, lines: Iterator[str]) -> Grid:
         top = list(islice(lines, MAX_HEADER_ROW))
         splits = {separator: self._split(top, separator) for separator in SEPARATORS}
         candidates = {separator: self._likeliest_header(rows) for separator, rows in splits.items()}
@@ -124,7 +151,7 @@ class _Reader:
         below = csv_rows(
             chain(["\n"] * (header.line - 1), top[header.line - 1 :], lines), separator, self.path
         )
-        yield from self._rows(header, above, below)
+        return header, self._rows(header, above, below)
 
     def _split(self, lines: list[str], separator: str) -> list[GridRow]:
         rows: list[GridRow] = []
@@ -133,7 +160,7 @@ class _Reader:
             rows.extend(csv_rows(lines, separator, self.path))
         return rows
 
-    def workbook(self) -> Iterator[TableRow]:
+    def workbook(self) -> Iterator[Grid]:
         has_table = False
         others: list[tuple[GridRow, str, list[GridRow], Iterator[GridRow]]] = []
         for sheet in workbook_sheets(self.path):
@@ -149,22 +176,21 @@ class _Reader:
                     self._say(Location(self.path), message)
             elif is_table:
                 has_table = True
-                yield from self._sheet(found, sheet.name, top, sheet.rows)
+                yield self._sheet(found, sheet.name, top, sheet.rows)
             else:
                 others.append((found, sheet.name, top, sheet.rows))
         if has_table:
             return
         best = max(others, key=lambda each: self._likeness(each[0]), default=((1, []), "", [], iter(())))
-        yield from self._sheet(*best)
+        yield self._sheet(*best)
         for found, name, *_ in others:
             if name != best[1] and any(found[1]) and set(map(plain, found[1])) >= set(map(plain, best[0][1])):
                 message = f"only the sheet {quote(best[1])} is read. Move the rows of {quote(name)} there."
                 self._say(Location(self.path), message)
 
-    def _sheet(
-        self, found: GridRow, name: str, top: list[GridRow], rest: Iterator[GridRow]
-    ) -> Iterator[TableRow]:
-        return self._rows(self._header(found, name), top[: found[0] - 1], chain(top, rest))
+    def _sheet(self, found: GridRow, name: str, top: list[GridRow], rest: Iterator[GridRow]) -> Grid:
+        header = self._header(found, name)
+        return header, self._rows(header, top[: found[0] - 1], chain(top, rest))
 
     def _likeliest_header(self, rows: list[GridRow]) -> GridRow:
         named = [row for row in rows if row[1] and row[1][0].startswith("##var")]
@@ -214,14 +240,14 @@ class _Reader:
             raise InputError.at(header.locate(line, 0), message)
         return header
 
-    def _rows(self, header: Header, above: list[GridRow], rows: Iterable[GridRow]) -> Iterator[TableRow]:
+    def _rows(self, header: Header, above: list[GridRow], rows: Iterable[GridRow]) -> Iterator[GridRow]:
         filled = self._filled(header, rows)
-        first = list(islice(filled, CAPTION_ROWS + COMPARED_ROWS))
-        roles = leading_roles([row.cells for row, _ in first], is_free_text=not self.required)
+        first = [_table_row(header, *row) for row in islice(filled, CAPTION_ROWS + COMPARED_ROWS)]
+        roles = leading_roles([row.cells for row in first], is_free_text=not self.required)
         # Whoever marks rows has marked the captions.
         if header.has_mark_column and Role.UNSURE in roles:
             roles = roles[: roles.index(Role.UNSURE)]
-        for (row, _), role in zip(first, roles, strict=False):
+        for row, role in zip(first, roles, strict=False):
             if role is Role.UNSURE:
                 self._say(
                     row.locate(),
@@ -229,21 +255,29 @@ class _Reader:
                     "and a space. If it is data, move it down, or add an empty first column headed ##.",
                 )
         del first[: len(roles)]
-        self._check_header(header, above, [row.cells for row, _ in first])
-        for row, cells in chain(first, filled):
-            if any(cells[header.width :]):
-                self._refuse_wide(row, len(cells))
+        self._check_header(header, above, [row.cells for row in first])
+        width = header.width
+        for each in chain([(row.line, list(row.whole)) for row in first], filled):
+            if len(each[1]) > width and any(each[1][width:]):
+                self._refuse_wide(_table_row(header, *each), len(each[1]))
             else:
-                yield row
+                yield each
 
-    def _filled(self, header: Header, rows: Iterable[GridRow]) -> Iterator[tuple[TableRow, list[str]]]:
+    def _filled(self, header: Header, rows: Iterable[GridRow]) -> Iterator[GridRow]:
         """The rows under the header that are not empty, marked, comments or the header again."""
         # ## may be how a name or a password starts, but not the id that a table requires.
         is_id_first = "id" in self.required and header.columns["id"] == 0
         is_text_first = 0 in header.columns.values() and not is_id_first
         marked_count, first_marked = 0, 0
-        for line, cells in rows:
-            if line <= header.line:
+        key = self.required[0] if self.required else next(iter(header.columns))
+        key_at, width, is_no_heading = header.columns[key], header.width, self._foreign_letter(key).search
+        for each in dropwhile(lambda row: row[0] <= header.line, rows):
+            line, cells = each
+            if len(cells) < width:
+                cells += [""] * (width - len(cells))
+            # This much rules out every case below.
+            if is_no_heading(cells[key_at]) and not cells[0].startswith(("#", "//", "--")):
+                yield each
                 continue
             row = _table_row(header, line, cells)
             if cells[0].startswith("##"):
@@ -253,7 +287,7 @@ class _Reader:
             elif len(header.columns) > 1 and _COMMENT.match(cells[0]) and not any(cells[1:]):
                 continue
             elif any(row.cells.values()) and not self._repeats_header(row):
-                yield row, cells
+                yield each
         if marked_count:
             which = f"this row and {marked_count - 1:,} more start" if marked_count > 1 else "this row starts"
             self._say(
@@ -261,6 +295,13 @@ class _Reader:
                 f"{which} with ##, which leaves a row out. If so meant, put a space after the ##. "
                 "If it is data, add an empty first column headed ##.",
             )
+
+    def _foreign_letter(self, column: str) -> re.Pattern[str]:
+        """Finds a letter or a digit that no heading of this column has."""
+        spellings = [column, *(name for name, meant in self.names.items() if meant == column)]
+        used = unicodedata.normalize("NFKD", "".join(spellings)).casefold()
+        foreign = [each for each in string.ascii_letters + string.digits if each.lower() not in used]
+        return re.compile(f"[{''.join(foreign)}]" if foreign else "(?!)")
 
     def _check_header(self, header: Header, above: list[GridRow], data: list[dict[str, str]]) -> None:
         """A sheet that was sorted with its header, or that has none, would lose rows without a word."""

@@ -1,6 +1,7 @@
 """Cells whose text may not be what was typed, because a spreadsheet has changed or lost it."""
 
 import re
+from collections.abc import Iterator, Sequence
 from enum import Enum
 
 _ERROR = re.compile(r"#(?:REF!|N/A|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|CALC!|ERROR!)")
@@ -35,6 +36,13 @@ def unclear(text: str, doubt: Doubt) -> str:
     cell = UnclearCell(text)
     cell.doubt = doubt
     return cell
+
+
+def doubts_in(cells: Sequence[str]) -> Iterator[tuple[int, Doubt]]:
+    """With the index of each cell in doubt."""
+    joined = "\n" + "\n".join(cells)
+    if "E+" in joined or "\n#" in joined or UnclearCell in set(map(type, cells)):
+        yield from ((at, doubt) for at, doubt in enumerate(map(doubt_about, cells)) if doubt)
 
 
 def doubt_about(cell: str) -> Doubt | None:

@@ -19,8 +19,8 @@ from robots.files.document import Document, Place
 from robots.files.problems import InputError, Location, Problems, quote
 from robots.files.text import Encoding, decode_lines
 
-# About 40,000 path rows.
-MAX_YAML_BYTES = 4 * MEGABYTE
+# About 150,000 path rows.
+MAX_YAML_BYTES = 16 * MEGABYTE
 # Everything that walks the data recurses once or more for each level.
 MAX_DEPTH = 64
 # Aliases of aliases multiply: ten lines can stand for a billion values.

@@ -17,6 +17,7 @@ from robots.behaviour.robot import Robot
 from robots.behaviour.runtime import Runtime
 from robots.behaviour.state_loop import StateLoop
 from robots.client.errors import ConnectFailed, Disconnected
+from robots.scenario.account_table import AccountTable
 
 # For robots that are interrupted to run their `finally` blocks.
 _UNWINDING_S = 1.0
@@ -34,6 +35,16 @@ Admit = Callable[[Assignment | None], bool]
 
 def _admit_any(_: Assignment | None) -> bool:
     return True
+
+
+class _Admission(NamedTuple):
+    assignment: Assignment | None = None
+    packed_account: bytes | None = None
+
+    @classmethod
+    def of(cls, answer: list[Any]) -> "_Admission":
+        end = 1 + len(Assignment._fields)
+        return cls() if answer[0] == Outcome.FULL else cls(Assignment(*answer[1:end]), *answer[end:])
 
 
 class RobotCounts(NamedTuple):
@@ -58,7 +69,7 @@ class RobotPool:
         self.dropped_out = 0
         self._tell_coordinator = tell_coordinator
         self._tickets = count()
-        self._joining: dict[int, AsyncResult[Assignment | None]] = {}
+        self._joining: dict[int, AsyncResult[_Admission]] = {}
         self._loops: dict[int, StateLoop] = {}
         self._greenlets: dict[int, Any] = {}
         self._emptied = Event()
@@ -88,7 +99,7 @@ class RobotPool:
     def hear(self, notice: list[Any]) -> None:
         ticket, question, answer = notice
         if ticket in self._joining:
-            self._joining[ticket].set(None if answer[0] == Outcome.FULL else Assignment(*answer[1:]))
+            self._joining[ticket].set(_Admission.of(answer))
         elif (loop := self._loops.get(ticket)) and loop.runtime.membership:
             loop.runtime.membership.hear(question, answer)
 
@@ -170,7 +181,7 @@ class RobotPool:
     def _halt(self) -> None:
         self.context.end(perf_counter())
         for joining in self._joining.values():
-            joining.set(None)
+            joining.set(_Admission())
         for runtime in self._runtimes():
             runtime.lifecycle.stop(even_a_logout=False)
 
@@ -187,7 +198,7 @@ class RobotPool:
         joining = self._joining[ticket] = AsyncResult()
         try:
             self._tell(ticket, Verb.JOIN)
-            assignment = joining.get()
+            assignment, packed_account = joining.get()
         except gevent.GreenletExit:
             self._tell(ticket, Verb.LEAVE, True)
             raise
@@ -206,7 +217,10 @@ class RobotPool:
             )
             self._tell(ticket, Verb.LEAVE, True)
             return None
-        robot = Robot(assignment.index, assignment.type, self.context, assignment.reuse)
+        account = None
+        if packed_account and isinstance(accounts, AccountTable):
+            account = accounts.unpack(packed_account)
+        robot = Robot(assignment.index, assignment.type, self.context, assignment.reuse, account)
         if robot.runtime.membership:
             robot.runtime.membership.join(assignment, ticket, self._tell_coordinator)
         return robot

@@ -7,6 +7,7 @@ from robots.behaviour.definitions import MAIN, Facts, Playbook, Row
 from robots.behaviour.values import Reference
 from robots.behaviour.walking import POSITION
 from robots.files import Location, quote, suggest
+from robots.scenario.accounts import column_names
 from robots.scenario.endpoints import LAUNCH_PORT
 from robots.scenario.filling import StandIn, why_unknown
 from robots.scenario.links import Links
@@ -131,8 +132,8 @@ class _Checker:
         accounts = self._playbook.accounts
         if root == "account" and "accounts" not in self._source.names():
             return f"{written} needs `accounts` in the scenario."
-        if root == "account" and accounts and keys and keys[0] not in accounts[0]:
+        if root == "account" and accounts and keys and keys[0] not in (columns := column_names(accounts)):
             # The headings are not listed: in a table that lacks its header they are a name and a password.
-            advice = suggest(keys[0], accounts[0]) or " A table's first row names its columns."
+            advice = suggest(keys[0], columns) or " A table's first row names its columns."
             return f"the accounts have no column {quote(keys[0])}.{advice}"
         return why_unknown(reference, self._playbook.vars)

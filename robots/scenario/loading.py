@@ -1,6 +1,8 @@
 """A scenario file in, a checked Scenario out."""
 
-from collections.abc import Sequence
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,7 +10,8 @@ from robots.behaviour.definitions import MAIN, Playbook
 from robots.files import Document, InputError, Problem, Problems, load_yaml, quote, validate
 from robots.metrics.outline import Outline
 from robots.metrics.plan import Threshold
-from robots.scenario.accounts import read_accounts
+from robots.scenario.account_table import Account, TableSummary
+from robots.scenario.accounts import accounts_of_master, read_accounts
 from robots.scenario.cells import refuse_leading_zeros
 from robots.scenario.crosschecks import check_references, used_columns
 from robots.scenario.delays import check_delays
@@ -56,7 +59,7 @@ class Scenario:
     thresholds: tuple[Threshold, ...]
     soak: SoakSpec
     outline: Outline
-    # All that another machine needs to load it, the scenario first.
+    # All that it was loaded from, the scenario first.
     files: tuple[Path, ...]
     fingerprint: str
     warnings: tuple[Problem, ...]
@@ -72,21 +75,43 @@ class Scenario:
 
 
 def load_scenario(
-    path: str | Path | None = None, *, host: str | None = None, settings: Sequence[str] = ()
+    path: str | Path | None = None,
+    *,
+    host: str | None = None,
+    settings: Sequence[str] = (),
+    accounts: TableSummary | None = None,
 ) -> Scenario:
-    """Load a scenario, or the starter. Raises InputError with every mistake, and then the warnings."""
+    """Load a scenario, or the starter. Raises InputError with every mistake, and then the warnings.
+
+    A worker gives the `accounts` that its master has read, in place of their file.
+    """
     problems = Problems()
     try:
-        return _load(find_scenario(path), host, tuple(settings), problems)
+        with _no_garbage_collection():
+            return _load(find_scenario(path), host, tuple(settings), accounts, problems)
     except InputError as error:
         raise InputError(_without_secrets([*error.problems, *problems.warnings])) from None
+
+
+@contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    """What a load makes is kept, so each collection would walk a large table's rows to free nothing."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _without_secrets(problems: Sequence[Problem]) -> tuple[Problem, ...]:
     return tuple(replace(problem, message=redact(problem.message)) for problem in problems)
 
 
-def _load(path: Path, host: str | None, settings: tuple[str, ...], problems: Problems) -> Scenario:
+def _load(
+    path: Path, host: str | None, settings: tuple[str, ...], accounts: TableSummary | None, problems: Problems
+) -> Scenario:
     written = apply_settings(_read(path, problems), settings, problems)
     source = Source(apply_host(written, host) if host else written, path.parent, problems, [path])
     spec = _validated(source)
@@ -98,7 +123,7 @@ def _load(path: Path, host: str | None, settings: tuple[str, ...], problems: Pro
     imported = import_plugins(spec.plugins, source)
     source.encodings = _encodings(spec, source)
     links = Links(source, read_path_tables(spec.tables, imported, source), imported)
-    playbook = _playbook(name, spec, target, links)
+    playbook = _playbook(name, spec, target, accounts, links)
     named = links.unchecked_words()
     check_delays(playbook, named, links)
     check_references(playbook, named, links)
@@ -172,18 +197,20 @@ def _encodings(spec: ScenarioSpec, source: Source) -> Encodings:
     return Encodings(shared=spec.encoding)
 
 
-def _playbook(name: str, spec: ScenarioSpec, target: TargetSpec, links: Links) -> Playbook:
+def _playbook(
+    name: str, spec: ScenarioSpec, target: TargetSpec, summary: TableSummary | None, links: Links
+) -> Playbook:
     measures = build_push_measures(spec.pushes)
     endpoints = with_rhythms(build_endpoints(target, spec.vars, links), measures)
     types = build_robot_types(links)
-    accounts = None
+    accounts: Sequence[Account] | None = None
     if spec.accounts:
         with links.source.problems.collecting():
-            used = used_columns(links.tables.rows, links)
-            accounts = read_accounts(spec.accounts, used, spec.vars, links.source)
-            # Those of a pattern are made, and learned, as robots need them.
-            for account in accounts if spec.accounts.file else ():
-                remember_in(account)
+            if summary and spec.accounts.file:
+                accounts = accounts_of_master(spec.accounts.file, summary, links.source)
+            else:
+                used = used_columns(links.tables.rows, links)
+                accounts = read_accounts(spec.accounts, used, spec.vars, links.source)
     return Playbook(
         name=name,
         types=types,

@@ -65,6 +65,7 @@ class SecretNames:
         stems |= {word for last in endings for word in last}
         spelled = {form.encode().lower() for stem in stems for form in (stem, stem.title(), stem.upper())}
         self._stem = re.compile(b"|".join(map(re.escape, sorted(spelled))))
+        self._any_label = re.compile(self._stem.pattern + rb"|://[^/]*@|&code=|\?code=")
 
     def is_declared(self, name: str) -> bool:
         return bool(self._declared) and "".join(_words(name)) in self._declared
@@ -72,6 +73,10 @@ class SecretNames:
     def may_hold_a_word(self, name: str) -> bool:
         """A password or a test's token may. "guest" or "required" under `auth` or `ticket` is no secret."""
         return self.is_declared(name) or bool(_CHOSEN.search(name.lower()))
+
+    def may_label(self, text: str) -> bool:
+        """False if `labelled` is sure to find nothing, and much quicker."""
+        return bool(self._any_label.search(text.encode(errors="replace").lower()))
 
     def labelled(self, data: bytes) -> Iterator[tuple[int, int]]:
         """Where each value starts and ends that follows a secret name, or is a URL's password."""

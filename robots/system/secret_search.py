@@ -2,8 +2,9 @@
 
 import re
 from base64 import b64decode, b64encode
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from typing import Any
 from urllib.parse import unquote
 
 from robots.system.secret_names import RANDOM_WORD, SecretNames
@@ -23,6 +24,7 @@ _MAX_TEXT_BYTES = 4 * MAX_SECRET_BYTES
 # Keys that say nothing of their value.
 _WRAPPERS = ("args", "body", "data", "payload", "result", "value")
 
+_NO_VALUES = frozenset({"", "true", "false", "null"})
 _WORD = re.compile(r"[A-Za-z][a-z]{0,7}")
 _SCHEME = re.compile(r"(?i)(basic|bearer|token) +(\S+)")
 _COOKIE = re.compile(r"=([^;,\s]+)")
@@ -107,6 +109,30 @@ class Search:
         return found
 
 
+def column_secrets(names: SecretNames, name: str, values: Sequence[Any]) -> set[str]:
+    """What a `Search` that takes words finds in each value. It is asked only of those that are not plain."""
+    found: set[str] = set()
+    try:
+        joined = "".join(values)
+    except TypeError:
+        joined = None
+    if joined is None or (names.is_secret(name) and "cookie" in name.lower()):
+        searched = list(values)
+    else:
+        searched = []
+        if "=" in joined or ":" in joined:
+            searched = [text for text in values if ("=" in text or ":" in text) and names.may_label(text)]
+        if names.is_secret(name):
+            schemes = list(filter(_SCHEME.fullmatch, values)) if " " in joined else []
+            found.update(values)
+            found.difference_update(_NO_VALUES, schemes)
+            searched += schemes
+    search = Search(names, found.add, takes_words=True)
+    for value in searched:
+        search.under(name, value, depth=1)
+    return found
+
+
 def _secrets_of(value: object, name: str) -> Iterator[str]:
     if not isinstance(value, (str, bytes)):
         if isinstance(value, int) and _SMALLEST_NUMBER <= abs(value) < 2**256:
@@ -122,5 +148,5 @@ def _secrets_of(value: object, name: str) -> Iterator[str]:
         if scheme[1].lower() == "basic":
             with suppress(ValueError):
                 yield b64decode(scheme[2]).decode().partition(":")[2]
-    elif value not in ("", "true", "false", "null"):
+    elif value not in _NO_VALUES:
         yield value

@@ -14,27 +14,31 @@ SHORTEST_BYTES = 4
 # Longer than any token or key that a server might echo.
 MAX_SECRET_BYTES = 16 * 1024
 _SHORTEST_LINE = 8
-_SPELT_ONE_WAY = re.compile(r"[A-Za-z0-9_.~-]*")
+SPELT_ONE_WAY = re.compile(r"[A-Za-z0-9_.~-]*")
 # A value is indexed by its first 8 bytes, or 4 if it is shorter, which a memoryview reads as one number.
 _FORMATS: dict[int, Literal["I", "Q"]] = {SHORTEST_BYTES: "I", 8: "Q"}
 # Only a server's log comes in such pieces, so a load process need not import numpy.
-_BULK_BYTES = 48 * 1024
+BULK_BYTES = 48 * 1024
 _SIEVE_BITS = 22
 # An odd number that spreads any input over the top bits of the product.
-_SPREAD = 0x9E3779B97F4A7C15
+SPREAD = 0x9E3779B97F4A7C15
 
 
 def spellings_of(value: str) -> set[bytes]:
-    if _SPELT_ONE_WAY.fullmatch(value):
+    if SPELT_ONE_WAY.fullmatch(value):
         return {value.encode()}
     # Twice, for a server that quotes a request's JSON in its own.
     texts = {value, *_escaped(value)}
     texts.update([twice for once in texts for twice in _escaped(once)])
-    # A log is masked line by line, and a private key has many.
-    texts.update(line for line in value.splitlines() if len(line) >= _SHORTEST_LINE)
+    texts.update(lines_of(value))
     with suppress(UnicodeError):
         return {*map(encoded, texts), value.encode(errors="surrogateescape")}
     return set(map(encoded, texts))
+
+
+def lines_of(value: str) -> list[str]:
+    """A log is masked line by line, and a private key has many."""
+    return [line for line in value.splitlines() if len(line) >= _SHORTEST_LINE]
 
 
 def _escaped(text: str) -> tuple[str, ...]:
@@ -63,6 +67,14 @@ def encoded(text: str) -> bytes:
     return text.encode("utf-8", "surrogatepass")
 
 
+def starts_in(data: bytes, before: int, width: int) -> Iterator[tuple[int, memoryview]]:
+    """The `width` bytes at each offset as a number, in rows that each start at the offset given with it."""
+    searched = memoryview(data)[: before + width - 1]
+    for shift in range(min(width, len(searched) - width + 1)):
+        end = len(searched) - (len(searched) - shift) % width
+        yield shift, searched[shift:end].cast(_FORMATS[width])
+
+
 class ValueSet:
     """A search costs the same for any number of values. It holds hashes, since a token may be a kilobyte."""
 
@@ -88,10 +100,7 @@ class ValueSet:
     def find(self, data: bytes, before: int) -> Iterator[tuple[int, int]]:
         """Where each value starts and ends, of those that start `before` this offset. They may overlap."""
         for width, by_start in self._lengths.items():
-            searched = memoryview(data)[: before + width - 1]
-            for shift in range(min(width, len(searched) - width + 1)):
-                end = len(searched) - (len(searched) - shift) % width
-                starts = searched[shift:end].cast(_FORMATS[width])
+            for shift, starts in starts_in(data, before, width):
                 for index in self._likely(starts, width):
                     at = shift + index * width
                     for length in by_start.get(starts[index], ()):
@@ -100,12 +109,12 @@ class ValueSet:
 
     def _likely(self, starts: memoryview, width: int) -> Iterable[int]:
         """The indexes of the numbers with which a value starts, and perhaps of a few others."""
-        if starts.nbytes < _BULK_BYTES:
+        if starts.nbytes < BULK_BYTES:
             return compress(count(), map(self._lengths[width].__contains__, starts))
         import numpy as np
 
         def slots(numbers: Any) -> Any:
-            return (numbers * np.uint64(_SPREAD) >> np.uint64(64 - _SIEVE_BITS)).view(np.int64)
+            return (numbers * np.uint64(SPREAD) >> np.uint64(64 - _SIEVE_BITS)).view(np.int64)
 
         if width not in self._sieves:
             self._sieves[width] = np.zeros(1 << _SIEVE_BITS, bool)

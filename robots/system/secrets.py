@@ -2,16 +2,22 @@
 
 Text is masked in two ways: what follows a credential's name, and every value that is known to be secret.
 A value is `remember`ed for good if the scenario holds it. One that robots meet in play is `learn`ed, and
-is forgotten after many newer ones, so that a soak's memory stays flat.
+is forgotten after many newer ones, so that a soak's memory stays flat. Those of a table of accounts are
+known by their digests, which are small, and which a worker can be given without the accounts.
 """
 
 import re
 import reprlib
-from collections.abc import Callable, Iterable, Iterator
+from base64 import b64decode, b64encode
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
+from typing import Any
 
+import msgspec
+
+from robots.system.secret_digests import Digests, DigestSet
 from robots.system.secret_names import SecretNames
-from robots.system.secret_search import Search
+from robots.system.secret_search import Search, column_secrets
 from robots.system.secret_values import (
     MAX_SECRET_BYTES,
     SHORTEST_BYTES,
@@ -43,11 +49,15 @@ class _Known:
         # Each with whether it is masked strictly, as `remember` says.
         self.remembered: dict[str, bool] = {}
         self.lasting, self.newer, self.older = ValueSet(), ValueSet(), ValueSet()
+        self.tables: list[DigestSet] = []
         # Masked only where they stand alone, or "1" would be masked in every number.
         self.short: set[bytes] = set()
         self.strict: set[bytes] = set()
         self.unreported: list[str] | None = None
         self.changes = 0
+
+    def value_sets(self) -> tuple[ValueSet | DigestSet, ...]:
+        return self.lasting, self.newer, self.older, *self.tables
 
     def use_names(self, declared: frozenset[str]) -> None:
         self.names = SecretNames(declared)
@@ -89,8 +99,20 @@ def remember(value: str) -> None:
 
 
 def remember_in(value: object, name: str = "") -> None:
-    """Mask from now on the secrets in a part of the scenario, such as an account."""
+    """Mask from now on the secrets in a part of the scenario, such as its `vars`."""
     Search(_known.names, _keep, takes_words=True).under(name, value)
+
+
+def secrets_in_column(name: object, values: Sequence[Any]) -> set[str]:
+    """Those that `remember_in` would find in these cells of a table, for a `Digester`."""
+    return column_secrets(_known.names, name if isinstance(name, str) else "", values)
+
+
+def remember_digests(digests: Digests) -> None:
+    """Mask from now on the values that these were made of."""
+    if digests.lengths and all(table.digests != digests for table in _known.tables):
+        _known.tables.append(DigestSet(digests))
+        _known.changes += 1
 
 
 def settled() -> list[list[str]]:
@@ -100,16 +122,19 @@ def settled() -> list[list[str]]:
         sorted(_known.names.declared),
         [value for value, is_strict in values if is_strict],
         [value for value, is_strict in values if not is_strict],
+        [b64encode(msgspec.msgpack.encode(table.digests)).decode() for table in _known.tables],
     ]
 
 
 def restore(known: list[list[str]]) -> None:
-    names, strict, others = known
+    names, strict, others, tables = known
     add_names(names)
     for value in strict:
         remember(value)
     for value in others:
         _keep(value)
+    for table in tables:
+        remember_digests(msgspec.msgpack.decode(b64decode(table), type=Digests))
 
 
 def learn(value: str) -> None:
@@ -240,7 +265,7 @@ def _spans(data: bytes, before: int, is_text: bool) -> list[Span]:
 def _value_spans(data: bytes, before: int) -> Iterator[Span]:
     if _known.is_shown:
         return
-    for values in (_known.lasting, _known.newer, _known.older):
+    for values in _known.value_sets():
         yield from values.find(data, before)
     for short in _known.short:
         yield from (found.span() for found in re.finditer(rb"(?<!\w)%b(?!\w)" % re.escape(short), data))
@@ -254,7 +279,7 @@ def _packed_spans(data: bytes, before: int) -> Iterator[Span]:
     for start in range(0 if _known.is_shown else min(before, len(data))):
         for number, size in numbers_at(data, start):
             digits = b"%d" % number
-            if any(digits in values for values in (_known.lasting, _known.newer, _known.older)):
+            if any(digits in values for values in _known.value_sets()):
                 yield start, start + size
 
 

@@ -86,7 +86,7 @@ REFUSED = {
     f"limit of {MAX_DEPTH} levels": "[" * 100 + "]" * 100,
     "nested deeper": ALIAS_TOWER,
     "nest": "[" * 100_000,
-    "larger than the limit of 4 MB": "#" * (MAX_YAML_BYTES + 1),
+    "larger than the limit of 16 MB": "#" * (MAX_YAML_BYTES + 1),
     "no finished &a": "&a [*a]",
     "is not supported": "a: !!python/object:os.system x",
     "a.yaml:2: a second document": "a: 1\n---\nb: 2\n",

@@ -27,7 +27,7 @@ def from_csv(shop, text):
     ],
 )
 def test_cells_arrive_as_they_were_typed(shop, text):
-    assert shop.load(from_csv(shop, text)).playbook.accounts == ACCOUNTS
+    assert list(shop.load(from_csv(shop, text)).playbook.accounts) == ACCOUNTS
 
 
 def test_yaml_and_workbooks_hold_accounts_too(shop):
@@ -37,15 +37,15 @@ def test_yaml_and_workbooks_hold_accounts_too(shop):
         Notes=[["Keep these safe"]],
         All=[["name", "password"], *(list(each.values()) for each in ACCOUNTS)],
     )
-    assert shop.load("accounts=accounts.yaml").playbook.accounts == ACCOUNTS
-    assert shop.load("accounts=accounts.xlsx").playbook.accounts == ACCOUNTS
+    assert list(shop.load("accounts=accounts.yaml").playbook.accounts) == ACCOUNTS
+    assert list(shop.load("accounts=accounts.xlsx").playbook.accounts) == ACCOUNTS
 
 
 def test_numbers_and_secrets_in_a_table(shop, monkeypatch):
     monkeypatch.setenv("SHOP_PASSWORD", "hunter2")
     from_csv(shop, "name,password\n1001.0,${env.SHOP_PASSWORD}\n")
     scenario = shop.load("accounts={file: accounts.csv, numbers: name}")
-    assert scenario.playbook.accounts == [{"name": 1001, "password": "hunter2"}]
+    assert list(scenario.playbook.accounts) == [{"name": 1001, "password": "hunter2"}]
     assert scenario.warnings[0].message == "there are 1 accounts for 2 robots."
 
 
