@@ -1,5 +1,7 @@
 """`sparring check`."""
 
+import gc
+
 import typer
 
 from robots.cli import options
@@ -17,6 +19,8 @@ def command(
     from robots.scenario.account_table import AccountTable
 
     checked = load_scenario(scenario, host=host, settings=settings or ())
+    # Or Python would walk a large table's rows several times as it exits.
+    gc.freeze()
     for warning in checked.warnings:
         typer.echo(printable(warning), err=True)
     playbook = checked.playbook

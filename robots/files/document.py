@@ -8,9 +8,9 @@ from typing import Any
 from robots.files.problems import Location
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Place:
-    """The line of a value and, by key or index, the places of its parts."""
+    """The line of a value and, by key or index, the places of its parts. Values may share one."""
 
     line: int
     parts: "dict[Any, Place]" = field(default_factory=dict)
@@ -52,15 +52,22 @@ class Document:
         place: Place | None = self.place
         for key in keys:
             place = place and place.parts.get(key)
-        if place and place.spelling and type(self.get(*keys)) in (int, float):
-            yield keys, place.spelling
-        for key in place.parts if place else ():
-            yield from self.respelt_numbers(*keys, key)
+        for found, spelling in _spellings(place, keys) if place else ():
+            if type(self.get(*found)) in (int, float):
+                yield found, spelling
 
     def with_value(self, keys: tuple[Any, ...], value: Any, origin: Location | None = None) -> "Document":
         """A copy with `value` under `keys`. Missing parents become mappings."""
         origins = self.origins if origin is None else (*self.origins, (keys, origin))
         return replace(self, data=_replaced(self.data, keys, value), origins=origins)
+
+
+def _spellings(place: Place, keys: tuple[Any, ...]) -> list[tuple[tuple[Any, ...], str]]:
+    found = [(keys, place.spelling)] if place.spelling else []
+    for key, part in place.parts.items():
+        if part.parts or part.spelling:
+            found += _spellings(part, (*keys, key))
+    return found
 
 
 def has_part(value: Any, key: Any) -> bool:

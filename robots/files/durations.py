@@ -21,6 +21,8 @@ _UNIT_SECONDS = {
 }
 _NUMBER = r"(?:\d++(?:\.\d++)?|\.\d++)"
 _PART = re.compile(rf"({_NUMBER})\s*+([a-zµμ]++)\s*+")
+_BARE = re.compile(_NUMBER)
+_PARTS = re.compile(f"(?:{_PART.pattern})+")
 
 
 def parse_duration(value: object) -> float:
@@ -47,9 +49,9 @@ def _seconds(value: object) -> float | None:
     if not isinstance(value, str):
         return None
     text = value.strip().lower()
-    if re.fullmatch(_NUMBER, text):
+    if _BARE.fullmatch(text):
         return float(text)
-    if not re.fullmatch(f"(?:{_PART.pattern})+", text):
+    if not _PARTS.fullmatch(text):
         return None
     parts = _PART.findall(text)
     if any(unit not in _UNIT_SECONDS for _, unit in parts):
@@ -64,7 +66,7 @@ def parse_span(value: object) -> tuple[float, float]:
     elif isinstance(value, str) and ".." in value:
         first, last = (end.strip() for end in value.lower().split("..", 1))
         # In `100..500ms` the unit belongs to both ends.
-        if re.fullmatch(_NUMBER, first) and (part := _PART.fullmatch(last)):
+        if _BARE.fullmatch(first) and (part := _PART.fullmatch(last)):
             first += part[2]
     else:
         first = last = value

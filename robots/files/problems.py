@@ -88,11 +88,14 @@ class Problems:
         """Take over the problems of an `InputError` raised in the block, and carry on after it."""
         try:
             yield
-        except TooManyProblems:
-            raise
         except InputError as error:
-            for problem in error.problems:
-                (self.warn if problem.is_warning else self.add)(problem.location, problem.message)
+            self.take(error)
+
+    def take(self, error: InputError) -> None:
+        if isinstance(error, TooManyProblems):
+            raise error
+        for problem in error.problems:
+            (self.warn if problem.is_warning else self.add)(problem.location, problem.message)
 
     def raise_if_any(self) -> None:
         """Raise the errors. Warnings alone do not raise."""

@@ -1,12 +1,9 @@
 """Tables as designers save them: any separator, a title above the header, a type row, notes, gaps."""
 
-import re
-import string
-import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, dropwhile, islice
+from itertools import chain, groupby, islice
 from pathlib import Path
 
 from robots.files.captions import (
@@ -20,8 +17,9 @@ from robots.files.captions import (
     plain,
 )
 from robots.files.disk import read_chunks
-from robots.files.grids import MAX_TABLE_BYTES, GridRow, csv_rows
+from robots.files.grids import MAX_TABLE_BYTES, Columns, GridRow, Rows, batches, csv_blocks
 from robots.files.problems import InputError, Location, Problems, closest, quote
+from robots.files.row_filter import COMMENT, MARK, RowFilter
 from robots.files.text import Encoding, decode_lines
 from robots.files.workbooks import column_letters, workbook_sheets
 
@@ -29,10 +27,6 @@ from robots.files.workbooks import column_letters, workbook_sheets
 MAX_HEADER_ROW = 50
 SEPARATORS = ",;\t|"
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
-
-# Luban's marks, which stand in a first column of their own.
-_MARK = re.compile(r"##+|##(?:var|type|group|comment|desc|default)(?:#.*)?")
-_COMMENT = re.compile(r"(?:#+|//|--)\s|##")
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,11 +66,11 @@ class TableRow:
 
     def locate(self, column: str | None = None) -> Location:
         columns = self.header.columns
-        return self.header.locate(self.line, columns.get(column or "", min(columns.values())))
+        return self.header.locate(self.line, columns[column] if column in columns else min(columns.values()))
 
 
-# A header, and the rows of data under it. Each has a cell for every heading.
-Grid = tuple[Header, Iterator[GridRow]]
+# A header, and the data under it. Each block has a column for every heading.
+Grid = tuple[Header, Iterator[Columns]]
 
 
 def read_table(
@@ -100,12 +94,13 @@ def read_table(
     Raises InputError. Given `problems`, a row with too many cells goes there and reading goes on.
     What is left out but could be data is a warning there, and without `problems` an error.
     """
-    for header, rows in read_grids(
+    for header, blocks in read_grids(
         path, required, optional, aliases, keep_others=keep_others, encoding=encoding, problems=problems,
         max_bytes=None if stream else MAX_TABLE_BYTES,
     ):  # fmt: skip
-        for line, cells in rows:
-            yield _table_row(header, line, cells)
+        for block in blocks:
+            for line, *cells in zip(block.lines, *block.cells, strict=True):
+                yield _table_row(header, line, cells)
 
 
 def read_grids(
@@ -148,7 +143,7 @@ class _Reader:
         separator = max(candidates, key=lambda each: self._likeness(candidates[each]))
         header = self._header(candidates[separator], sheet=None)
         above = [row for row in splits[separator] if row[0] < header.line]
-        below = csv_rows(
+        below = csv_blocks(
             chain(["\n"] * (header.line - 1), top[header.line - 1 :], lines), separator, self.path
         )
         return header, self._rows(header, above, below)
@@ -157,7 +152,8 @@ class _Reader:
         rows: list[GridRow] = []
         # The wrong separator, or the cut after the top lines, may well fall inside quotes.
         with suppress(InputError):
-            rows.extend(csv_rows(lines, separator, self.path))
+            for block in csv_blocks(lines, separator, self.path):
+                rows.extend(block.each())
         return rows
 
     def workbook(self) -> Iterator[Grid]:
@@ -190,7 +186,7 @@ class _Reader:
 
     def _sheet(self, found: GridRow, name: str, top: list[GridRow], rest: Iterator[GridRow]) -> Grid:
         header = self._header(found, name)
-        return header, self._rows(header, top[: found[0] - 1], chain(top, rest))
+        return header, self._rows(header, top[: found[0] - 1], map(Rows.of, batches(chain(top, rest))))
 
     def _likeliest_header(self, rows: list[GridRow]) -> GridRow:
         named = [row for row in rows if row[1] and row[1][0].startswith("##var")]
@@ -203,7 +199,7 @@ class _Reader:
         """How much a row looks like the header. Of equals the first wins."""
         known = self._known(row)
         filled = [cell for cell in row[1] if cell]
-        is_unmarked = not (filled and _MARK.fullmatch(filled[0]))
+        is_unmarked = not (filled and MARK.fullmatch(filled[0]))
         if self.required:
             exact = sum(cell.casefold() in self.required for cell in filled)
             return len(known.intersection(self.required)), exact, len(known), is_unmarked
@@ -216,7 +212,7 @@ class _Reader:
     def _header(self, row: GridRow, sheet: str | None) -> Header:
         line, headings = row
         header = Header(self.path, sheet, line, headings, {})
-        is_marked = bool(headings and _MARK.fullmatch(headings[0]))
+        is_marked = bool(headings and MARK.fullmatch(headings[0]))
         for index, heading in enumerate(headings):
             # In Luban's layout, such a column holds the marks or notes.
             if is_marked and heading.startswith("#"):
@@ -240,9 +236,12 @@ class _Reader:
             raise InputError.at(header.locate(line, 0), message)
         return header
 
-    def _rows(self, header: Header, above: list[GridRow], rows: Iterable[GridRow]) -> Iterator[GridRow]:
-        filled = self._filled(header, rows)
-        first = [_table_row(header, *row) for row in islice(filled, CAPTION_ROWS + COMPARED_ROWS)]
+    def _rows(self, header: Header, above: list[GridRow], blocks: Iterator[Rows]) -> Iterator[Columns]:
+        sieve = RowFilter(header.columns, header.width, self.required, self.names)
+        top: list[GridRow] = []
+        while len(top) < CAPTION_ROWS + COMPARED_ROWS and (block := next(blocks, None)):
+            top += sieve.data(block, below=header.line)
+        first = [_table_row(header, *row) for row in top[: CAPTION_ROWS + COMPARED_ROWS]]
         roles = leading_roles([row.cells for row in first], is_free_text=not self.required)
         # Whoever marks rows has marked the captions.
         if header.has_mark_column and Role.UNSURE in roles:
@@ -254,56 +253,34 @@ class _Reader:
                     "this row looks like types or captions, so it is left out. If so, start it with ## "
                     "and a space. If it is data, move it down, or add an empty first column headed ##.",
                 )
-        del first[: len(roles)]
-        self._check_header(header, above, [row.cells for row in first])
-        width = header.width
-        for each in chain([(row.line, list(row.whole)) for row in first], filled):
-            if len(each[1]) > width and any(each[1][width:]):
-                self._refuse_wide(_table_row(header, *each), len(each[1]))
+        self._check_header(header, above, [row.cells for row in first[len(roles) :]], sieve)
+        yield from self._fitting(header, top[len(roles) :])
+        for block in blocks:
+            if (columns := block.by_column()) and sieve.is_all_data(columns):
+                yield columns
             else:
-                yield each
-
-    def _filled(self, header: Header, rows: Iterable[GridRow]) -> Iterator[GridRow]:
-        """The rows under the header that are not empty, marked, comments or the header again."""
-        # ## may be how a name or a password starts, but not the id that a table requires.
-        is_id_first = "id" in self.required and header.columns["id"] == 0
-        is_text_first = 0 in header.columns.values() and not is_id_first
-        marked_count, first_marked = 0, 0
-        key = self.required[0] if self.required else next(iter(header.columns))
-        key_at, width, is_no_heading = header.columns[key], header.width, self._foreign_letter(key).search
-        for each in dropwhile(lambda row: row[0] <= header.line, rows):
-            line, cells = each
-            if len(cells) < width:
-                cells += [""] * (width - len(cells))
-            # This much rules out every case below.
-            if is_no_heading(cells[key_at]) and not cells[0].startswith(("#", "//", "--")):
-                yield each
-                continue
-            row = _table_row(header, line, cells)
-            if cells[0].startswith("##"):
-                is_whole = all(row.cells[column] for column in self.required) and any(cells[1:] or cells)
-                if is_text_first and is_whole and not _MARK.fullmatch(cells[0].split()[0]):
-                    marked_count, first_marked = marked_count + 1, first_marked or line
-            elif len(header.columns) > 1 and _COMMENT.match(cells[0]) and not any(cells[1:]):
-                continue
-            elif any(row.cells.values()) and not self._repeats_header(row):
-                yield each
-        if marked_count:
-            which = f"this row and {marked_count - 1:,} more start" if marked_count > 1 else "this row starts"
+                yield from self._fitting(header, sieve.data(block, below=header.line))
+        if count := sieve.marked_count:
+            which = f"this row and {count - 1:,} more start" if count > 1 else "this row starts"
             self._say(
-                header.locate(first_marked, 0),
+                header.locate(sieve.first_marked, 0),
                 f"{which} with ##, which leaves a row out. If so meant, put a space after the ##. "
                 "If it is data, add an empty first column headed ##.",
             )
 
-    def _foreign_letter(self, column: str) -> re.Pattern[str]:
-        """Finds a letter or a digit that no heading of this column has."""
-        spellings = [column, *(name for name, meant in self.names.items() if meant == column)]
-        used = unicodedata.normalize("NFKD", "".join(spellings)).casefold()
-        foreign = [each for each in string.ascii_letters + string.digits if each.lower() not in used]
-        return re.compile(f"[{''.join(foreign)}]" if foreign else "(?!)")
+    def _fitting(self, header: Header, rows: Iterable[GridRow]) -> Iterator[Columns]:
+        width = header.width
+        for is_wide, run in groupby(rows, lambda row: any(row[1][width:])):
+            if is_wide:
+                for line, cells in run:
+                    self._refuse_wide(_table_row(header, line, cells), len(cells))
+            else:
+                lines, cells_by_row = zip(*run, strict=True)
+                yield Columns(lines, list(zip(*cells_by_row, strict=False)))
 
-    def _check_header(self, header: Header, above: list[GridRow], data: list[dict[str, str]]) -> None:
+    def _check_header(
+        self, header: Header, above: list[GridRow], data: list[dict[str, str]], sieve: RowFilter
+    ) -> None:
         """A sheet that was sorted with its header, or that has none, would lose rows without a word."""
         if not data or header.has_mark_column:
             return
@@ -317,7 +294,7 @@ class _Reader:
             self._say(header.locate(header.line, 0), message)
         for line, cells in above:
             row = _table_row(header, line, cells)
-            is_marked = _COMMENT.match(cells[0]) or self._repeats_header(row)
+            is_marked = COMMENT.match(cells[0]) or sieve.repeats_header(cells)
             if not is_marked and is_like_data(row.cells, data):
                 self._say(
                     row.locate(),
@@ -330,11 +307,6 @@ class _Reader:
         if self.problems is None:
             raise InputError.at(location, message)
         self.problems.warn(location, message)
-
-    def _repeats_header(self, row: TableRow) -> bool:
-        """As it does in files joined end to end, or under a header in a second language."""
-        columns = self.required or row.cells
-        return all(self.names.get(plain(row.cells[name]), row.cells[name]) == name for name in columns)
 
     def _refuse_wide(self, row: TableRow, width: int) -> None:
         message = (

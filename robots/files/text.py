@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import webencodings
@@ -73,6 +74,10 @@ class Encoding:
 
 def decode_lines(chunks: Iterable[bytes], path: Path, encoding: Encoding) -> Iterator[str]:
     """Lines with their ends. Raises InputError."""
+    return chain.from_iterable(_lines_by_chunk(chunks, path, encoding))
+
+
+def _lines_by_chunk(chunks: Iterable[bytes], path: Path, encoding: Encoding) -> Iterator[list[str]]:
     try:
         named = find_encoding("utf-8" if encoding.name is None else encoding.name)
     except ValueError as error:
@@ -90,7 +95,7 @@ def decode_lines(chunks: Iterable[bytes], path: Path, encoding: Encoding) -> Ite
                 at = next(at for at, line in enumerate([*lines, rest], 1) if "\0" in line)
                 raise _undecodable(Location(path, count + at), encoding, has_zeros=True)
             count += len(lines)
-            yield from lines
+            yield lines
             if len(rest) > MAX_LINE_CHARS:
                 message = f"this line is longer than the limit of {MAX_LINE_CHARS // MEGABYTE} MB."
                 raise InputError.at(Location(path, count + 1), message)
@@ -99,7 +104,7 @@ def decode_lines(chunks: Iterable[bytes], path: Path, encoding: Encoding) -> Ite
         location = Location(path, count + len((before + b".").splitlines()))
         raise _undecodable(location, encoding, has_zeros=b"\0" in error.object) from None
     if rest:
-        yield rest
+        yield [rest]
 
 
 def _undecodable(location: Location, encoding: Encoding, has_zeros: bool) -> InputError:

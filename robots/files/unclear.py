@@ -38,10 +38,10 @@ def unclear(text: str, doubt: Doubt) -> str:
     return cell
 
 
-def doubts_in(cells: Sequence[str]) -> Iterator[tuple[int, Doubt]]:
+def doubts_in(cells: Sequence[str], is_workbook: bool) -> Iterator[tuple[int, Doubt]]:
     """With the index of each cell in doubt."""
     joined = "\n" + "\n".join(cells)
-    if "E+" in joined or "\n#" in joined or UnclearCell in set(map(type, cells)):
+    if is_workbook or ("+" in joined and "E+" in joined) or ("#" in joined and "\n#" in joined):
         yield from ((at, doubt) for at, doubt in enumerate(map(doubt_about, cells)) if doubt)
 
 

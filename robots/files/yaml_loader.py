@@ -5,8 +5,8 @@ Only dicts, lists, text, numbers, booleans and None come out.
 """
 
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -29,6 +29,9 @@ MAX_ALIASED_VALUES = 200_000
 CHARS_PER_VALUE = 100
 
 _PARSER = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
+_ENDS = frozenset({yaml.SequenceEndEvent, yaml.MappingEndEvent})
+_COLLECTIONS = frozenset({list, dict})
+_TOO_DEEP = f"values are nested deeper than the limit of {MAX_DEPTH} levels."
 _TEXT_TAGS = ("!", "tag:yaml.org,2002:str")
 # `no`, `on`, `12:30` and `2024-01-01` stay text, unlike in YAML 1.1.
 _SCALARS: dict[str, Callable[[str], Any]] = {
@@ -61,10 +64,10 @@ def load_yaml(path: Path, problems: Problems | None = None) -> Document:
     """Read a file. Raises InputError; given `problems`, duplicate keys go there and reading goes on."""
     source = "".join(decode_lines([read_bytes(path, MAX_YAML_BYTES)], path, Encoding(setting=None)))
     found = problems or Problems()
-    node = _parse(source, lambda line: Location(path, line), found)
+    value, place = _parse(source, lambda line: Location(path, line), found)
     if problems is None:
         found.raise_if_any()
-    return Document(path, node.value, node.place)
+    return Document(path, value, place)
 
 
 def parse_yaml(text: str, location: Location) -> Any:
@@ -74,18 +77,12 @@ def parse_yaml(text: str, location: Location) -> Any:
 
 def parse_document(text: str, location: Location) -> Document:
     problems = Problems()
-    node = _parse(text, lambda _: location, problems)
+    value, place = _parse(text, lambda _: location, problems)
     problems.raise_if_any()
-    return Document(location.file, node.value, node.place, origins=(((), location),))
+    return Document(location.file, value, place, origins=(((), location),))
 
 
-@dataclass(slots=True)
-class _Node:
-    value: Any
-    place: Place
-    # Both as they are with every alias written out.
-    size: int = 1
-    height: int = 0
+_Node = tuple[Any, Place]
 
 
 def _parse(source: str, locate: Callable[[int], Location], problems: Problems) -> _Node:
@@ -93,7 +90,7 @@ def _parse(source: str, locate: Callable[[int], Location], problems: Problems) -
     source = source.lstrip("\ufeff")
     data = source.encode(errors="surrogatepass")
     try:
-        return _Builder(source, yaml.parse(data, _PARSER), locate, problems).document()
+        return _Builder(source, _PARSER(data).get_event, locate, problems).document()
     except ReaderError as error:
         line = data.count(b"\n", 0, error.position) + 1
         message = f"this line has a character that YAML does not allow ({error.reason}). Remove it."
@@ -116,24 +113,30 @@ def _explain(error: yaml.MarkedYAMLError, source: str) -> tuple[int, str]:
 
 
 class _Builder:
+    """A large table has a million values, so the usual kind, a scalar with no tag or anchor, costs least."""
+
     def __init__(
-        self, text: str, events: Iterator[Any], locate: Callable[[int], Location], problems: Problems
+        self, text: str, next_event: Callable[[], Any], locate: Callable[[int], Location], problems: Problems
     ) -> None:
         self._text = text
-        self._events = events
+        self._next_event = next_event
         self._locate = locate
         self._problems = problems
         self._anchors: dict[str, _Node] = {}
+        # By the id of an anchored list or mapping: itself, its size and its height.
+        self._measures: dict[int, tuple[Any, int, int]] = {}
         self._aliased_values = 0
+        # The scalars of one line share it.
+        self._place = Place(1)
 
     def document(self) -> _Node:
-        root = _Node(None, Place(1))
-        for event in self._events:
-            if isinstance(event, yaml.DocumentStartEvent):
-                node = self._node(next(self._events), depth=0)
-                if root.value is None:
+        root: _Node = None, self._place
+        while (kind := type(event := self._next_event())) is not yaml.StreamEndEvent:
+            if kind is yaml.DocumentStartEvent:
+                node = self._node(self._next_event(), depth=0)
+                if root[0] is None:
                     root = node
-                elif node.value is not None:
+                elif node[0] is not None:
                     self._refuse(event, "a second document starts here. A file holds only one.")
         return root
 
@@ -141,29 +144,23 @@ class _Builder:
         raise InputError.at(self._locate(event.start_mark.line + 1), message)
 
     def _node(self, event: Any, depth: int) -> _Node:
-        if isinstance(event, yaml.AliasEvent):
+        if (kind := type(event)) is yaml.AliasEvent:
             return self._alias(event, depth)
-        self._check_depth(event, depth)
+        if depth > MAX_DEPTH:
+            self._refuse(event, _TOO_DEEP)
         if event.tag is not None and event.tag not in _TEXT_TAGS:
             # Neither this nor an unknown alias is quoted, since it may be a password.
             self._refuse(event, "a tag is not supported. Put text that starts with ! in quotes.")
-        place = Place(event.start_mark.line + 1)
-        if isinstance(event, yaml.ScalarEvent):
-            value = self._scalar(event)
-            if type(value) in (int, float) and str(value) != event.value:
-                place = Place(place.line, spelling=event.value)
-            node = _Node(value, place, 1 + len(event.value) // CHARS_PER_VALUE)
-        elif isinstance(event, yaml.SequenceStartEvent):
-            node = self._sequence(place, depth, bool(event.flow_style))
+        if kind is yaml.ScalarEvent:
+            node = self._scalar(event)
+        elif kind is yaml.SequenceStartEvent:
+            node = self._sequence(event, depth)
         else:
-            node = self._mapping(place, depth, event.flow_style)
+            node = self._mapping(event, depth)
         if event.anchor is not None:
             self._anchors[event.anchor] = node
+            self._measures[id(node[0])] = node[0], *self._measure(node[0])
         return node
-
-    def _check_depth(self, event: Any, depth: int) -> None:
-        if depth > MAX_DEPTH:
-            self._refuse(event, f"values are nested deeper than the limit of {MAX_DEPTH} levels.")
 
     def _alias(self, event: Any, depth: int) -> _Node:
         node = self._anchors.get(event.anchor)
@@ -171,79 +168,121 @@ class _Builder:
             self._refuse(
                 event, "this *alias has no finished &anchor above it. If it is text, put it in quotes."
             )
-        self._check_depth(event, depth + node.height)
-        self._aliased_values += node.size
+        size, height = self._measure(node[0])
+        if depth + height > MAX_DEPTH:
+            self._refuse(event, _TOO_DEEP)
+        self._aliased_values += size
         if self._aliased_values > MAX_ALIASED_VALUES:
             self._refuse(event, f"aliases expand to more than the limit of {MAX_ALIASED_VALUES:,} values.")
         return node
 
-    def _scalar(self, event: Any) -> Any:
-        if not event.style and not event.value.isascii() and _FALSE_SPACE.search(event.value):
-            self._refuse(event, "replace the no-break or full-width space with a plain one, or add quotes.")
-        match = None if event.style or event.tag else _SCALAR.fullmatch(event.value)
-        if match is None or match.lastindex is None:
-            return event.value
+    def _measure(self, value: Any) -> tuple[int, int]:
+        """Its size and its height, with every alias written out."""
+        if not isinstance(value, list | dict):
+            return 1 + (len(value) // CHARS_PER_VALUE if isinstance(value, str) else 0), 0
+        if known := self._measures.get(id(value)):
+            return known[1:]
+        parts = list(map(self._measure, value if isinstance(value, list) else [*value, *value.values()]))
+        return 1 + sum(size for size, _ in parts), max((height + 1 for _, height in parts), default=0)
+
+    def _scalar(self, event: Any) -> _Node:
+        if (line := event.start_mark.line + 1) != self._place.line:
+            self._place = Place(line)
         try:
-            return _CONVERTERS[match.lastindex - 1](event.value)
-        except ValueError:
-            self._refuse(event, f"the number {quote(event.value)} has too many digits.")
+            value, spelling = (event.value, None) if event.style else _plain(event.value, bool(event.tag))
+        except ValueError as error:
+            self._refuse(event, str(error))
+        return value, Place(line, spelling=spelling) if spelling else self._place
 
-    def _parts(self, parent: _Node, depth: int, extents: list[Extent] | None) -> Iterator[_Node]:
-        while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
-            if extents is not None:
-                is_plain = isinstance(event, yaml.ScalarEvent) and not event.style and event.value != ""
-                start = event.start_mark
-                extents.append(Extent(start.index, event.end_mark.index, start.line + 1, is_plain))
-            part = self._node(event, depth + 1)
-            parent.size += part.size
-            parent.height = max(parent.height, part.height + 1)
-            yield part
+    def _parts(self, start: Any, depth: int) -> tuple[list[_Node], list[Any]]:
+        """The parts of a list or a mapping and, inside brackets, the event that starts each."""
+        parts, events, next_event, is_flow = [], [], self._next_event, start.flow_style
+        while (kind := type(event := next_event())) not in _ENDS:
+            if is_flow:
+                events.append(event)
+            if kind is yaml.ScalarEvent and event.tag is event.anchor is None and depth < MAX_DEPTH:
+                parts.append(self._scalar(event))
+            else:
+                parts.append(self._node(event, depth + 1))
+        return parts, events
 
-    def _sequence(self, place: Place, depth: int, is_flow: bool) -> _Node:
-        node = _Node([], place)
-        extents: list[Extent] = []
-        for index, item in enumerate(self._parts(node, depth, extents if is_flow else None)):
-            node.value.append(item.value)
-            place.parts[index] = item.place
-        for line, message in list_mistakes(self._text, extents):
-            self._problems.add(self._locate(line), message)
-        return node
+    def _sequence(self, start: Any, depth: int) -> _Node:
+        parts, events = self._parts(start, depth)
+        if (
+            len(events) > 1
+            and self._text.find(",0", events[0].start_mark.index, events[-1].end_mark.index) > 0
+        ):
+            for line, message in list_mistakes(self._text, _extents(events)):
+                self._problems.add(self._locate(line), message)
+        values, places = zip(*parts, strict=True) if parts else ((), ())
+        return list(values), Place(start.start_mark.line + 1, dict(enumerate(places)))
 
-    def _mapping(self, place: Place, depth: int, is_flow: bool) -> _Node:
-        node = _Node({}, place)
+    def _mapping(self, start: Any, depth: int) -> _Node:
+        parts, events = self._parts(start, depth)
+        mapping: dict[Any, Any] = {}
+        places: dict[Any, Place] = {}
         own_lines: dict[Any, int] = {}
-        extents: list[Extent] = []
-        parts = list(self._parts(node, depth, extents if is_flow else None))
-        # The pieces of a split value are left out, or each would be reported again as an unknown key.
-        pieces: set[int] = set()
-        for entries, line, message in mapping_mistakes(self._text, extents[::2], extents[1::2]):
-            self._problems.add(self._locate(line), message)
-            pieces.update(entries)
-        for at, (key, item) in enumerate(zip(parts[::2], parts[1::2], strict=True)):
-            line = key.place.line
-            if at in pieces:
-                continue
-            if isinstance(key.value, list | dict):
+        entries = list(zip(parts[::2], parts[1::2], strict=True))
+        if events and None in [value for value, _ in parts[1::2]]:
+            entries = self._without_pieces(entries, _extents(events))
+        for (key, key_place), (value, place) in entries:
+            line = key_place.line
+            if type(key) in _COLLECTIONS:
                 self._problems.add(self._locate(line), "a key must be a name or a number.")
-            elif key.value == "<<":
-                self._merge(node, item, line)
-            elif key.value in own_lines:
-                message = f"duplicate key {quote(key.value)}; the first is on line {own_lines[key.value]}."
+            elif key == "<<":
+                self._merge(mapping, places, (value, place), line)
+            elif key in own_lines:
+                message = f"duplicate key {quote(key)}; the first is on line {own_lines[key]}."
                 self._problems.add(self._locate(line), message)
             else:
-                own_lines[key.value] = line
-                node.value[key.value] = item.value
-                place.parts[key.value] = Place(line, item.place.parts, item.place.spelling)
-        return node
+                own_lines[key] = line
+                mapping[key] = value
+                places[key] = place if place.line == line else Place(line, place.parts, place.spelling)
+        return mapping, Place(start.start_mark.line + 1, places)
 
-    def _merge(self, node: _Node, item: _Node, line: int) -> None:
-        sources = [(item.value, item.place)]
-        if isinstance(item.value, list):
-            sources = list(zip(item.value, item.place.parts.values(), strict=True))
-        for mapping, place in sources:
-            if not isinstance(mapping, dict):
+    def _without_pieces(
+        self, entries: list[tuple[_Node, _Node]], extents: list[Extent]
+    ) -> list[tuple[_Node, _Node]]:
+        """The pieces of a split value are left out, or each would be reported again as an unknown key."""
+        pieces: set[int] = set()
+        for at_fault, line, message in mapping_mistakes(self._text, extents[::2], extents[1::2]):
+            self._problems.add(self._locate(line), message)
+            pieces.update(at_fault)
+        return [entry for at, entry in enumerate(entries) if at not in pieces]
+
+    def _merge(self, mapping: dict[Any, Any], places: dict[Any, Place], item: _Node, line: int) -> None:
+        is_many = isinstance(item[0], list)
+        for merged, place in zip(item[0], item[1].parts.values(), strict=True) if is_many else [item]:
+            if not isinstance(merged, dict):
                 self._problems.add(self._locate(line), "<< merges mappings, and this is not one.")
                 continue
-            for key, value in mapping.items():
-                node.value.setdefault(key, value)
-                node.place.parts.setdefault(key, place.parts[key])
+            for key, value in merged.items():
+                mapping.setdefault(key, value)
+                places.setdefault(key, place.parts[key])
+
+
+@lru_cache(maxsize=1024)
+def _plain(text: str, is_tagged: bool) -> tuple[Any, str | None]:
+    """A scalar without quotes, and its spelling if that is an unusual one for a number. Raises ValueError."""
+    if not text.isascii() and _FALSE_SPACE.search(text):
+        raise ValueError("replace the no-break or full-width space with a plain one, or add quotes.")
+    match = None if is_tagged else _SCALAR.fullmatch(text)
+    if match is None or match.lastindex is None:
+        return text, None
+    try:
+        value = _CONVERTERS[match.lastindex - 1](text)
+        return value, text if type(value) in (int, float) and str(value) != text else None
+    except ValueError:
+        raise ValueError(f"the number {quote(text)} has too many digits.") from None
+
+
+def _extents(events: Sequence[Any]) -> list[Extent]:
+    return [
+        Extent(
+            event.start_mark.index,
+            event.end_mark.index,
+            event.start_mark.line + 1,
+            is_plain=type(event) is yaml.ScalarEvent and not event.style and event.value != "",
+        )
+        for event in events
+    ]

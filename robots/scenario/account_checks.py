@@ -12,6 +12,7 @@ from robots.files import InputError, Location, Problems
 from robots.files.problems import Repeated
 from robots.scenario.account_files import CREDENTIALS, IDENTITIES, Block
 from robots.scenario.account_table import (
+    MAX_DIGITS,
     WHOLE_NUMBER,
     AccountTable,
     EnvironmentCell,
@@ -53,13 +54,14 @@ class TableBuilder:
         packed = self._rows.extend(block.rows)
         if len(self._rows) > MAX_USERS:
             raise InputError.at(Location(self._path), f"holds more than the limit of {MAX_USERS:,} accounts.")
-        self._lines.extend(block.lines)
-        self._hashes.extend(map(hash, block.texts.get(self._identity, packed) if self._identity else packed))
+        self._lines.fromlist(list(block.lines))
+        identities = block.texts.get(self._identity, packed) if self._identity else packed
+        self._hashes.fromlist(list(map(hash, identities)))
         for column, values in block.columns.items():
             joined = "".join(block.texts[column])
-            if column in self._clean_credentials and (None in values or _INVISIBLE.search(joined)):
+            if column in self._clean_credentials and _may_be_odd(values, joined):
                 self._point_out_credential(block, column)
-            own = self._without_environment(block, column) if "${env." in joined else values
+            own = self._without_environment(block, column) if "$" in joined and "${env." in joined else values
             if column in self._numbers and is_secret_name(column):
                 own = list(map(as_number, own))
             self._secrets.add(secrets_in_column(column, own))
@@ -78,16 +80,16 @@ class TableBuilder:
         return AccountTable(self._path, summary, self._rows)
 
     def _point_out_credential(self, block: Block, column: Any) -> None:
-        self._clean_credentials.remove(column)
         for line, value in zip(block.lines, block.columns[column], strict=True):
             if value is None or _INVISIBLE.search(str(value)):
                 fault = "is empty" if value is None else "holds a no-break space or an invisible character"
                 if "\n" in str(value):
                     fault = "holds a line break, as when a quote is not closed on its own line"
                 self._problems.warn(self._locate(line), f"the {column} {fault}. Is that meant?")
+                self._clean_credentials.remove(column)
                 return
 
-    def _without_environment(self, block: Block, column: Any) -> list[Any]:
+    def _without_environment(self, block: Block, column: Any) -> Sequence[Any]:
         """Notes the cells that name a variable, and returns the others."""
         texts = block.texts[column]
         named = set(filter(_FROM_ENVIRONMENT.fullmatch, set(texts)))
@@ -99,6 +101,8 @@ class TableBuilder:
 
     def _check_numbers(self, block: Block, column: str) -> None:
         texts = block.texts.get(column, ())
+        if all(map(str.isdecimal, texts)) and max(map(len, texts), default=0) <= MAX_DIGITS:
+            return
         wrong = set(filterfalse(_FROM_ENVIRONMENT.fullmatch, filterfalse(WHOLE_NUMBER.fullmatch, texts)))
         for line, text in zip(block.lines, texts, strict=True) if wrong else ():
             if text in wrong:
@@ -127,6 +131,10 @@ class TableBuilder:
 
     def _name(self, index: int) -> str:
         return str(as_written(self._rows[index], self._columns).get(self._identity))
+
+
+def _may_be_odd(values: Sequence[Any], joined: str) -> bool:
+    return not all(values) or (not joined.isprintable() and bool(_INVISIBLE.search(joined)))
 
 
 def _repeats(hashes: "array[int]") -> Iterator[tuple[int, int]]:

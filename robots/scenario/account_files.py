@@ -7,13 +7,13 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import groupby
+from itertools import compress, groupby
 from pathlib import Path
 from typing import Any
 
 from robots.files import InputError, Location, Problems, load_yaml, quote
 from robots.files.disk import MEGABYTE
-from robots.files.grids import GridRow, batches
+from robots.files.grids import Columns, batches
 from robots.files.problems import Repeated
 from robots.files.tables import Header, read_grids
 from robots.files.text import Encoding
@@ -26,8 +26,6 @@ CREDENTIALS = (*IDENTITIES, "password")
 # Five million accounts, each with an e-mail address and a token.
 MAX_CSV_BYTES = 512 * MEGABYTE
 
-# Small enough to stay in the processor's cache, and to be gone before the garbage collector ages it.
-_BLOCK_ROWS = 512
 _TOTAL = re.compile(r"(grand )?total:?|sum|[合总總小][计計]", re.IGNORECASE)
 
 
@@ -47,11 +45,11 @@ def sheet_blocks(
     path: Path, used: list[str], numbers: Collection[str], encoding: Encoding, problems: Problems
 ) -> Iterator[Block]:
     known = [*CREDENTIALS, *used]
-    for header, rows in read_grids(
+    for header, blocks in read_grids(
         path, optional=known, keep_others=True, encoding=encoding, problems=problems, max_bytes=MAX_CSV_BYTES
     ):
         sheet = _Sheet(header, used, numbers, problems)
-        yield from filter(None, map(sheet.block, batches(rows, _BLOCK_ROWS)))
+        yield from filter(None, map(sheet.block, blocks))
         sheet.left_out.finish()
 
 
@@ -68,12 +66,14 @@ class _Sheet:
         self._doubted: set[tuple[str, Doubt]] = set()
         self.left_out = Repeated(problems, header.path, "rows are left out for an empty cell")
 
-    def block(self, rows: list[GridRow]) -> Block | None:
-        lines, columns = self._by_column(rows)
+    def block(self, data: Columns) -> Block | None:
+        lines, places = data.lines, self._header.columns
+        columns = {name: data.cells[at] for name, at in places.items()}
         if not all(all(columns[name]) for name in self._known):
-            if not (rows := list(filter(self._is_account, rows))):
+            kept = list(map(self._is_account, lines, zip(*data.cells, strict=True)))
+            if not (lines := list(compress(lines, kept))):
                 return None
-            lines, columns = self._by_column(rows)
+            columns = {name: list(compress(cells, kept)) for name, cells in columns.items()}
         for name, cells in columns.items():
             self._check_cells(name, cells, lines)
         if self._header.sheet is not None:
@@ -81,14 +81,8 @@ class _Sheet:
         named = dict(zip(self._names, columns.values(), strict=True))
         return Block(lines, list(zip(*named.values(), strict=True)), named, named, self._locate)
 
-    def _by_column(self, rows: list[GridRow]) -> tuple[Sequence[int], dict[str, Sequence[str]]]:
-        lines, cells = zip(*rows, strict=True)
-        # Some rows end in empty cells past the header's.
-        columns = list(zip(*cells, strict=False))
-        return lines, {name: columns[at] for name, at in self._header.columns.items()}
-
-    def _is_account(self, row: GridRow) -> bool:
-        (line, cells), places = row, self._header.columns
+    def _is_account(self, line: int, cells: Sequence[str]) -> bool:
+        places = self._header.columns
         if not (empty := [name for name in self._known if not cells[places[name]]]):
             return True
         first = next(filter(None, map(cells.__getitem__, places.values())))
@@ -106,7 +100,7 @@ class _Sheet:
 
     def _check_cells(self, column: str, cells: Sequence[str], lines: Sequence[int]) -> None:
         """Each kind of doubt is told once for a column, which a spreadsheet changes as a whole."""
-        for at, doubt in doubts_in(cells):
+        for at, doubt in doubts_in(cells, is_workbook=self._header.sheet is not None):
             if (column, doubt) in self._doubted or (doubt is Doubt.FORMATTED and column in self._numbers):
                 continue
             self._doubted.add((column, doubt))
@@ -128,7 +122,7 @@ def yaml_blocks(path: Path, numbers: Collection[str], problems: Problems) -> Ite
                 message = f"the {keys[1]} is read as a number, and not as it is written. Put it in quotes."
                 problems.add(document.locate(*keys), message)
     for _, alike in groupby(enumerate(document.data), lambda each: each[1].keys()):
-        for batch in batches(alike, _BLOCK_ROWS):
+        for batch in batches(alike):
             indexes, rows = zip(*batch, strict=True)
             columns: dict[Any, Sequence[Any]] = {name: [row[name] for row in rows] for name in rows[0]}
             yield Block(

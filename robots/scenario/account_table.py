@@ -2,8 +2,8 @@
 
 import re
 from array import array
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import accumulate, islice, pairwise
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,8 @@ Account = Mapping[str, Any]
 # A sheet's cells in the order of its columns, or a YAML file's mapping.
 Written = Sequence[str] | dict[Any, Any]
 
-WHOLE_NUMBER = re.compile(r"(-?\d{1,40})(\.0*)?")
+MAX_DIGITS = 40
+WHOLE_NUMBER = re.compile(rf"(-?\d{{1,{MAX_DIGITS}}})(\.0*)?")
 # MessagePack's own numbers end at 64 bits.
 _LONG_NUMBER = 0
 
@@ -47,7 +48,6 @@ class PackedRows:
     def __init__(self) -> None:
         self._data = bytearray()
         self._offsets = array("Q", [0])
-        self._pack = msgpack.Packer(default=_long_number, unicode_errors="surrogatepass").pack
 
     def __len__(self) -> int:
         return len(self._offsets) - 1
@@ -59,10 +59,16 @@ class PackedRows:
     def __iter__(self) -> Iterator[bytes]:
         return (bytes(self._data[start:end]) for start, end in pairwise(self._offsets))
 
-    def extend(self, rows: Iterable[Written]) -> list[bytes]:
+    def extend(self, rows: Sequence[Written]) -> list[bytes]:
         """Returns them as they are packed."""
-        packed = list(map(self._pack, rows))
-        self._offsets.extend(islice(accumulate(map(len, packed), initial=len(self._data)), 1, None))
+        try:
+            packed = list(map(msgspec.msgpack.encode, rows))
+        except (OverflowError, UnicodeError):
+            # The same format from a slower library, which can hold all that YAML can.
+            packed = list(
+                map(msgpack.Packer(default=_long_number, unicode_errors="surrogatepass").pack, rows)
+            )
+        self._offsets.fromlist(list(accumulate(map(len, packed), initial=self._offsets.pop())))
         self._data += b"".join(packed)
         return packed
 

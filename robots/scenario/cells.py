@@ -6,14 +6,14 @@ from typing import Any
 from robots.files import Document, InputError, Location, quote
 from robots.files.yaml_loader import parse_document
 
-_QUOTED = r""""[^"]*"|'[^']*'"""
-_TOKEN = re.compile(rf"{_QUOTED}|\$\{{[^{{}}]*\}}|[{{}}=,]|[^{{}}=,\"'$]+|.", re.DOTALL)
+_QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
+_TOKEN = re.compile(rf"{_QUOTED.pattern}|\$\{{[^{{}}]*\}}|[{{}}=,]|[^{{}}=,\"'$]+|.", re.DOTALL)
 # Braces around items, none of which is a `key: value`.
 _LUA_TABLE = re.compile(r"(?<!\$)\{\s*+[^{}:：]++\}")
 
 
 def parse_param(text: str, location: Location) -> Any:
-    if text.startswith(("{", "[")) and _LUA_TABLE.search(re.sub(_QUOTED, "text", text)):
+    if text.startswith(("{", "[")) and _LUA_TABLE.search(_QUOTED.sub("text", text)):
         raise _lua_table(text, location)
     document = parse_document(text, location)
     refuse_leading_zeros(document)

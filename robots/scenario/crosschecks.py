@@ -16,12 +16,13 @@ from robots.scenario.links import Links
 def check_references(playbook: Playbook, named: frozenset[str], links: Links) -> None:
     checker = _Checker(playbook, named, links)
     for row, written in links.tables.written.items():
-        checker.check_exit(row, written.spec.next, written.locate("next"))
-        checker.check_exit(row, written.spec.on_error, written.locate("on_error"))
+        for column, target in (("next", written.spec.next), ("on_error", written.spec.on_error)):
+            if target is not None and links.lacks_row(target):
+                checker.refuse_exit(row, target, written.locate(column))
     for row, bound in playbook.rows.items():
         location = links.tables.written[row].locate("param")
-        for target in (*bound.facts.jumps, *bound.facts.subpaths):
-            checker.check_exit(row, target, location)
+        for target in filter(links.lacks_row, (*bound.facts.jumps, *bound.facts.subpaths)):
+            checker.refuse_exit(row, target, location)
         checker.check_facts(bound.facts, location, f"row {quote(row)}: ")
     for location, facts in links.uses:
         checker.check_facts(facts, location, "")
@@ -54,12 +55,11 @@ class _Checker:
         self._called = {name for facts in _all_facts(playbook.rows, links) for name in facts.calls}
         self._named = named
 
-    def check_exit(self, row: str, target: str | None, location: Location) -> None:
-        if target is not None and self._links.lacks_row(target):
-            advice = suggest(target, self._links.tables.written.keys() - {row})
-            advice = " 0 ends a path." if target.lower() in ("end", "stop") else advice
-            message = f"row {quote(row)} goes to {quote(target)}, which does not exist.{advice}"
-            self._source.problems.add(location, message)
+    def refuse_exit(self, row: str, target: str, location: Location) -> None:
+        advice = suggest(target, filter(row.__ne__, self._links.tables.written))
+        advice = " 0 ends a path." if target.lower() in ("end", "stop") else advice
+        message = f"row {quote(row)} goes to {quote(target)}, which does not exist.{advice}"
+        self._source.problems.add(location, message)
 
     def check_facts(self, facts: Facts, location: Location, lead: str) -> None:
         self._source.files.extend(self._source.folder / name for name in facts.files)

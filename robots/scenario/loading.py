@@ -101,6 +101,9 @@ def _no_garbage_collection() -> Iterator[None]:
     try:
         yield
     finally:
+        # This moves all of it to the oldest generation, which spares it the next young collections too.
+        gc.freeze()
+        gc.unfreeze()
         if was_enabled:
             gc.enable()
 

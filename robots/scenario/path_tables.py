@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import dataclass, field
 from pathlib import Path
+
+from pydantic import ValidationError
 
 from robots.behaviour import END_ID, bind_row
 from robots.behaviour.definitions import Row
@@ -41,7 +42,7 @@ _NUMBER = re.compile(r"\d+(\.0*)?")
 _COMMENT = re.compile(r"#(?![A-Z/0]+[!?]$|N/A$)|//|--")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class WrittenRow:
     spec: RowSpec
     # The table as the scenario lists it, which is the same on every machine.
@@ -97,7 +98,8 @@ def _add(row: WrittenRow, tables: Tables, imported: Imported, source: Source) ->
 
 def _bind(row: WrittenRow, imported: Imported, source: Source) -> Row | None:
     spec, plugins = row.spec, imported.plugins
-    where = replace(row.locate("id"), file=row.table)
+    found = row.locate("id")
+    where = Location(row.table, found.line, found.cell)
     try:
         return bind_row(spec.id, spec.op, spec.param, spec.next, spec.on_error, where, plugins, source.folder)
     except ValueError as error:
@@ -113,14 +115,16 @@ def _yaml_rows(path: Path, name: str, source: Source) -> Iterator[WrittenRow]:
         message = "a path table is a list of rows, each like `- {id: 1, op: say, param: [hello], next: 0}`."
         raise InputError.at(document.locate(), message)
     for index, data in enumerate(document.data or ()):
-        place = document.place.parts[index]
-        row = _checked(Document(path, data, place), name, partial(document.locate, index), source)
-        is_sound = False
-        with source.problems.collecting():
-            refuse_lua_table(row.spec.param, row.locate("param"))
-            refuse_leading_zeros(document, index, "param")
-            is_sound = row.is_sound
-        yield replace(row, is_sound=is_sound)
+        own = Document(path, data, document.place.parts[index])
+        spec = _sound(data)
+        is_sound, spec = spec is not None, spec or _salvaged(own, source)
+        try:
+            refuse_lua_table(spec.param, own.locate("param"))
+            refuse_leading_zeros(own, "param")
+        except InputError as error:
+            source.problems.take(error)
+            is_sound = False
+        yield WrittenRow(spec, name, own.locate, is_sound)
 
 
 def _sheet_rows(path: Path, name: str, source: Source) -> Iterator[WrittenRow]:
@@ -134,15 +138,16 @@ def _sheet_rows(path: Path, name: str, source: Source) -> Iterator[WrittenRow]:
         if _is_for_people(row):
             continue
         cells = {column: str(text) for column, text in row.cells.items() if text}
-        is_parsed = False
-        with source.problems.collecting():
+        is_parsed = True
+        try:
             _refuse_changed_cells(row)
             cells["param"] = parse_param(cells.get("param", ""), row.locate("param"))
-            is_parsed = True
-        origins = tuple(((column,), row.locate(column)) for column in cells)
-        document = Document(path, cells, origins=(((), row.locate()), *origins))
-        written = _checked(document, name, row.locate, source)
-        yield replace(written, is_sound=written.is_sound and is_parsed)
+        except InputError as error:
+            source.problems.take(error)
+            is_parsed = False
+        spec = _sound(cells)
+        is_sound = is_parsed and spec is not None
+        yield WrittenRow(spec or _salvaged(_located(cells, row), source), name, row.locate, is_sound)
     misshapen.raise_if_any()
 
 
@@ -165,11 +170,22 @@ def _refuse_changed_cells(row: TableRow) -> None:
             raise InputError.at(row.locate(column), f"the {column} {doubt.value}")
 
 
-def _checked(document: Document, table: str, locate: Callable[[str], Location], source: Source) -> WrittenRow:
-    if spec := validate(RowSpec, document, source.problems, subject="this row"):
-        return WrittenRow(spec, table, locate)
-    salvaged = Source(document, source.folder, source.problems).salvage(RowSpec)
-    return WrittenRow(salvaged, table, locate, is_sound=False)
+def _sound(data: object) -> RowSpec | None:
+    try:
+        return RowSpec.model_validate(data)
+    except ValidationError:
+        return None
+
+
+def _salvaged(document: Document, source: Source) -> RowSpec:
+    """Reports a row's mistakes, and keeps the rest of it."""
+    validate(RowSpec, document, source.problems, subject="this row")
+    return Source(document, source.folder, source.problems).salvage(RowSpec)
+
+
+def _located(cells: dict[str, str], row: TableRow) -> Document:
+    origins = tuple(((column,), row.locate(column)) for column in cells)
+    return Document(row.header.path, cells, origins=(((), row.locate()), *origins))
 
 
 def _check_headings(row: TableRow, source: Source) -> None:

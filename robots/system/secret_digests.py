@@ -5,10 +5,11 @@ tells whether any value starts at an offset. Each value has one digest, however 
 that holds escapes is searched again without them.
 """
 
+import struct
 import sys
 from array import array
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Set
 from contextlib import suppress
 from typing import Any
 from zlib import crc32
@@ -25,50 +26,61 @@ from robots.system.secret_values import (
     lines_of,
     starts_in,
 )
-from robots.system.sorting import sorted_numbers
+from robots.system.sorting import BULK_NUMBERS
 
 _START_BITS = 0xFFFFFFFF_00000000
+_FIRST_EIGHT = struct.Struct("8s")
 # A sieve has a byte for each slot. A server's log is worth a finer one.
 _SLOTS_PER_VALUE, _MOST_SIEVE_BITS, _BULK_SIEVE_BITS = 64, 21, 24
 
 
 class Digests(msgspec.Struct, frozen=True):
-    packed: bytes = b""
-    lengths: tuple[int, ...] = ()
+    packed: bytes
+    # By the top bits of a digest, whether there is one.
+    sieve: bytes
+    lengths: tuple[int, ...]
     # Whether any value has a character that JSON, Python or a URL would escape.
-    has_spellings: bool = False
+    has_spellings: bool
 
 
 class Digester:
     def __init__(self) -> None:
-        self._digests = array("Q")
+        self._starts, self._checksums = array("Q"), array("I")
         self._lengths: set[int] = set()
         self._has_spellings = False
 
-    def add(self, values: Iterable[str]) -> None:
-        texts = set(values)
-        if not SPELT_ONE_WAY.fullmatch(joined := "".join(texts)):
-            self._has_spellings = True
-            if not joined.isprintable():
-                texts.update([line for text in texts for line in lines_of(text)])
-        raws = list(map(str.encode if joined.isascii() else encoded, texts))
-        for text in () if joined.isprintable() else texts:
-            with suppress(UnicodeError):
-                raws.append(text.encode(errors="surrogateescape"))
-        self._lengths.update(map(len, raws))
-        number, order = int.from_bytes, sys.byteorder
-        self._digests.fromlist(
-            [
-                number(raw[:8] if len(raw) >= 8 else raw[:SHORTEST_BYTES], order) * SPREAD & _START_BITS
-                | crc32(raw)
-                for raw in raws
-            ]
-        )
+    def add(self, texts: Set[str]) -> None:
+        joined = "".join(texts)
+        self._has_spellings = self._has_spellings or not SPELT_ONE_WAY.fullmatch(joined)
+        if joined.isprintable():
+            raws = list(map(str.encode, texts))
+        else:
+            raws = [raw for text in texts for raw in _unescaped_forms(text)]
+        self._lengths |= (lengths := set(map(len, raws)))
+        self._checksums.fromlist(list(map(crc32, raws)))
+        if min(lengths, default=8) < 8:
+            raws = [raw if len(raw) >= 8 else _short_start(raw) for raw in raws]
+        self._starts.frombytes(b"".join(map(_FIRST_EIGHT.pack, raws)))
 
     def finish(self) -> Digests:
-        self._digests = sorted_numbers(self._digests)
+        bits = min((len(self._starts) * _SLOTS_PER_VALUE).bit_length(), _MOST_SIEVE_BITS)
+        sieve = bytearray(1 << bits)
+        if len(self._starts) < BULK_NUMBERS:
+            pairs = zip(self._starts, self._checksums, strict=True)
+            digests = array("Q", sorted(start * SPREAD & _START_BITS | checksum for start, checksum in pairs))
+            for digest in digests:
+                sieve[digest >> 64 - bits] = 1
+            packed = digests.tobytes()
+        else:
+            import numpy as np
+
+            in_bulk = _spread(memoryview(self._starts))
+            in_bulk |= np.frombuffer(self._checksums, np.uint32)
+            in_bulk.sort()
+            np.frombuffer(sieve, np.uint8)[_slots(in_bulk, bits)] = 1
+            packed = in_bulk.tobytes()
         lengths = tuple(sorted(length for length in self._lengths if length >= SHORTEST_BYTES))
-        return Digests(self._digests.tobytes(), lengths, self._has_spellings)
+        return Digests(packed, bytes(sieve), lengths, self._has_spellings)
 
 
 class DigestSet:
@@ -79,11 +91,7 @@ class DigestSet:
             SHORTEST_BYTES: [length for length in digests.lengths if length < 8],
             8: [length for length in digests.lengths if length >= 8],
         }
-        bits = min((len(self._sorted) * _SLOTS_PER_VALUE).bit_length(), _MOST_SIEVE_BITS)
-        shift, sieve = 64 - bits, bytearray(1 << bits)
-        for digest in self._sorted:
-            sieve[digest >> shift] = 1
-        self._shift, self._sieve = shift, sieve
+        self._sieve, self._shift = digests.sieve, 65 - len(digests.sieve).bit_length()
         self._bulk_sieve: Any = None
 
     def __contains__(self, value: bytes) -> bool:
@@ -126,12 +134,37 @@ class DigestSet:
             ]
         import numpy as np
 
-        digests, to_slot = np.frombuffer(self._sorted, np.uint64), np.uint64(64 - _BULK_SIEVE_BITS)
+        digests, hashed = np.frombuffer(self._sorted, np.uint64), _spread(starts)
         if self._bulk_sieve is None:
             self._bulk_sieve = np.zeros(1 << _BULK_SIEVE_BITS, bool)
-            self._bulk_sieve[(digests >> to_slot).view(np.int64)] = True
-        hashed = np.array(starts, np.uint64) * np.uint64(SPREAD) & np.uint64(_START_BITS)
-        likely = np.flatnonzero(self._bulk_sieve[(hashed >> to_slot).view(np.int64)])
+            self._bulk_sieve[_slots(digests, _BULK_SIEVE_BITS)] = True
+        likely = np.flatnonzero(self._bulk_sieve[_slots(hashed, _BULK_SIEVE_BITS)])
         nearest = digests[np.searchsorted(digests[:-1], hashed[likely])]
         found: list[int] = likely[nearest & np.uint64(_START_BITS) == hashed[likely]].tolist()
         return found
+
+
+def _unescaped_forms(text: str) -> set[bytes]:
+    forms = set(map(encoded, (text, *lines_of(text))))
+    with suppress(UnicodeError):
+        forms.add(text.encode(errors="surrogateescape"))
+    return forms
+
+
+def _short_start(raw: bytes) -> bytes:
+    return int.from_bytes(raw[:SHORTEST_BYTES], sys.byteorder).to_bytes(8, sys.byteorder)
+
+
+def _spread(starts: memoryview) -> Any:
+    import numpy as np
+
+    hashed = np.array(starts, np.uint64)
+    hashed *= np.uint64(SPREAD)
+    hashed &= np.uint64(_START_BITS)
+    return hashed
+
+
+def _slots(digests: Any, bits: int) -> Any:
+    import numpy as np
+
+    return (digests >> np.uint64(64 - bits)).view(np.int64)

@@ -3,11 +3,11 @@
 from array import array
 
 # Fewer are not worth the memory that numpy takes in a load process.
-_BULK = 100_000
+BULK_NUMBERS = 100_000
 
 
 def sorted_numbers(numbers: "array[int]") -> "array[int]":
-    if len(numbers) < _BULK:
+    if len(numbers) < BULK_NUMBERS:
         return array(numbers.typecode, sorted(numbers))
     import numpy as np
 
