@@ -1,6 +1,7 @@
 """Lengths of time as people write them: `500ms`, `1m30s`, `1s..3s`."""
 
 import re
+from functools import lru_cache
 
 from robots.files.problems import InputError, Location, quote
 
@@ -46,9 +47,11 @@ def flag_duration(flag: str, text: str) -> float:
 def _seconds(value: object) -> float | None:
     if isinstance(value, int | float) and not isinstance(value, bool):
         return value
-    if not isinstance(value, str):
-        return None
-    text = value.strip().lower()
+    return _seconds_in(value.strip().lower()) if isinstance(value, str) else None
+
+
+@lru_cache(maxsize=1024)
+def _seconds_in(text: str) -> float | None:
     if _BARE.fullmatch(text):
         return float(text)
     if not _PARTS.fullmatch(text):

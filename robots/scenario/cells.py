@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from robots.files import Document, InputError, Location, quote
+from robots.files.simple_yaml import read_simple
 from robots.files.yaml_loader import parse_document
 
 _QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
@@ -15,6 +16,10 @@ _LUA_TABLE = re.compile(r"(?<!\$)\{\s*+[^{}:：]++\}")
 def parse_param(text: str, location: Location) -> Any:
     if text.startswith(("{", "[")) and _LUA_TABLE.search(_QUOTED.sub("text", text)):
         raise _lua_table(text, location)
+    if not text:
+        return None
+    if (simple := read_simple(text)) is not None:
+        return simple
     document = parse_document(text, location)
     refuse_leading_zeros(document)
     return document.data

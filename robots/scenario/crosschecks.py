@@ -1,6 +1,9 @@
 """Checks of what rows, guards and pushes refer to, against the scenario as a whole."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import cache, partial
+from itertools import chain
 
 from robots.behaviour import RESERVED_ROOTS
 from robots.behaviour.definitions import MAIN, Facts, Playbook, Row
@@ -20,12 +23,12 @@ def check_references(playbook: Playbook, named: frozenset[str], links: Links) ->
             if target is not None and links.lacks_row(target):
                 checker.refuse_exit(row, target, written.locate(column))
     for row, bound in playbook.rows.items():
-        location = links.tables.written[row].locate("param")
+        locate = partial(links.tables.written[row].locate, "param")
         for target in filter(links.lacks_row, (*bound.facts.jumps, *bound.facts.subpaths)):
-            checker.refuse_exit(row, target, location)
-        checker.check_facts(bound.facts, location, f"row {quote(row)}: ")
+            checker.refuse_exit(row, target, locate())
+        checker.check_facts(bound.facts, locate, row)
     for location, facts in links.uses:
-        checker.check_facts(facts, location, "")
+        checker.check_facts(facts, partial(replace, location))
     for name in {**playbook.push_rules, **playbook.push_measures}:
         checker.check_push(name, links.source.locate("pushes", name))
     for name in playbook.push_handlers:
@@ -54,6 +57,10 @@ class _Checker:
             self._stored.add(POSITION)
         self._called = {name for facts in _all_facts(playbook.rows, links) for name in facts.calls}
         self._named = named
+        self._known = StandIn(playbook.vars).known
+        # Many rows read the same values, and a suggestion is slow to find.
+        self._why_unreadable = cache(self._find_why_unreadable)
+        self._suggest_stored = cache(lambda root: suggest(root, chain(self._stored, RESERVED_ROOTS)))
 
     def refuse_exit(self, row: str, target: str, location: Location) -> None:
         advice = suggest(target, filter(row.__ne__, self._links.tables.written))
@@ -61,36 +68,38 @@ class _Checker:
         message = f"row {quote(row)} goes to {quote(target)}, which does not exist.{advice}"
         self._source.problems.add(location, message)
 
-    def check_facts(self, facts: Facts, location: Location, lead: str) -> None:
-        self._source.files.extend(self._source.folder / name for name in facts.files)
-        late = [
-            mistake for check in facts.late_checks for mistake in check(StandIn(self._playbook.vars).known)
-        ]
-        for mistake in (*self._wire_mistakes(facts), *map(self._why_unreadable, facts.reads), *late):
-            if mistake:
-                self._source.problems.add(location, lead + mistake)
-        for doubt in (*facts.doubts, *self._double_counts(facts), *self._misdirected(facts)):
-            self._source.problems.warn(location, lead + doubt)
-        for reference in facts.reads:
-            self._check_stored(reference, location, lead)
+    def check_facts(self, facts: Facts, locate: Callable[[], Location], row: str | None = None) -> None:
+        if facts.files:
+            self._source.files.extend(self._source.folder / name for name in facts.files)
+        for report, message in self._findings(facts):
+            report(locate(), message if row is None else f"row {quote(row)}: {message}")
 
     def check_push(self, name: str, location: Location) -> None:
         for mistake in self._why_never_received(name):
             self._source.problems.add(location, mistake)
 
-    def _check_stored(self, reference: Reference, location: Location, lead: str) -> None:
+    def _findings(self, facts: Facts) -> Iterator[tuple[Callable[[Location, str], None], str]]:
+        problems = self._source.problems
+        late = [mistake for check in facts.late_checks for mistake in check(self._known)]
+        for mistake in (*self._wire_mistakes(facts), *map(self._why_unreadable, facts.reads), *late):
+            if mistake:
+                yield problems.add, mistake
+        for doubt in (*facts.doubts, *self._double_counts(facts), *self._misdirected(facts)):
+            yield problems.warn, doubt
+        for reference in facts.reads:
+            if reason := self._why_never_stored(reference):
+                # Python can keep a value under a name that stands nowhere.
+                yield problems.warn if self._links.imported.literals else problems.add, reason
+
+    def _why_never_stored(self, reference: Reference) -> str | None:
         root, source = reference[0], self._source
         if root in RESERVED_ROOTS or root in self._stored or root in self._named:
-            return
+            return None
         is_port = LAUNCH_PORT.fullmatch(f"${root}") and source.document.get("target", "launch")
-        if not is_port and self._links.is_all_read and source.is_sound("pushes"):
-            # Python can keep a value under a name that stands nowhere.
-            report = source.problems.warn if self._links.imported.literals else source.problems.add
-            advice = suggest(root, [*self._stored, *RESERVED_ROOTS])
-            report(
-                location,
-                f"{lead}${'.'.join(reference)} is read, but nothing saves or keeps {quote(root)}.{advice}",
-            )
+        if is_port or not self._links.is_all_read or not source.is_sound("pushes"):
+            return None
+        advice = self._suggest_stored(root)
+        return f"${'.'.join(reference)} is read, but nothing saves or keeps {quote(root)}.{advice}"
 
     def _double_counts(self, facts: Facts) -> Iterator[str]:
         for name in self._called.intersection(facts.measures):
@@ -126,7 +135,7 @@ class _Checker:
         reasons = [endpoint.protocol.check_incoming(name) for endpoint in endpoints]
         return reasons[0] if len(endpoints) == len(self._connections) and all(reasons) else []
 
-    def _why_unreadable(self, reference: Reference) -> str | None:
+    def _find_why_unreadable(self, reference: Reference) -> str | None:
         root, *keys = reference
         written = f"${'.'.join(reference)}"
         accounts = self._playbook.accounts

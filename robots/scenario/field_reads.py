@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 from robots.behaviour.definitions import Facts, Playbook
 from robots.files import Location, quote
@@ -45,10 +46,12 @@ def check_field_reads(playbook: Playbook, named: frozenset[str], links: Links) -
     for name, origins in stored:
         writes[name] -= 1
         origins_of.setdefault(name, []).extend(origins)
+    # Thousands of rows may store a reply under one name, and thousands read the same field of it.
+    why_unread = cache(lambda root, field: _why_missing(origins_of[root], field))
     for location, lead, facts in uses:
         for root, *keys in facts.reads:
             is_known = keys and root in origins_of and not writes[root] and root not in named
-            if is_known and (reason := _why_missing(origins_of[root], ".".join(keys))):
+            if is_known and (reason := why_unread(root, ".".join(keys))):
                 source.problems.add(location, f"{lead}${'.'.join([root, *keys])}: {reason}")
         for key in facts.matched:
             if reason := _why_missing(pushed(facts.expected), key):
