@@ -100,7 +100,7 @@ def paths(folder: Path, suffix: str, length: int) -> None:
         op, param = (
             (
                 "call",
-                f"{{name: bag.list, body: {{page: {at}, who: $account.name, tags: [a, b]}}, save: bag}}",
+                f"{{name: bag.list, body: {{page: {at}, who: $account.name, tags: [a, b]}}, save: b}}",
             ),
             ("check", f"[{following}, think_byval, [{at % 100}]]"),
             ("call", f'{{name: hero.list, body: {{note: "row {at} of ${{robot.index}}"}}, timeout: 5s}}'),

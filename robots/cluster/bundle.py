@@ -26,14 +26,11 @@ class Bundle(msgspec.Struct, frozen=True):
 
 def pack(scenario: Scenario) -> Bundle:
     accounts = scenario.playbook.accounts
-    table = accounts if isinstance(accounts, AccountTable) else None
-    kept_back = None if table is None else table.path
-    paths = [Path(os.path.normpath(file)) for file in scenario.files if file != kept_back]
+    summary = accounts.summary if isinstance(accounts, AccountTable) else None
+    paths = [Path(os.path.normpath(file)) for file in scenario.worker_files]
     root = os.path.commonpath([path.parent for path in paths])
     files = {path.relative_to(root).as_posix(): path.read_bytes() for path in paths}
-    return Bundle(
-        root, files, scenario.host, tuple(scenario.settings), None if table is None else table.summary
-    )
+    return Bundle(root, files, scenario.host, tuple(scenario.settings), summary)
 
 
 def unpack(bundle: Bundle, scratch: Path) -> Scenario:

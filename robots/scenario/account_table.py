@@ -78,7 +78,6 @@ class AccountTable(Sequence[Account]):
 
     def __init__(self, path: Path, summary: TableSummary, rows: PackedRows | None = None) -> None:
         """Reads this process's environment, and masks the table's secrets from now on. Raises InputError."""
-        self.path = path.absolute()
         self.summary = summary
         self._rows = rows
         self._environment: dict[str, str] = {}

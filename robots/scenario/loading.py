@@ -61,6 +61,8 @@ class Scenario:
     outline: Outline
     # All that it was loaded from, the scenario first.
     files: tuple[Path, ...]
+    # The same without the accounts, unless their workbook also holds something else.
+    worker_files: tuple[Path, ...]
     fingerprint: str
     warnings: tuple[Problem, ...]
 
@@ -141,7 +143,10 @@ def _load(
     problems.raise_if_any()
 
     # Not resolved: a file reached through a link must keep its place beside the scenario.
-    files = tuple(dict.fromkeys(file.absolute() for file in source.files))
+    needed = [file.absolute() for file in source.files]
+    files = tuple(dict.fromkeys(needed))
+    if spec.accounts and spec.accounts.file and accounts is None:
+        needed.remove((source.folder / spec.accounts.file).absolute())
     is_metrics_launched = target.metrics and LAUNCH_PORT.search(target.metrics.url)
     return Scenario(
         name=name,
@@ -156,6 +161,7 @@ def _load(
         soak=spec.soak,
         outline=outline(playbook, links.tables),
         files=files,
+        worker_files=tuple(dict.fromkeys(needed)),
         fingerprint=fingerprint(written, links.tables, source),
         warnings=_without_secrets(problems.warnings),
     )

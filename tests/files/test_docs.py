@@ -4,6 +4,8 @@ import pytest
 
 from robots.files import InputError, Location, grids, problems, read_table, text, workbooks, yaml_loader
 from robots.files.disk import MEGABYTE
+from robots.scenario import account_files
+from robots.scenario.arrivals_spec import MAX_USERS
 from robots.scenario.cells import parse_param
 from tests.support import ROOT
 
@@ -42,8 +44,11 @@ def test_the_limits_are_the_codes():
         f"{yaml_loader.MAX_DEPTH} levels",
         f"{yaml_loader.MAX_ALIASED_VALUES:,}",
         f"{grids.MAX_TABLE_BYTES // MEGABYTE} MB",
+        f"{account_files.MAX_CSV_BYTES // MEGABYTE} MB",
+        f"{MAX_USERS:,}",
         f"{text.MAX_LINE_CHARS // MEGABYTE} MB",
         f"{workbooks.MAX_UNPACKED_BYTES // MEGABYTE} MB",
         f"{workbooks.MAX_SHEET_CELLS:,}",
+        f"{problems.MAX_PROBLEMS}",
         f"{problems.MAX_PROBLEMS}",
     ]
