@@ -198,7 +198,7 @@ class RobotPool:
         joining = self._joining[ticket] = AsyncResult()
         try:
             self._tell(ticket, Verb.JOIN)
-            assignment, packed_account = joining.get()
+            assignment, packed_account = joining.get() or _Admission()
         except gevent.GreenletExit:
             self._tell(ticket, Verb.LEAVE, True)
             raise

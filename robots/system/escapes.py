@@ -22,7 +22,7 @@ class Reading:
         self._written = escape.split(outer if isinstance(outer, bytes) else outer.data)
         self._read = self._written.copy()
         self._read[1::2] = map(meaning, self._written[1::2])
-        self.data = b"".join(self._read)
+        self.data: bytes = b"".join(self._read)
 
     def origin(self, offset: int) -> int:
         """The same place in the text as it was given."""

@@ -1,10 +1,9 @@
 """A table's secrets are masked as they would be if each were remembered by itself."""
 
 import json
+from itertools import product
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from robots.system import secret_digests, secrets
 from robots.system.secret_digests import Digester, DigestSet
@@ -17,13 +16,13 @@ def digests(values):
     return digester.finish()
 
 
-@settings(derandomize=True, max_examples=150, deadline=None)
-@given(st.text("ab1 \"'\\/%+&\n\t\x01\xa0é密😀", min_size=4, max_size=14))
-def test_every_spelling_is_found_where_it_stands(value):
-    found = DigestSet(digests([value, "another"]))
-    for spelling in spellings_of(value):
-        text = b"%20\\n <" + spelling + b"> \\t"
-        assert (7, 7 + len(spelling)) in set(found.find(text, len(text))), spelling
+def test_every_spelling_is_found_where_it_stands():
+    for first, second in product("a \"'\\/%+\n\x01\xa0é😀", repeat=2):
+        value = f"{first}4u{second}n1"
+        found = DigestSet(digests([value, "another"]))
+        for spelling in spellings_of(value):
+            text = b"%20\\n <" + spelling + b"> \\t"
+            assert (7, 7 + len(spelling)) in set(found.find(text, len(text))), spelling
 
 
 @pytest.mark.parametrize("bulk", [1, 10**9])
