@@ -19,7 +19,9 @@ def command(
     from robots.scenario.account_table import AccountTable
 
     checked = load_scenario(scenario, host=host, settings=settings or ())
-    # Or Python would walk a large table's rows several times as it exits.
+    # A frozen cycle is never freed. Walking and freeing a large table's rows would only delay the exit.
+    cycle: list[object] = [checked]
+    cycle.append(cycle)
     gc.freeze()
     for warning in checked.warnings:
         typer.echo(printable(warning), err=True)

@@ -134,11 +134,12 @@ def _in_reading_order(problems: Iterable[Problem]) -> tuple[Problem, ...]:
 
 def closest(word: object, choices: Iterable[object], likeness: float = 0.6) -> str | None:
     """The choice that `word` is most likely a slip for, if any."""
-    spellings = {str(choice).casefold(): str(choice) for choice in choices}
-    wanted = str(word).casefold()
-    if wanted in spellings:
-        return spellings[wanted]
-    matches = difflib.get_close_matches(wanted, list(spellings)[:MAX_CHOICES_COMPARED], n=1, cutoff=likeness)
+    wanted, texts = str(word).casefold(), list(map(str, choices))
+    folded = list(map(str.casefold, texts))
+    if wanted in folded:
+        return texts[folded.index(wanted)]
+    spellings = dict(zip(folded[:MAX_CHOICES_COMPARED], texts, strict=False))
+    matches = difflib.get_close_matches(wanted, spellings, n=1, cutoff=likeness)
     return spellings[matches[0]] if matches else None
 
 

@@ -7,6 +7,7 @@ Whatever the loader might refuse, respell or read in another way is left to the 
 import json
 import re
 from functools import lru_cache
+from itertools import repeat
 from typing import Any
 
 _ITEM = re.compile(
@@ -25,7 +26,9 @@ _MAX_CHARS, _MAX_BRACKETS = 1000, 32
 
 
 def _mapping(pairs: list[tuple[Any, Any]]) -> dict[Any, Any]:
-    if len(mapping := dict(pairs)) < len(pairs) or "<<" in mapping:
+    # JSON has no numbers as keys, so a tab marks them. The text itself has none.
+    mapping = {int(key) if key.startswith("\t") else key: value for key, value in pairs}
+    if len(mapping) < len(pairs) or "<<" in mapping:
         raise ValueError
     return mapping
 
@@ -34,7 +37,9 @@ _decode = json.JSONDecoder(object_pairs_hook=_mapping).decode
 
 
 @lru_cache(maxsize=1024)
-def _as_json(item: str) -> str:
+def _as_json(item: str, is_key: bool) -> str:
+    if is_key and item.isdigit() and _SAME_IN_JSON.fullmatch(item):
+        return f'"\\t{item}"'
     if item.startswith('"') or _SAME_IN_JSON.fullmatch(item):
         return item
     return "?" if _MAY_BE_NO_TEXT.fullmatch(item) else f'"{item}"'
@@ -48,7 +53,7 @@ def read_simple(text: str) -> list[Any] | dict[Any, Any] | None:
     between = "".join(pieces[::2])
     if not _BETWEEN_ITEMS.fullmatch(between) or between.count("[") + between.count("{") > _MAX_BRACKETS:
         return None
-    pieces[1::2] = map(_as_json, pieces[1::2])
+    pieces[1::2] = map(_as_json, pieces[1::2], map(str.startswith, pieces[2::2], repeat(":")))
     try:
         value: list[Any] | dict[Any, Any] = _decode("".join(pieces))
     except ValueError:

@@ -38,6 +38,8 @@ _WORD_GOES_ON = re.compile(rb'[a-z_]|": ?["\d]')
 _WORD_BEFORE = re.compile(rb"[a-z_]\Z")
 # Such as \n, \x0c and %20, which end in a letter or a digit.
 _ESCAPE = re.compile(rb"[\\%]")
+# Megabytes of digests are passed on in pieces, so that they need not be copied whole.
+_PIECE_BYTES = 1 << 20
 
 Span = tuple[int, int]
 
@@ -118,11 +120,12 @@ def remember_digests(digests: Digests) -> None:
 def settled() -> list[list[str]]:
     """All that the scenario has made known, for another process to `restore`."""
     values = _known.remembered.items()
+    tables = msgspec.msgpack.encode([table.digests for table in _known.tables])
     return [
         sorted(_known.names.declared),
         [value for value, is_strict in values if is_strict],
         [value for value, is_strict in values if not is_strict],
-        [b64encode(msgspec.msgpack.encode(table.digests)).decode() for table in _known.tables],
+        [b64encode(tables[at : at + _PIECE_BYTES]).decode() for at in range(0, len(tables), _PIECE_BYTES)],
     ]
 
 
@@ -133,8 +136,8 @@ def restore(known: list[list[str]]) -> None:
         remember(value)
     for value in others:
         _keep(value)
-    for table in tables:
-        remember_digests(msgspec.msgpack.decode(b64decode(table), type=Digests))
+    for digests in msgspec.msgpack.decode(b"".join(map(b64decode, tables)), type=list[Digests]):
+        remember_digests(digests)
 
 
 def learn(value: str) -> None:

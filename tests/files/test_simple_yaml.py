@@ -26,6 +26,7 @@ def test_what_it_reads_the_loader_reads_the_same_and_without_a_doubt(form):
 
 
 def test_it_reads_a_usual_cell():
+    assert read_simple('{10: 3, "20": 1}') == {10: 3, "20": 1}
     assert read_simple('{name: shop.buy, body: {item: 7, for: [$me.id, "a ${b}"]}, wait: false}') == {
         "name": "shop.buy",
         "body": {"item": 7, "for": ["$me.id", "a ${b}"]},
