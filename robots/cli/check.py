@@ -1,5 +1,7 @@
 """`sparring check`."""
 
+import gc
+
 import typer
 
 from robots.cli import options
@@ -14,8 +16,13 @@ def command(
     """
     from robots.render.text import printable
     from robots.scenario import load_scenario
+    from robots.scenario.account_table import AccountTable
 
     checked = load_scenario(scenario, host=host, settings=settings or ())
+    # A frozen cycle is never freed. Walking and freeing a large table's rows would only delay the exit.
+    cycle: list[object] = [checked]
+    cycle.append(cycle)
+    gc.freeze()
     for warning in checked.warnings:
         typer.echo(printable(warning), err=True)
     playbook = checked.playbook
@@ -23,7 +30,7 @@ def command(
         "robot type": len(playbook.types),
         "state": sum(len(kind.states) for kind in playbook.types.values()),
         "row": len(playbook.rows),
-        "account": len(playbook.accounts) if isinstance(playbook.accounts, list) else 0,
+        "account": len(playbook.accounts) if isinstance(playbook.accounts, AccountTable) else 0,
         "threshold": len(checked.thresholds),
         "warning": len(checked.warnings),
     }

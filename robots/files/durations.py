@@ -1,6 +1,7 @@
 """Lengths of time as people write them: `500ms`, `1m30s`, `1s..3s`."""
 
 import re
+from functools import lru_cache
 
 from robots.files.problems import InputError, Location, quote
 
@@ -21,6 +22,8 @@ _UNIT_SECONDS = {
 }
 _NUMBER = r"(?:\d++(?:\.\d++)?|\.\d++)"
 _PART = re.compile(rf"({_NUMBER})\s*+([a-zµμ]++)\s*+")
+_BARE = re.compile(_NUMBER)
+_PARTS = re.compile(f"(?:{_PART.pattern})+")
 
 
 def parse_duration(value: object) -> float:
@@ -44,12 +47,14 @@ def flag_duration(flag: str, text: str) -> float:
 def _seconds(value: object) -> float | None:
     if isinstance(value, int | float) and not isinstance(value, bool):
         return value
-    if not isinstance(value, str):
-        return None
-    text = value.strip().lower()
-    if re.fullmatch(_NUMBER, text):
+    return _seconds_in(value.strip().lower()) if isinstance(value, str) else None
+
+
+@lru_cache(maxsize=1024)
+def _seconds_in(text: str) -> float | None:
+    if _BARE.fullmatch(text):
         return float(text)
-    if not re.fullmatch(f"(?:{_PART.pattern})+", text):
+    if not _PARTS.fullmatch(text):
         return None
     parts = _PART.findall(text)
     if any(unit not in _UNIT_SECONDS for _, unit in parts):
@@ -64,7 +69,7 @@ def parse_span(value: object) -> tuple[float, float]:
     elif isinstance(value, str) and ".." in value:
         first, last = (end.strip() for end in value.lower().split("..", 1))
         # In `100..500ms` the unit belongs to both ends.
-        if re.fullmatch(_NUMBER, first) and (part := _PART.fullmatch(last)):
+        if _BARE.fullmatch(first) and (part := _PART.fullmatch(last)):
             first += part[2]
     else:
         first = last = value

@@ -88,16 +88,39 @@ class Problems:
         """Take over the problems of an `InputError` raised in the block, and carry on after it."""
         try:
             yield
-        except TooManyProblems:
-            raise
         except InputError as error:
-            for problem in error.problems:
-                (self.warn if problem.is_warning else self.add)(problem.location, problem.message)
+            self.take(error)
+
+    def take(self, error: InputError) -> None:
+        if isinstance(error, TooManyProblems):
+            raise error
+        for problem in error.problems:
+            (self.warn if problem.is_warning else self.add)(problem.location, problem.message)
 
     def raise_if_any(self) -> None:
         """Raise the errors. Warnings alone do not raise."""
         if self._errors:
             raise InputError(self.errors)
+
+
+class Repeated:
+    """Bounds a warning that every row of a large table may earn."""
+
+    def __init__(self, problems: Problems, file: Path, what: str) -> None:
+        """`what` follows "1,000 more" in the warning that stands for the rest."""
+        self._problems = problems
+        self._file = file
+        self._what = what
+        self._count = 0
+
+    def has_room(self) -> bool:
+        """Counts one more, and says whether to tell of it."""
+        self._count += 1
+        return self._count <= MAX_PROBLEMS
+
+    def finish(self) -> None:
+        if self._count > MAX_PROBLEMS:
+            self._problems.warn(Location(self._file), f"{self._count - MAX_PROBLEMS:,} more {self._what}.")
 
 
 def _in_reading_order(problems: Iterable[Problem]) -> tuple[Problem, ...]:
@@ -111,11 +134,12 @@ def _in_reading_order(problems: Iterable[Problem]) -> tuple[Problem, ...]:
 
 def closest(word: object, choices: Iterable[object], likeness: float = 0.6) -> str | None:
     """The choice that `word` is most likely a slip for, if any."""
-    spellings = {str(choice).casefold(): str(choice) for choice in choices}
-    wanted = str(word).casefold()
-    if wanted in spellings:
-        return spellings[wanted]
-    matches = difflib.get_close_matches(wanted, list(spellings)[:MAX_CHOICES_COMPARED], n=1, cutoff=likeness)
+    wanted, texts = str(word).casefold(), list(map(str, choices))
+    folded = list(map(str.casefold, texts))
+    if wanted in folded:
+        return texts[folded.index(wanted)]
+    spellings = dict(zip(folded[:MAX_CHOICES_COMPARED], texts, strict=False))
+    matches = difflib.get_close_matches(wanted, spellings, n=1, cutoff=likeness)
     return spellings[matches[0]] if matches else None
 
 

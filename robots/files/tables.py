@@ -1,10 +1,9 @@
 """Tables as designers save them: any separator, a title above the header, a type row, notes, gaps."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from pathlib import Path
 
 from robots.files.captions import (
@@ -17,19 +16,17 @@ from robots.files.captions import (
     leading_roles,
     plain,
 )
-from robots.files.grids import GridRow, csv_lines, csv_rows
+from robots.files.disk import read_chunks
+from robots.files.grids import MAX_TABLE_BYTES, Columns, GridRow, Rows, batches, csv_blocks
 from robots.files.problems import InputError, Location, Problems, closest, quote
-from robots.files.text import Encoding
+from robots.files.row_filter import COMMENT, MARK, RowFilter
+from robots.files.text import Encoding, decode_lines
 from robots.files.workbooks import column_letters, workbook_sheets
 
 # Titles, legends and empty rows above the header take no more than this.
 MAX_HEADER_ROW = 50
 SEPARATORS = ",;\t|"
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
-
-# Luban's marks, which stand in a first column of their own.
-_MARK = re.compile(r"##+|##(?:var|type|group|comment|desc|default)(?:#.*)?")
-_COMMENT = re.compile(r"(?:#+|//|--)\s|##")
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +66,11 @@ class TableRow:
 
     def locate(self, column: str | None = None) -> Location:
         columns = self.header.columns
-        return self.header.locate(self.line, columns.get(column or "", min(columns.values())))
+        return self.header.locate(self.line, columns[column] if column in columns else min(columns.values()))
+
+
+# A header, and the data under it. Each block has a column for every heading.
+Grid = tuple[Header, Iterator[Columns]]
 
 
 def read_table(
@@ -93,6 +94,27 @@ def read_table(
     Raises InputError. Given `problems`, a row with too many cells goes there and reading goes on.
     What is left out but could be data is a warning there, and without `problems` an error.
     """
+    for header, blocks in read_grids(
+        path, required, optional, aliases, keep_others=keep_others, encoding=encoding, problems=problems,
+        max_bytes=None if stream else MAX_TABLE_BYTES,
+    ):  # fmt: skip
+        for block in blocks:
+            for line, *cells in zip(block.lines, *block.cells, strict=True):
+                yield _table_row(header, line, cells)
+
+
+def read_grids(
+    path: Path,
+    required: Sequence[str] = (),
+    optional: Sequence[str] = (),
+    aliases: Mapping[str, str] | None = None,
+    *,
+    keep_others: bool,
+    encoding: str | Encoding | None,
+    problems: Problems | None,
+    max_bytes: int | None,
+) -> Iterator[Grid]:
+    """What `read_table` reads, with no object made for a row. `max_bytes` limits a CSV file."""
     names = {plain(alias): column for alias, column in (aliases or {}).items()}
     names |= {plain(column): column for column in (*required, *optional)}
     reader = _Reader(path, required, names, keep_others, problems)
@@ -103,7 +125,7 @@ def read_table(
     elif path.suffix.lower() in (".xls", ".ods", ".numbers"):
         raise InputError.at(Location(path), f"{path.suffix} files cannot be read. Save it as .xlsx or .csv.")
     else:
-        yield from reader.csv(csv_lines(path, encoding, stream))
+        yield reader.csv(decode_lines(read_chunks(path, max_bytes), path, encoding))
 
 
 @dataclass(frozen=True)
@@ -114,26 +136,27 @@ class _Reader:
     keep_others: bool
     problems: Problems | None
 
-    def csv(self, lines: Iterator[str]) -> Iterator[TableRow]:
+    def csv(self, lines: Iterator[str]) -> Grid:
         top = list(islice(lines, MAX_HEADER_ROW))
         splits = {separator: self._split(top, separator) for separator in SEPARATORS}
         candidates = {separator: self._likeliest_header(rows) for separator, rows in splits.items()}
         separator = max(candidates, key=lambda each: self._likeness(candidates[each]))
         header = self._header(candidates[separator], sheet=None)
         above = [row for row in splits[separator] if row[0] < header.line]
-        below = csv_rows(
+        below = csv_blocks(
             chain(["\n"] * (header.line - 1), top[header.line - 1 :], lines), separator, self.path
         )
-        yield from self._rows(header, above, below)
+        return header, self._rows(header, above, below)
 
     def _split(self, lines: list[str], separator: str) -> list[GridRow]:
         rows: list[GridRow] = []
         # The wrong separator, or the cut after the top lines, may well fall inside quotes.
         with suppress(InputError):
-            rows.extend(csv_rows(lines, separator, self.path))
+            for block in csv_blocks(lines, separator, self.path):
+                rows.extend(block.each())
         return rows
 
-    def workbook(self) -> Iterator[TableRow]:
+    def workbook(self) -> Iterator[Grid]:
         has_table = False
         others: list[tuple[GridRow, str, list[GridRow], Iterator[GridRow]]] = []
         for sheet in workbook_sheets(self.path):
@@ -149,22 +172,21 @@ class _Reader:
                     self._say(Location(self.path), message)
             elif is_table:
                 has_table = True
-                yield from self._sheet(found, sheet.name, top, sheet.rows)
+                yield self._sheet(found, sheet.name, top, sheet.rows)
             else:
                 others.append((found, sheet.name, top, sheet.rows))
         if has_table:
             return
         best = max(others, key=lambda each: self._likeness(each[0]), default=((1, []), "", [], iter(())))
-        yield from self._sheet(*best)
+        yield self._sheet(*best)
         for found, name, *_ in others:
             if name != best[1] and any(found[1]) and set(map(plain, found[1])) >= set(map(plain, best[0][1])):
                 message = f"only the sheet {quote(best[1])} is read. Move the rows of {quote(name)} there."
                 self._say(Location(self.path), message)
 
-    def _sheet(
-        self, found: GridRow, name: str, top: list[GridRow], rest: Iterator[GridRow]
-    ) -> Iterator[TableRow]:
-        return self._rows(self._header(found, name), top[: found[0] - 1], chain(top, rest))
+    def _sheet(self, found: GridRow, name: str, top: list[GridRow], rest: Iterator[GridRow]) -> Grid:
+        header = self._header(found, name)
+        return header, self._rows(header, top[: found[0] - 1], map(Rows.of, batches(chain(top, rest))))
 
     def _likeliest_header(self, rows: list[GridRow]) -> GridRow:
         named = [row for row in rows if row[1] and row[1][0].startswith("##var")]
@@ -177,7 +199,7 @@ class _Reader:
         """How much a row looks like the header. Of equals the first wins."""
         known = self._known(row)
         filled = [cell for cell in row[1] if cell]
-        is_unmarked = not (filled and _MARK.fullmatch(filled[0]))
+        is_unmarked = not (filled and MARK.fullmatch(filled[0]))
         if self.required:
             exact = sum(cell.casefold() in self.required for cell in filled)
             return len(known.intersection(self.required)), exact, len(known), is_unmarked
@@ -190,7 +212,7 @@ class _Reader:
     def _header(self, row: GridRow, sheet: str | None) -> Header:
         line, headings = row
         header = Header(self.path, sheet, line, headings, {})
-        is_marked = bool(headings and _MARK.fullmatch(headings[0]))
+        is_marked = bool(headings and MARK.fullmatch(headings[0]))
         for index, heading in enumerate(headings):
             # In Luban's layout, such a column holds the marks or notes.
             if is_marked and heading.startswith("#"):
@@ -214,55 +236,51 @@ class _Reader:
             raise InputError.at(header.locate(line, 0), message)
         return header
 
-    def _rows(self, header: Header, above: list[GridRow], rows: Iterable[GridRow]) -> Iterator[TableRow]:
-        filled = self._filled(header, rows)
-        first = list(islice(filled, CAPTION_ROWS + COMPARED_ROWS))
-        roles = leading_roles([row.cells for row, _ in first], is_free_text=not self.required)
+    def _rows(self, header: Header, above: list[GridRow], blocks: Iterator[Rows]) -> Iterator[Columns]:
+        sieve = RowFilter(header.columns, header.width, self.required, self.names)
+        top: list[GridRow] = []
+        while len(top) < CAPTION_ROWS + COMPARED_ROWS and (block := next(blocks, None)):
+            top += sieve.data(block, below=header.line)
+        first = [_table_row(header, *row) for row in top[: CAPTION_ROWS + COMPARED_ROWS]]
+        roles = leading_roles([row.cells for row in first], is_free_text=not self.required)
         # Whoever marks rows has marked the captions.
         if header.has_mark_column and Role.UNSURE in roles:
             roles = roles[: roles.index(Role.UNSURE)]
-        for (row, _), role in zip(first, roles, strict=False):
+        for row, role in zip(first, roles, strict=False):
             if role is Role.UNSURE:
                 self._say(
                     row.locate(),
                     "this row looks like types or captions, so it is left out. If so, start it with ## "
                     "and a space. If it is data, move it down, or add an empty first column headed ##.",
                 )
-        del first[: len(roles)]
-        self._check_header(header, above, [row.cells for row, _ in first])
-        for row, cells in chain(first, filled):
-            if any(cells[header.width :]):
-                self._refuse_wide(row, len(cells))
+        self._check_header(header, above, [row.cells for row in first[len(roles) :]], sieve)
+        yield from self._fitting(header, top[len(roles) :])
+        for block in blocks:
+            if (columns := block.by_column()) and sieve.is_all_data(columns):
+                yield columns
             else:
-                yield row
-
-    def _filled(self, header: Header, rows: Iterable[GridRow]) -> Iterator[tuple[TableRow, list[str]]]:
-        """The rows under the header that are not empty, marked, comments or the header again."""
-        # ## may be how a name or a password starts, but not the id that a table requires.
-        is_id_first = "id" in self.required and header.columns["id"] == 0
-        is_text_first = 0 in header.columns.values() and not is_id_first
-        marked_count, first_marked = 0, 0
-        for line, cells in rows:
-            if line <= header.line:
-                continue
-            row = _table_row(header, line, cells)
-            if cells[0].startswith("##"):
-                is_whole = all(row.cells[column] for column in self.required) and any(cells[1:] or cells)
-                if is_text_first and is_whole and not _MARK.fullmatch(cells[0].split()[0]):
-                    marked_count, first_marked = marked_count + 1, first_marked or line
-            elif len(header.columns) > 1 and _COMMENT.match(cells[0]) and not any(cells[1:]):
-                continue
-            elif any(row.cells.values()) and not self._repeats_header(row):
-                yield row, cells
-        if marked_count:
-            which = f"this row and {marked_count - 1:,} more start" if marked_count > 1 else "this row starts"
+                yield from self._fitting(header, sieve.data(block, below=header.line))
+        if count := sieve.marked_count:
+            which = f"this row and {count - 1:,} more start" if count > 1 else "this row starts"
             self._say(
-                header.locate(first_marked, 0),
+                header.locate(sieve.first_marked, 0),
                 f"{which} with ##, which leaves a row out. If so meant, put a space after the ##. "
                 "If it is data, add an empty first column headed ##.",
             )
 
-    def _check_header(self, header: Header, above: list[GridRow], data: list[dict[str, str]]) -> None:
+    def _fitting(self, header: Header, rows: Iterable[GridRow]) -> Iterator[Columns]:
+        width = header.width
+        for is_wide, run in groupby(rows, lambda row: any(row[1][width:])):
+            if is_wide:
+                for line, cells in run:
+                    self._refuse_wide(_table_row(header, line, cells), len(cells))
+            else:
+                lines, cells_by_row = zip(*run, strict=True)
+                yield Columns(lines, list(zip(*cells_by_row, strict=False)))
+
+    def _check_header(
+        self, header: Header, above: list[GridRow], data: list[dict[str, str]], sieve: RowFilter
+    ) -> None:
         """A sheet that was sorted with its header, or that has none, would lose rows without a word."""
         if not data or header.has_mark_column:
             return
@@ -276,7 +294,7 @@ class _Reader:
             self._say(header.locate(header.line, 0), message)
         for line, cells in above:
             row = _table_row(header, line, cells)
-            is_marked = _COMMENT.match(cells[0]) or self._repeats_header(row)
+            is_marked = COMMENT.match(cells[0]) or sieve.repeats_header(cells)
             if not is_marked and is_like_data(row.cells, data):
                 self._say(
                     row.locate(),
@@ -289,11 +307,6 @@ class _Reader:
         if self.problems is None:
             raise InputError.at(location, message)
         self.problems.warn(location, message)
-
-    def _repeats_header(self, row: TableRow) -> bool:
-        """As it does in files joined end to end, or under a header in a second language."""
-        columns = self.required or row.cells
-        return all(self.names.get(plain(row.cells[name]), row.cells[name]) == name for name in columns)
 
     def _refuse_wide(self, row: TableRow, width: int) -> None:
         message = (
