@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
 from operator import attrgetter
 from random import Random
 from time import perf_counter
@@ -43,27 +44,41 @@ _A_STAMP = 1_800_000_000_000_000
 
 def references(value: Any) -> list[Reference]:
     """Every `$a.b` in a value, at any depth. Raises ValueError for one that can never work."""
+    if value is None or isinstance(value, (int, float)):
+        return []
     if isinstance(value, str):
-        whole = _WHOLE.fullmatch(value)
-        if whole:
-            found = [_reference(whole[1])]
-        elif _BROKEN_DRAW.fullmatch(value):
-            raise ValueError(
-                f'"{value}" is not understood. Write $random.int(1..100) or $random.choice(a|b), '
-                "with one pair of brackets and no comma."
-            )
-        else:
-            found = [piece for piece in _pieces(value) if isinstance(piece, tuple)]
-        draws = [parse_draw(each[1]) for each in found if each[0] == "random"]
-        return found + [inner for draw in draws for inner in references(draw.arguments)]
-    if isinstance(value, Mapping):
+        if "$" not in value:
+            return []
+        # Reading `$env` also makes its value a secret, so that is never skipped.
+        return list(_in_text(value) if "env." in value else _in_known_text(value))
+    if isinstance(value, (dict, Mapping)):
         return [found for pair in value.items() for part in pair for found in references(part)]
     if isinstance(value, list):
         return [found for item in value for found in references(item)]
     return []
 
 
+def _in_text(value: str) -> list[Reference]:
+    whole = _WHOLE.fullmatch(value)
+    if whole:
+        found = [_reference(whole[1])]
+    elif _BROKEN_DRAW.fullmatch(value):
+        raise ValueError(
+            f'"{value}" is not understood. Write $random.int(1..100) or $random.choice(a|b), '
+            "with one pair of brackets and no comma."
+        )
+    else:
+        found = [piece for piece in _pieces(value) if isinstance(piece, tuple)]
+    draws = [parse_draw(each[1]) for each in found if each[0] == "random"]
+    return found + [inner for draw in draws for inner in references(draw.arguments)]
+
+
+_in_known_text = lru_cache(maxsize=1024)(_in_text)
+
+
 def doubts(value: Any) -> list[str]:
+    if isinstance(value, (int, float)) or (isinstance(value, str) and "$" not in value):
+        return []
     if isinstance(value, str) and not _WHOLE.fullmatch(value):
         return [
             f'"{found[0]}" is sent as it stands. Inside text, write ${{{found[0][1:]}}}.'
@@ -96,11 +111,13 @@ def body_at_load(body: Any) -> Any:
 
 
 def _with_stamps(value: Any) -> Any:
+    if isinstance(value, str):
+        return _A_STAMP if value == "$run.stamp" else value
     if isinstance(value, Mapping):
         return {key: _with_stamps(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_with_stamps(item) for item in value]
-    return _A_STAMP if value == "$run.stamp" else value
+    return value
 
 
 def getter(value: Any) -> Getter:

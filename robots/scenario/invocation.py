@@ -1,12 +1,12 @@
 """How a scenario was named and changed on the command line, as a run folder keeps it."""
 
-import hashlib
 import os
 from contextlib import suppress
 from importlib import resources
 from pathlib import Path
 
 from robots.files import InputError, Location, parse_yaml
+from robots.files.disk import text_digest
 from robots.metrics.plan import Invocation
 from robots.scenario.finding import DEFAULT_FILE, STARTER_PACKAGE
 from robots.scenario.loading import Scenario
@@ -28,9 +28,8 @@ def digests(scenario: Scenario) -> dict[str, str]:
     found = {}
     for file in (*scenario.files, *trees):
         with suppress(OSError, ValueError):
-            content = file.read_bytes().replace(b"\r\n", b"\n")
             name = Path(os.path.relpath(file, scenario.folder)).as_posix()
-            found[name] = hashlib.sha256(content).hexdigest()[:_DIGEST_DIGITS]
+            found[name] = text_digest(file)[:_DIGEST_DIGITS]
     return found
 
 

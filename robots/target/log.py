@@ -89,7 +89,10 @@ class ServerLog:
     def _order(self, verb: str, **details: Any) -> None:
         if self._writer and self._writer.stdin:
             with suppress(OSError):
-                self._writer.stdin.write(json.dumps({"verb": verb, **details}).encode() + b"\n")
+                # Piece by piece, since the digests of a million accounts are megabytes.
+                for piece in json.JSONEncoder().iterencode({"verb": verb, **details}):
+                    self._writer.stdin.write(piece.encode())
+                self._writer.stdin.write(b"\n")
                 self._writer.stdin.flush()
 
     def _answer(self) -> bytes:

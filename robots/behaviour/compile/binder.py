@@ -48,10 +48,12 @@ class Binder:
 
     def body(self, body: Any) -> tuple[Getter | None, Any]:
         """A message's body: how to fill it in, or else the one value that every robot sends."""
+        before = len(self.facts.reads)
         read = self.value(body)
+        is_filled = len(self.facts.reads) > before
         # A plug-in may change what it is given, and may wait as it encodes.
         self.facts.blocks = bool(self.plugins.of("codec") or self.plugins.of("transform"))
-        return (read, None) if references(body) or self.facts.blocks else (None, without_references(body))
+        return (read, None) if is_filled or self.facts.blocks else (None, without_references(body))
 
     def url(self, url: str) -> Getter:
         self.value(url)

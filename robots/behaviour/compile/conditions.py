@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping
 from difflib import get_close_matches
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from robots.behaviour.compile.parameters import fit
@@ -111,14 +112,25 @@ def _named(binder: Binder, name: str, args: Any) -> Condition:
     elif name == ENOUGH:
         build = _enough
     elif name in COMPARISONS:
-        build = lambda binder, value, other: _compare(binder, name, value, other)  # noqa: E731
+        build = _comparer(name)
     elif name in TESTS:
-        build = lambda binder, value: _test(binder, name, value)  # noqa: E731
+        build = _tester(name)
     else:
         advice = suggest(_meant(name) or name, [*BUILT_IN_NAMES, *custom])
         raise ValueError(f'there is no condition "{name}".{advice}')
     positional, named = fit(f'condition "{name}"', build, args)
     return build(binder, *positional, **named)
+
+
+@cache
+def _comparer(name: str) -> Callable[..., Condition]:
+    """One function for each name, so that `fit` reads its signature once."""
+    return lambda binder, value, other: _compare(binder, name, value, other)
+
+
+@cache
+def _tester(name: str) -> Callable[..., Condition]:
+    return lambda binder, value: _test(binder, name, value)
 
 
 def _combine(combiner: Callable[[Any], bool], parts: list[Condition]) -> Condition:
