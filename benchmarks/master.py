@@ -3,7 +3,7 @@
     python -m benchmarks.master [--workers 100] [--robots 10000] [--messages 30] [--churn]
 
 The master is a real `sparring run --master`. The workers are Locust's, with its sockets and encryption, and
-all in this process. Their robots are stand-ins that ask the coordinator for an index. Their reports come from
+all in this process. Their robots are stand-ins that ask the coordinator for an account. Their reports come from
 a real recorder that is fed one request per robot each 5 s, with a wide spread of latencies.
 """
 
@@ -14,6 +14,7 @@ import json
 import logging
 import os
 import random
+import resource
 import subprocess
 import sys
 import tempfile
@@ -29,7 +30,7 @@ from locust.runners import WorkerRunner
 from msgspec.structs import replace
 
 from robots.cluster import messages
-from robots.generator.process import ProcessReport
+from robots.generator.reporting import ProcessReport
 from robots.locust_adapter.rpc import EnvironmentWithToken
 from robots.locust_adapter.user import RobotUser
 from robots.metrics.health import HealthSample
@@ -50,15 +51,19 @@ BATCHES_PER_S = 20
 PUSHES, TIMERS = 5, 5
 
 
-def write_scenario(folder: Path, names: list[str]) -> Path:
+def write_scenario(folder: Path, names: list[str], accounts: int) -> Path:
     rows = [{"id": name, "op": "call", "param": [name]} for name in names]
     scenario = {
         "name": "million",
         "target": {"url": f"ws://{LOOPBACK}:{free_ports(1)[0]}", "protocol": {"fields": {"name": "op"}}},
+        "accounts": "accounts.csv",
         "tables": ["rows.yaml"],
         "robots": {"player": {"states": {name: {"path": name} for name in names}}},
         "thresholds": {"each": ["p99 < 2s"]},
     }
+    with (folder / "accounts.csv").open("w") as file:
+        file.write("name,password\n")
+        file.writelines(f"player-{number},{random.getrandbits(64):x}\n" for number in range(accounts))
     (folder / "rows.yaml").write_text(json.dumps(rows))
     (folder / "scenario.yaml").write_text(json.dumps(scenario))
     load_scenario(folder / "scenario.yaml")  # The master's own complaint would not be seen.
@@ -185,7 +190,8 @@ def main() -> int:
     users, port, token = options.workers * options.robots, free_ports(1)[0], new_token()
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder) / "run"
-        command = [sys.executable, "-m", "robots", "run", write_scenario(Path(folder), names), "--out", out]
+        scenario = write_scenario(Path(folder), names, accounts=users * (1 + options.churn))
+        command = [sys.executable, "-m", "robots", "run", scenario, "--out", out]
         command += ["--master", "--master-bind-port", port, "--expect-workers", options.workers]
         command += ["-u", users, "-r", users / RAMP_S, "-t", RAMP_S + SETTLE_S + HOLD_S + 2, *options.flags]
         environment = os.environ | {TOKEN_VARIABLE: token}
@@ -198,7 +204,6 @@ def main() -> int:
                     cores_used(master, workers[0], until_s)
                     for until_s in (1, RAMP_S, RAMP_S + SETTLE_S, RAMP_S + SETTLE_S + HOLD_S)
                 )
-                rss_bytes = master.memory_info().rss
                 child.wait()
             finally:
                 child.kill()
@@ -208,7 +213,8 @@ def main() -> int:
     print(f"{users:,} robots, {sum(worker.answered for worker in workers):,} indexes given out")
     print(f"{summary['total']['count']:,} of {sent:,} requests counted")
     print(summary["verdict"], *summary["reasons"])
-    print(f"Master: {hold:.0%} of a core at full load, {ramp:.0%} in the ramp, {rss_bytes / 2**20:,.0f} MB")
+    peak_mb = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
+    print(f"Master: {hold:.0%} of a core at full load, {ramp:.0%} in the ramp, at most {peak_mb:,.0f} MB")
     print(f"The longest time between two of its ticks: {longest_s:.2f} s")
     return int(hold >= GOAL_CORES or summary["verdict"] != "pass" or summary["total"]["count"] != sent)
 

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 from robots.cluster.delay_join import DelayJoin
-from robots.generator.process import ProcessReport, ProcessSettings
+from robots.generator.reporting import ProcessReport, ProcessSettings
 from robots.locust_adapter.runner import Runner
 from robots.scenario import Scenario
 

@@ -10,7 +10,8 @@ from robots.cluster.base import Cluster, Reports, with_delays
 from robots.cluster.coordinator import Coordinator
 from robots.cluster.delay_join import DelayJoin
 from robots.generator.arrivals import Share
-from robots.generator.process import LoadProcess, ProcessSettings
+from robots.generator.process import LoadProcess
+from robots.generator.reporting import ProcessSettings
 from robots.locust_adapter.user import set_current_process
 from robots.metrics.recorder import Recorder
 from robots.scenario import Scenario

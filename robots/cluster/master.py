@@ -20,7 +20,7 @@ from robots.cluster.delay_join import DelayJoin
 from robots.generator.arrivals import Share
 from robots.generator.garbage import GarbageCollector
 from robots.generator.pool import MAX_END_WAIT_S
-from robots.generator.process import ProcessSettings
+from robots.generator.reporting import ProcessSettings
 from robots.locust_adapter.runner import Runner
 from robots.metrics.arrivals import ArrivalTimes
 from robots.metrics.recorder import Recorder

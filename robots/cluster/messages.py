@@ -10,7 +10,7 @@ from gevent.event import Event
 
 from robots.cluster.bundle import Bundle
 from robots.generator.arrivals import Share
-from robots.generator.process import ProcessReport, ProcessSettings
+from robots.generator.reporting import ProcessReport, ProcessSettings
 from robots.locust_adapter.runner import Runner
 from robots.metrics.timings import Timings
 

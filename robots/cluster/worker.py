@@ -12,7 +12,8 @@ from robots.cluster import messages
 from robots.cluster.alignment import Alignment
 from robots.cluster.bundle import Bundle, unpack
 from robots.files import InputError
-from robots.generator.process import LoadProcess, ProcessReport
+from robots.generator.process import LoadProcess
+from robots.generator.reporting import ProcessReport
 from robots.locust_adapter.runner import Runner
 from robots.locust_adapter.user import set_current_process
 from robots.scenario import Scenario
@@ -69,6 +70,7 @@ class Worker:
         try:
             if self._loaded is None or self._loaded[0] != message.bundle:
                 self._loaded = message.bundle, unpack(message.bundle, Path(self._folder.name))
+            self._loaded[1].playbook.own_sources()
         except (InputError, OSError) as error:
             self._send(messages.Ready(problem=str(error)))
             return

@@ -6,7 +6,7 @@ from typing import Literal
 
 import psutil
 
-from robots.generator.process import ProcessSettings
+from robots.generator.reporting import ProcessSettings
 from robots.metrics.plan import PushPlan, RunPlan
 from robots.metrics.run import Run
 from robots.runs.schedule import Schedule

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from robots.cluster.base import Cluster
-from robots.generator.process import ProcessRecovery
+from robots.generator.reporting import ProcessRecovery
 from robots.metrics.journal import Journal
 from robots.metrics.run import Recovery
 from robots.scenario.load_spec import Storm

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from robots.cluster.base import Reports
-from robots.generator.process import ProcessReport
+from robots.generator.reporting import ProcessReport
 from robots.metrics.slice import Slice
 
 
