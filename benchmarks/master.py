@@ -3,8 +3,8 @@
     python -m benchmarks.master [--workers 100] [--robots 10000] [--messages 30] [--churn]
 
 The master is a real `sparring run --master`. The workers are Locust's, with its sockets and encryption, and
-all in this process. Their robots are stand-ins that ask the coordinator for an account. Their reports come from
-a real recorder that is fed one request per robot each 5 s, with a wide spread of latencies.
+all in this process. Their robots are stand-ins that ask the coordinator for an account. Their reports
+come from a real recorder that is fed one request per robot each 5 s, with a wide spread of latencies.
 """
 
 from robots.locust_adapter.runner import Runner  # isort: skip (Locust patches the process first.)

@@ -14,6 +14,7 @@ from robots.generator.background import BackgroundWriter, in_background
 from robots.metrics.arrivals import ArrivalCounts
 from robots.metrics.feel import Feel
 from robots.metrics.folder import encode_run, load_run
+from robots.metrics.gates import Faults, GateFigures
 from robots.metrics.health import HealthSample
 from robots.metrics.histogram import Histogram
 from robots.metrics.journal import Journal
@@ -94,6 +95,13 @@ def everything():
     measured = recorder.drain()
     measured.merge(Play().snapshots(lost=3, reordered=2, duplicated=1, own_drops=4).journal.run.totals)
     measured.merge(Slice(players=PlayerTime(robots=5, drops=1, blocked_ns={"buy": 4 * 10**9})))
+    measured.gates["eu"] = GateFigures(
+        played_ns=5 * 10**9,
+        blocked_ns={"buy": 10**9},
+        successes={"buy": 2},
+        failures={"buy": Faults(1)},
+        latency=Histogram.of([0.5, 1]),
+    )
     measured.arrivals = ArrivalCounts(started=5, no_room=2, late=1)
     return live, live.tick(measured, [HealthSample(1, 0.06, 0.2, 0.5, rss_bytes=100, paused_s=0.25)])
 
@@ -101,6 +109,8 @@ def everything():
 def test_each_figure_is_in_its_series():
     live, found = everything()
     expected = """
+        gate_requests_total eu 3, gate_request_failures_total eu 1, gate_request_duration_seconds_sum eu 1.5,
+        gate_played_seconds_total eu 5, gate_blocked_seconds_total eu 1,
         requests_total buy 2, request_failures_total buy 1, request_duration_seconds_sum buy 4.004,
         errors_total timeout buy 1, sends_total move 1, connects_total 1, connect_duration_seconds_sum 0.002,
         players_started_total 5, players 5, players_online 4, player_drops_total 1, played_seconds_total 10,
