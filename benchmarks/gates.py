@@ -38,7 +38,11 @@ def main() -> int:
                 with patch("robots.client.connect.Connector.open_socket", gates.accept):
                     result = play(gates.case)
                 gates.close()
-                named = {gate: status for gate, status in statuses(result.run).items() if status != "same"}
+                named = {
+                    gate: status
+                    for gate, status in statuses(result.run).items()
+                    if status not in ("same", "unclear")
+                }
                 told = [
                     each for each in result.reasons + result.judgement.warnings if each.startswith("Gate ")
                 ]

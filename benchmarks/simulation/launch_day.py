@@ -159,3 +159,45 @@ def a_soak_whose_arrivals_are_still_filling_the_server(case):
     soak(case, descriptors=lambda _: 60 + len(clients), rss_bytes=lambda _: (100 + len(clients) / 4) * MB)
     case.load = {"arrivals": {"rate": case.random.uniform(0.3, 1)}, "duration": case.duration_s}
     case.robot = {"session": "30s..10m", "interval": "2s"}
+
+
+@family(INVALID, told="Raise load.arrivals.max_users")
+def too_little_room_at_a_server_that_always_had_a_slow_tail(case):
+    arrive(case)
+    share, slow_s, rate = case.random.uniform(0.05, 0.3), case.random.uniform(0.6, 1.9), 20
+    case.server.latency = lambda: slow_s if case.random.random() < share else 0.004
+    stages = [{"rate": case.random.choice((2, rate)), "hold": 5}, {"rate": rate, "hold": 12}]
+    case.load = {"arrivals": {"stages": stages, "max_users": max(round(rate * 5 * share * slow_s / 2), 2)}}
+
+
+@family(FAIL, told="look then took")
+def a_slowing_after_a_cold_start_with_a_few_who_never_leave(case):
+    arrive(case, room=4)
+    case.load |= {"warmup": 7, "duration": 20}
+    slow_down(case, 15, 0, 3)
+    slow_down(case, 10, 12)
+    visitor = {"login": "login", "states": {"play": {"path": "play.0"}}, "interval": 0}
+    case.top["robots"] = {"bot": visitor | {"rounds": 4, "weight": 100}, "fan": visitor | {"interval": "1s"}}
+
+
+@family(FAIL, told="ended early")
+def dropped_arrivals_end_a_long_run(case):
+    arrive(case, room=2.5)
+    case.load |= {"duration": 3600, "abort_after": 4}
+    slow_down(case, 10, 6)
+
+
+@family(PASS)
+def logins_that_are_refused_only_in_the_warm_up(case):
+    if case.random.random() < 0.5:
+        arrive(case)
+    case.load["abort_after"], cold_s = 2, warm_up(case) - 1
+    refuse(case, lambda client, message: message["op"] == "login" and case.server.time_s < cold_s)
+
+
+@family(FAIL, told="blocked")
+def players_who_never_get_in_after_the_warm_up_either(case):
+    case.duration_s = warm_up(case) + case.random.choice((2, 20))
+    case.target["reconnect"] = case.random.choice((0, 2, True))
+    server = case.server
+    refuse(case, lambda client, message: message["op"] == "login" and len(server.clients) > case.users / 2)

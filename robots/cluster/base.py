@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 
+from robots.cluster.coordinator import Coordinator
 from robots.cluster.delay_join import DelayJoin
 from robots.generator.reporting import ProcessReport, ProcessSettings
 from robots.locust_adapter.runner import Runner
@@ -25,6 +26,8 @@ class ClusterError(Exception):
 
 class Cluster(ABC):
     """Serves one run after another: `begin`, then `collect` as often as wanted, then `finish`."""
+
+    _coordinator: Coordinator
 
     def __init__(self, runner: Runner) -> None:
         self.runner = runner
@@ -56,6 +59,9 @@ class Cluster(ABC):
     @abstractmethod
     def finish(self, run_s: float, is_hurried: Callable[[], bool]) -> Reports:
         """Stop the robots, and return all that is not yet reported. In a hurry they get only their grace."""
+
+    def most_at_once(self) -> int:
+        return self._coordinator.most_at_once
 
     def take_lost(self) -> list[tuple[str, str]]:
         """The processes that were lost since the last call, each with a sentence that says how."""

@@ -30,6 +30,7 @@ class Coordinator:
     ) -> None:
         """Each robot is sent its row of `accounts`."""
         self._indexes = indexes
+        self._playing = self.most_at_once = 0
         self._accounts = accounts
         self._party_sizes = {kind.name: kind.party_size for kind in types}
         self._leaving: set[int] = set()
@@ -89,7 +90,8 @@ class Coordinator:
         if (assignment := self._indexes.take()) is None:
             self._notices.append((worker, [ticket, question, [Outcome.FULL.value]]))
             return
-        index = assignment.index
+        index, self._playing = assignment.index, self._playing + 1
+        self.most_at_once = max(self.most_at_once, self._playing)
         self._assignments[worker][ticket] = tuple(assignment)
         if self._party_sizes[assignment.type] > 1:
             self._members[index] = _Member(worker, ticket, question)
@@ -104,6 +106,7 @@ class Coordinator:
             party.leave(assignment.index)
             if not party.members:
                 del self._parties[assignment.party]
+        self._playing -= 1
         self._members.pop(assignment.index, None)
         self._leaving.discard(assignment.index)
         self._indexes.give_back(assignment, has_finished=not free_index)

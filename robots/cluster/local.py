@@ -31,7 +31,7 @@ class LocalCluster(Cluster):
 
     def begin(self, scenario: Scenario, settings: ProcessSettings, give_up: Callable[[], bool]) -> None:
         playbook = scenario.playbook
-        coordinator = Coordinator.for_run(playbook, settings.arrivals)
+        coordinator = self._coordinator = Coordinator.for_run(playbook, settings.arrivals)
 
         def tell_coordinator(request: Any) -> None:
             for _, notice in coordinator.handle(self._NAME, request):

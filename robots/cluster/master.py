@@ -50,7 +50,6 @@ class _Member:
 
 
 class Master(Cluster):
-    _coordinator: Coordinator
     _clock: SharedClock
     _delays: DelayJoin
     # On Python's own schedule, a walk over a million robots' entries would hold up their logins.

@@ -56,6 +56,8 @@ class LoadProcess:
         self._tell_idle = tell_idle
         secrets.start_learning()
         self._recorder = Recorder(settings.judged_names)
+        if settings.warmup_s:  # Until the run's clock is known.
+            self._recorder.players.warm_at = math.inf
         context = RunContext(playbook, self._recorder, settings.seed, settings.url, settings.ports)
         self.clock, self.delays = context.clock, context.delays
         context.is_single_session = settings.arrivals is not None
@@ -122,6 +124,8 @@ class LoadProcess:
             self._run_began_at.clear()
         self._knows_clock = True
         self._run_began_at.append(time.perf_counter() - run_s)
+        if self._settings.warmup_s:
+            self._recorder.players.warm_at = min(self._run_began_at) + self._settings.warmup_s
 
     def report(self) -> ProcessReport:
         counts = self._pool.counts()

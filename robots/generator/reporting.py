@@ -20,6 +20,7 @@ class ProcessSettings(msgspec.Struct, frozen=True):
     stuck_after_s: float | None = None
     judged_names: tuple[str, ...] = ()
     arrivals: ArrivalPlan | None = None
+    warmup_s: float = 0.0
 
 
 class ProcessRecovery(msgspec.Struct, frozen=True):

@@ -108,6 +108,11 @@ def is_not_cpu_warning(record: logging.LogRecord) -> bool:
     return not str(record.msg).startswith("CPU usage above")
 
 
+def is_not_spawn_rate_warning(record: logging.LogRecord) -> bool:
+    """A spike asks for all users at once, and so do arrivals for their idle ones."""
+    return not str(record.msg).startswith("Your selected spawn rate is very high")
+
+
 def others_request_event(environment: Environment) -> Callable[..., None] | None:
     """Fires the request event for every listener but Locust's own. None if there is no other."""
     event = type(environment.events.request)()

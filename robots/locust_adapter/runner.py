@@ -33,6 +33,7 @@ class Runner(internals.RunnerInternals):
     def set_shape(self, wanted: WantedUsers) -> None:
         self.environment.shape_class = shape = ModelShape(wanted)
         shape.runner = self._runner
+        logging.getLogger("locust.runners").addFilter(internals.is_not_spawn_rate_warning)
 
     def follow(self, wanted: WantedUsers) -> None:
         """Until `stop`."""

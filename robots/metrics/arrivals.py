@@ -7,6 +7,7 @@ from itertools import accumulate
 import msgspec
 
 from robots.metrics.counts import add_fields
+from robots.metrics.histogram import Histogram
 
 # An arrival that cannot start within this time is dropped: a burst of late ones is not the rate asked for.
 MAX_LATE_S = 1.0
@@ -38,8 +39,10 @@ class ArrivalPlan(msgspec.Struct, frozen=True):
     max_users: int
     accounts: int | None = None
     """How many there are, if fewer than the arrivals."""
-    least_stay_s: float | None = 0.0
-    """The mean stay that sessions alone make, however quick the server is. None if some never leave."""
+    least_stay_s: float = 0.0
+    """The mean stay that sessions alone make, however quick the server is."""
+    staying: dict[str, float] = {}
+    """The robot types that never leave, each with its share of the arrivals."""
 
     @property
     def room(self) -> int:
@@ -96,9 +99,10 @@ class Crowding(msgspec.Struct, omit_defaults=True):
     length_s: float = 0.0
     arrivals: ArrivalCounts = msgspec.field(default_factory=ArrivalCounts)
     played_s: float = 0.0
-    replies: int = 0
-    waited_s: float = 0.0
-    waited_at_best_s: float = 0.0
-    """What the same replies would have taken at the best pace that the server had shown."""
+    waits: dict[str, Histogram] = {}  # For each request, and for connects.
     blocked_s: float = 0.0
     paused_s: float = 0.0
+
+    def merge(self, later: "Crowding") -> None:
+        self.from_s = self.from_s if self.length_s else later.from_s
+        add_fields(self, later, but=("from_s",))

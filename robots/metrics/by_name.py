@@ -77,6 +77,10 @@ class Samples(msgspec.Struct, array_like=True, gc=False):
     def timed(self) -> int:
         return sum(self.buckets)
 
+    def values(self) -> list[tuple[float, int]]:
+        """Each occupied bucket as (seconds, count)."""
+        return [(_MIDDLES_S[place], count) for place, count in enumerate(self.buckets, self.first) if count]
+
     def count_over(self, seconds: float) -> int:
         return sum(self.buckets[max(bisect_left(_MIDDLES_S, seconds) - self.first, 0) :])
 

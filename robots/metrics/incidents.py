@@ -21,6 +21,8 @@ class Incident(msgspec.Struct, omit_defaults=True):
     players: int = 0
     # Refusing: it said no, so it was there.
     answered: bool = False
+    # Refusing: the last time that it did. Robots may wait long before they try again.
+    last_s: float | None = None
     # Silent: by robot, what it waited for and how long. The verdict weighs these against the usual waits.
     waits: dict[int, tuple[str, float]] = {}
     # Silent: waits that began at different times ended together, which slow replies do not.
@@ -29,6 +31,12 @@ class Incident(msgspec.Struct, omit_defaults=True):
     @property
     def length_s(self) -> float:
         return inf if self.end_s is None else self.end_s - self.at_s
+
+    def is_cold_start(self, warmup_s: float) -> bool:
+        """A warm-up excuses a server that is there but not ready. It excuses no crash."""
+        if self.state == "silent":
+            return 0 < warmup_s >= self.at_s + self.length_s
+        return self.answered and self.last_s is not None and 0 < warmup_s >= self.last_s
 
 
 class ServerHistory(msgspec.Struct, omit_defaults=True):

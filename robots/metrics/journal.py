@@ -165,6 +165,9 @@ class Journal:
         self.run.started = started
         self.warn(f"The run ended when only {started:,} of {self.run.plan.users:,} robots had started.")
 
+    def most_at_once(self, robots: int) -> None:
+        self.run.most_at_once = robots
+
     def sessions(self, *, before: float, after: float) -> None:
         if math.isfinite(before + after):
             self.run.sessions = Sessions(before, after)

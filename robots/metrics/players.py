@@ -3,6 +3,7 @@
 - A robot plays from its first try to connect until it leaves, except between two sessions.
 - It is blocked while it waits for something that then never comes, and from being cut off or turned away
   until it is online again. No moment is counted twice.
+- The wait to try again after a failure in the warm-up is not blocked time beyond the warm-up's end.
 - The generator's pauses and the time after the run's end are neither played nor blocked.
 
 Times are whole nanoseconds, so that the order of merging cannot change a sum.
@@ -79,6 +80,9 @@ class PlayerMeter:
         self.pauses = pauses
         self.time = PlayerTime()
         self.ended_at = math.inf
+        self.warm_at = -math.inf  # The end of the warm-up.
+        # Their blocked time must be counted before it ends, and not when they are back.
+        self.out_in_warmup: set[PlayerRecord] = set()
         self._playing = 0
         self._affected = 0
         self._counted_to = 0.0
@@ -89,6 +93,8 @@ class PlayerMeter:
 
     def take(self, now: float) -> PlayerTime:
         """The time since the last call."""
+        while self.out_in_warmup and now >= self.warm_at:
+            self.out_in_warmup.pop().catch_up(now)
         self._follow_lost(now)
         self.count(now)
         taken, self.time = self.time, PlayerTime()
@@ -118,6 +124,8 @@ class PlayerMeter:
     def lose(self, player: "PlayerRecord", has_rounds: bool) -> None:
         """It has no reconnect left, so it stays blocked for as long as it would have played."""
         self._lost[player] = has_rounds
+        if not has_rounds:
+            player.stays_out()
 
     def has_lost(self, player: "PlayerRecord") -> bool:
         return player in self._lost
@@ -159,8 +167,8 @@ class PlayerRecord:
     """One robot's side of the meter."""
 
     __slots__ = (
-        "_counted_to", "_dropped_at", "_last_failed", "_meter", "_out", "_played_s", "_was_blocked",
-        "_was_turned_away", "entered_at", "gate", "is_playing", "streak",
+        "_counted_to", "_dropped_at", "_last_failed", "_meter", "_out", "_out_at", "_played_s",
+        "_was_blocked", "_was_turned_away", "entered_at", "gate", "is_playing", "streak",
     )  # fmt: skip
 
     def __init__(self, meter: PlayerMeter, gate: "GatePlayer | None" = None) -> None:
@@ -179,6 +187,7 @@ class PlayerRecord:
         self._dropped_at = -math.inf
         # Why it is offline against its will, and whether a pause may explain that.
         self._out: tuple[str, bool] | None = None
+        self._out_at = math.inf
 
     def enter(self, now: float) -> None:
         self.is_playing, self.entered_at = True, now
@@ -190,8 +199,11 @@ class PlayerRecord:
         """For good, or until its next session."""
         if not self.is_playing:
             return
+        if now >= self._meter.ended_at:
+            self.stays_out()
         self.catch_up(now)
         meter = self._meter
+        meter.out_in_warmup.discard(self)
         meter.time.shut_out += self._was_turned_away
         if self.streak > 1 or self._was_turned_away:
             add_counts(
@@ -244,7 +256,13 @@ class PlayerRecord:
     def cut_off(self, now: float, cause: str) -> None:
         self.catch_up(now)
         self._out = cause, self._meter.pauses.may_explain(now, now)
-        self._counted_to = max(self._counted_to, now)
+        self._out_at, self._counted_to = now, max(self._counted_to, now)
+        if now < self._meter.warm_at:
+            self._meter.out_in_warmup.add(self)
+
+    def stays_out(self) -> None:
+        """For the rest of the run, which no warm-up excuses."""
+        self._out_at = math.inf
 
     def turned_away(self, now: float, cause: str) -> None:
         self.cut_off(now, cause)
@@ -268,7 +286,9 @@ class PlayerRecord:
     def catch_up(self, now: float) -> None:
         """Count the time that it has been offline against its will."""
         if self._out is not None:
-            self._block(self._counted_to, now, *self._out)
+            # After a failure in the warm-up, only its own backoff keeps it out until the next failure.
+            warm_at = self._meter.warm_at
+            self._block(self._counted_to, min(now, warm_at) if self._out_at < warm_at else now, *self._out)
 
     def _note_block(self, name: str, is_repeat: bool) -> None:
         add_counts(self._meter.time.blocks, {name: 1})

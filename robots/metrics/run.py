@@ -142,6 +142,7 @@ class Run(msgspec.Struct, kw_only=True):
     stuck: list[Stuck] | None = None  # None if nobody looked.
     stuck_count: int = 0
     started: int | None = None  # How many robots, if the run ended before all had.
+    most_at_once: int = 0  # Known only at the end.
     sessions: Sessions | None = None
     recoveries: list[Recovery] = []
     invalid: list[str] = []
@@ -157,7 +158,7 @@ class Run(msgspec.Struct, kw_only=True):
     def players(self) -> int:
         """The most that played at once."""
         if self.plan.arrivals:
-            return max(round(self.timeline.peak(PLAYERS) or 0), min(self.totals.arrivals.started, 1))
+            return self.most_at_once or round(self.timeline.peak(PLAYERS) or 0)
         return self.plan.users if self.started is None else self.started
 
     @property

@@ -43,9 +43,9 @@ class ServerWatch:
         self._refusing: Incident | None = None
         self._refusals = 0
 
-    @property
-    def refusing_since_s(self) -> float | None:
-        return self._refusing.at_s if self._refusing else None
+    def refusing_since_s(self, warmup_s: float = 0.0) -> float | None:
+        refusing = self._refusing
+        return refusing.at_s if refusing and not refusing.is_cold_start(warmup_s) else None
 
     @property
     def is_in_doubt(self) -> bool:
@@ -168,6 +168,7 @@ class ServerWatch:
     def _refused(self, sign: Sign) -> None:
         refusing = self._refusing = self._refusing or Incident("refusing", sign.at_s)
         self._refusals += sign.count
+        refusing.last_s = sign.at_s
         refusing.answered = sign.kind == SignKind.REFUSED
         refusing.how = (
             f"{'refused every player' if refusing.answered else 'accepted no connections'} ({sign.name})"

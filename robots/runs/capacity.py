@@ -26,7 +26,7 @@ from robots.runs.load_models import AT_ONCE_PER_S
 from robots.runs.progress import say
 from robots.runs.schedule import Schedule, fixed_users
 from robots.runs.search import Search
-from robots.scenario import Scenario
+from robots.scenario import Scenario, load_scenario
 from robots.system.chance import choose_seed
 from robots.verdict.thresholds import grows_with_time
 
@@ -57,7 +57,7 @@ class _Step:
 def find_capacity(options: RunOptions, max_users: int | None) -> int:
     """Search, print the outcome and return the exit code."""
     queue_stderr()
-    scenario = open_scenario(options.scenario, options.host, options.settings)
+    scenario = _without_rounds(open_scenario(options.scenario, options.host, options.settings), options)
     # A floor on throughput fails for too few robots, which the search would take for too many.
     scenario = replace(scenario, thresholds=tuple(filterfalse(grows_with_time, scenario.thresholds)))
     spec = scenario.load.capacity
@@ -79,6 +79,16 @@ def find_capacity(options: RunOptions, max_users: int | None) -> int:
                 break
             search.note(users, passed=steps[-1].limit is None)
         return _conclude(steps, folder)
+
+
+def _without_rounds(scenario: Scenario, options: RunOptions) -> Scenario:
+    """Robots that left would make a step pass with players who were never there together."""
+    if not (names := [name for name, kind in scenario.playbook.types.items() if kind.rounds]):
+        return scenario
+    say(f"{scenario.name}: `rounds` is ignored, so that all robots of a step play at once.")
+    # As settings, which also reach workers and a replay.
+    settings = (*options.settings, *(f"robots.{name}.rounds=null" for name in names))
+    return load_scenario(options.scenario, host=options.host, settings=settings)
 
 
 def _step_schedule(scenario: Scenario, options: RunOptions, users: int) -> Schedule:

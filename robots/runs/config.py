@@ -70,4 +70,5 @@ class RunConfig:
             stuck_after_s=plan.soak.stuck_after_s if plan.soak else None,
             judged_names=tuple(threshold.name for threshold in self.scenario.thresholds),
             arrivals=plan.arrivals,
+            warmup_s=plan.warmup_s,
         )

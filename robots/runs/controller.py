@@ -150,7 +150,8 @@ class RunController:
         return now_s
 
     def _is_over(self, now_s: float) -> bool:
-        config, outage_s = self._config, self._journal.watch.refusing_since_s
+        config = self._config
+        outage_s = self._journal.watch.refusing_since_s(config.schedule.warmup_s)
         return (
             self._is_asked_to_end
             or self._server.how_it_ended() is not None
@@ -207,6 +208,7 @@ class RunController:
             self._server.release_log()
         self._journal.watch.close()
         self._storms.close(is_aborted=self._journal.run.aborted is not None)
+        self._journal.most_at_once(self._cluster.most_at_once())
         started = self._config.schedule.model.cut_short(duration_s)
         if not ended_by_themselves and started is not None:
             self._journal.ended_in_ramp(started)

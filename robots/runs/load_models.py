@@ -112,7 +112,8 @@ class Arrivals(LoadModel):
     spec: ArrivalsSpec
     duration_s: float
     accounts: int | None
-    least_stay_s: float | None
+    least_stay_s: float
+    staying: dict[str, float]
     _times: ArrivalTimes = field(init=False)
 
     def __post_init__(self) -> None:
@@ -142,7 +143,11 @@ class Arrivals(LoadModel):
     def arrival_plan(self, processes: int) -> ArrivalPlan:
         is_short = self.accounts is not None and self.accounts < self._times.total
         return ArrivalPlan(
-            self._spans(), self.most_users(processes), self.accounts if is_short else None, self.least_stay_s
+            self._spans(),
+            self.most_users(processes),
+            self.accounts if is_short else None,
+            self.least_stay_s,
+            self.staying,
         )
 
     def _spans(self) -> tuple[RateSpan, ...]:

@@ -1,17 +1,17 @@
 """How players come and for how long: the scenario's `load`, with the command line's say."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from robots.behaviour.definitions import RobotType
+from robots.behaviour.definitions import Playbook
 from robots.files import InputError, Location
 from robots.metrics import figures
 from robots.metrics.plan import StageMark
 from robots.runs.load_models import Arrivals, FixedUsers, LoadModel, UserStages
 from robots.scenario import Scenario
-from robots.scenario.arrivals_spec import MAX_USERS, RateStage
+from robots.scenario.arrivals_spec import MAX_USERS, ArrivalsSpec, RateStage
 from robots.scenario.load_spec import Stage, Storm
 
 DEFAULT_DURATION_S = 60.0
@@ -56,7 +56,7 @@ def make_schedule(
     load, playbook = scenario.load, scenario.playbook
     kinds = [kind for kind in playbook.types.values() if kind.weight]
     stages = load.arrivals.stages if load.arrivals else load.stages
-    duration_s = duration_s or sum(stage.ramp + stage.hold for stage in stages) or load.duration
+    duration_s = duration_s or load.length_s
     if duration_s is None and (load.arrivals or not all(kind.rounds for kind in kinds)):
         duration_s = DEFAULT_DURATION_S
     if duration_s is not None and load.warmup >= duration_s:
@@ -75,18 +75,22 @@ def make_schedule(
         has = "arrivals" if load.arrivals else "stages"
         raise InputError.at(Location("--spawn-rate"), f"the scenario has {has}. Add -u to replace them.")
     elif load.arrivals:
-        accounts = None if playbook.accounts is None else len(playbook.accounts)
-        model = Arrivals(load.arrivals, duration_s or DEFAULT_DURATION_S, accounts, _least_stay_s(kinds))
+        model = _arrivals(load.arrivals, duration_s or DEFAULT_DURATION_S, playbook)
     else:
         model = UserStages(load.stages)
     return Schedule(model, duration_s, load.storms, load.warmup, _marks(stages))
 
 
-def _least_stay_s(kinds: Collection[RobotType]) -> float | None:
-    if not all(kind.rounds or kind.session_s for kind in kinds):
-        return None
-    stays_s = [0.0 if kind.rounds or not kind.session_s else fmean(kind.session_s) for kind in kinds]
-    return fmean(stays_s, [kind.weight for kind in kinds])
+def _arrivals(spec: ArrivalsSpec, duration_s: float, playbook: Playbook) -> Arrivals:
+    weights = sum(kind.weight for kind in playbook.types.values())
+    timed = [kind for kind in playbook.types.values() if kind.weight and not kind.rounds]
+    return Arrivals(
+        spec,
+        duration_s,
+        accounts=None if playbook.accounts is None else len(playbook.accounts),
+        least_stay_s=sum(fmean(kind.session_s) * kind.weight / weights for kind in timed if kind.session_s),
+        staying={kind.name: kind.weight / weights for kind in timed if not kind.session_s},
+    )
 
 
 def _marks(stages: Sequence[Stage | RateStage]) -> tuple[StageMark, ...]:

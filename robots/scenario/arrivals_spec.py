@@ -64,7 +64,7 @@ class ArrivalsSpec(Spec):
     @model_validator(mode="after")
     def _has_one_rate(self) -> Self:
         if (self.rate is None) == (not self.stages):
-            raise ValueError('arrivals need either "rate" or "stages"')
+            raise ValueError('arrivals need either "rate" or "stages", but not both')
         if not (self.rate or any(stage.rate for stage in self.stages)):
             raise ValueError("at a rate of 0 nobody arrives")
         return self

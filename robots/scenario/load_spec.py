@@ -88,6 +88,24 @@ class LoadSpec(Spec):
     """How often the server may restart on purpose. The time that players lose is still judged."""
     capacity: CapacitySpec = CapacitySpec()
 
+    @property
+    def length_s(self) -> float | None:
+        stages = self.arrivals.stages if self.arrivals else self.stages
+        return sum(stage.ramp + stage.hold for stage in stages) or self.duration
+
+    @model_validator(mode="before")
+    @classmethod
+    def _arrivals_keys_in_place(cls, value: Any) -> Any:
+        keys = value if isinstance(value, dict) else {}
+        if misplaced := sorted(keys.keys() & {"rate", "max_users"}):
+            raise ValueError(
+                f'"{misplaced[0]}" goes under "arrivals", as in arrivals: {{rate: 20/s, max_users: 500}}'
+            )
+        stages = keys["stages"] if isinstance(keys.get("stages"), list) else ()
+        if any(isinstance(stage, dict) and "rate" in stage for stage in stages):
+            raise ValueError('stages with a "rate" go under "arrivals"')
+        return value
+
     @model_validator(mode="after")
     def _stages_stand_alone(self) -> Self:
         clashing = sorted(self.model_fields_set & {"users", "spawn_rate", "duration"})

@@ -1,6 +1,7 @@
 """A scenario file in, a checked Scenario out."""
 
 import gc
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -238,9 +239,13 @@ def _playbook(
 def _check_numbers(playbook: Playbook, load: LoadSpec, source: Source) -> None:
     """Only warnings, since -u may change the number of robots."""
     users = max((stage.users for stage in load.stages), default=load.users)
-    if not load.model_fields_set & {"users", "stages"}:
+    if load.warmup >= (load.length_s or math.inf):
+        source.warn(("load", "warmup"), "the warm-up leaves nothing of the run to judge.")
+    if load.arrivals and load.arrivals.max_users:
+        users = load.arrivals.max_users
+    elif not load.model_fields_set & {"users", "stages"}:
         return
-    if playbook.accounts is not None and len(playbook.accounts) < users:
+    elif playbook.accounts is not None and len(playbook.accounts) < users:
         source.warn(("accounts",), f"there are {len(playbook.accounts)} accounts for {users} robots.")
     for kind in playbook.types.values():
         if kind.party and kind.party.size > users:

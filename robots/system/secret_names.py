@@ -9,6 +9,11 @@ _LAST_WORDS = frozenset({
     "auth", "authorization", "bearer", "cookie", "cookies", "credential", "credentials", "jwt", "otp", "pin",
     "pw", "pwd", "sess", "session", "sig", "signature", "ticket",
 })  # fmt: skip
+# "Password" in other languages, where it is also part of other words.
+_PASSWORD_WORDS = frozenset(
+    {"geslo", "haslo", "heslo", "mdp", "parola", "psw", "pswd", "sandi", "senha", "sifre"}
+)
+_LAST_WORDS |= _PASSWORD_WORDS
 _WHOLE_NAMES = frozenset({"pass", "sid", "sign"})
 _KINDS_OF_KEY = ("access", "aes", "api", "app", "client", "encryption", "license", "private", "signing")
 # These may be written with no break before them, as in "accesstoken" and "JSESSIONID".
@@ -18,9 +23,11 @@ _ENDINGS = (
 )  # fmt: skip
 _ANYWHERE = (
     "passcode", "passphrase", "passwd", "password",
+    "adgangskode", "contrasena", "contraseña", "hasło", "jelszó", "kennwort", "lösenord", "matkhau",
+    "motdepasse", "mậtkhẩu", "passord", "passwort", "salasana", "wachtwoord", "şifre",
     "令牌", "口令", "密码", "密碼", "密钥", "トークン", "パスワード", "비밀번호", "пароль",
 )  # fmt: skip
-_CHOSEN = re.compile("|".join(("pass", "pw", "secret", "token", *_ANYWHERE)))
+_CHOSEN = re.compile("|".join(("pass", "pw", "secret", "token", *_ANYWHERE, *sorted(_PASSWORD_WORDS))))
 # "session_id" is as secret as "session", and "token_type" is not.
 _FORMS = frozenset({"b", "code", "data", "hash", "id", "key", "md", "str", "string", "value"})
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_A-Za-z]+")

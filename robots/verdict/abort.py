@@ -12,12 +12,14 @@ from msgspec.structs import replace
 from robots.metrics.plan import Threshold
 from robots.metrics.run import Abort, Run, ThresholdResult
 from robots.metrics.slice import Slice
+from robots.verdict.arrivals import FINDING
 from robots.verdict.evaluation import evaluate
 from robots.verdict.judge import judge
 from robots.verdict.thresholds import grows_with_time, never_recovers
 
 # The recent measurements are kept in this many parts.
 _PARTS = 5
+_NO_ROOM = ThresholdResult("arrivals", "dropped == 0", "fail", None, "")
 
 
 class AbortWatch:
@@ -49,11 +51,12 @@ class AbortWatch:
         final = {each.text for each in thresholds if never_recovers(each)}
         if not (lasting := [each for each in lasting if each.label in still or each.text in final]):
             return None
-        since_s, label = min((self._missed_since_s[each.label], each.label) for each in lasting)
-        abort = Abort(now_s, since_s, label)
-        # The generator's own faults may explain the miss.
-        if judge(replace(run, finished=True, aborted=abort)).verdict == "fail":
-            return abort
+        # The generator's own faults may explain a miss, and a low limit the dropped arrivals.
+        judgement = judge(replace(run, finished=True, aborted=Abort(now_s, now_s, "")))
+        if not any(finding.kind == FINDING for finding in judgement.findings):
+            lasting = [each for each in lasting if each is not _NO_ROOM]
+        if lasting and judgement.verdict == "fail":
+            return Abort(now_s, *min((self._missed_since_s[each.label], each.label) for each in lasting))
         self._next_look_s = now_s + self._after_s
         return None
 
@@ -71,4 +74,6 @@ class AbortWatch:
 
 def _missed(run: Run, thresholds: list[Threshold], totals: Slice, for_s: float) -> Iterator[ThresholdResult]:
     results = evaluate(thresholds, totals, for_s, run.plan.restarts)
-    return (each for each in results if each.status == "fail")
+    yield from (each for each in results if each.status == "fail")
+    if totals.arrivals.no_room:
+        yield _NO_ROOM

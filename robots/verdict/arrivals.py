@@ -1,17 +1,25 @@
 """Whose doing it was that arrivals could not start: the server's, the scenario's or the generator's."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 from robots.metrics import figures
-from robots.metrics.arrivals import MAX_LATE_S, ArrivalCounts, ArrivalPlan, Crowding
+from robots.metrics.arrivals import MAX_LATE_S, ArrivalCounts, ArrivalPlan
 from robots.metrics.run import Finding, Run
+from robots.metrics.slice import CONNECT
+from robots.verdict.best_pace import best_paces_s
 
 # The generator may drop this share, as in one hiccup, before the rate is no longer the one asked for.
 MAX_LATE_SHARE = 0.01
-# The server has slowed if replies take this many times as long as at its best, and this much longer.
+# A message has slowed if its replies take this many times as long as at its best, and this much longer.
 SLOWED_RATIO, SLOWED_S = 2, 0.005
 # The slowing is the cause if it explains this much of the arrivals that found no room.
 EXPLAINED_SHARE = 0.5
+# Those on which players waited longest.
+_MESSAGES_WEIGHED = 30
+_HEADROOM = 1.5
+
+FINDING = "dropped_arrivals"
 
 
 @dataclass
@@ -29,7 +37,7 @@ class DroppedArrivals:
 
 
 def dropped_arrivals(run: Run) -> DroppedArrivals:
-    dropped, counts, crowding = DroppedArrivals(), run.judged().totals.arrivals, run.crowding
+    dropped, counts = DroppedArrivals(), run.judged().totals.arrivals
     if (plan := run.plan.arrivals) is None:
         return dropped
     if early := run.totals.arrivals.dropped - counts.dropped:
@@ -40,79 +48,96 @@ def dropped_arrivals(run: Run) -> DroppedArrivals:
             f"There are only {plan.accounts:,} accounts, so {figures.counted(returning, 'arrival')} "
             "took that of a player who had left."
         )
-    late = counts.late
-    if counts.no_room and _is_the_servers(plan, crowding):
-        dropped.counts["server"] = counts.no_room
-        evidence = {"at_s": crowding.from_s, "dropped": counts.no_room}
-        dropped.findings.append(Finding("dropped_arrivals", _blame_server(plan, counts, crowding), evidence))
-    elif counts.no_room and crowding.paused_s / crowding.length_s >= EXPLAINED_SHARE * _lost(crowding):
-        late += counts.no_room
-    elif counts.no_room:
-        dropped.counts["limit"] = counts.no_room
-        dropped.scenario_faults.append(_blame_limit(plan, counts, crowding))
+    late, some = counts.late, partial(_some, counts=counts, has_warmup=bool(run.plan.warmup_s))
+    if counts.no_room:
+        full = _FullRoom(run, plan)
+        if full.is_the_servers():
+            dropped.counts["server"] = counts.no_room
+            evidence = {"at_s": run.crowding.from_s, "dropped": counts.no_room}
+            message = f"{some(counts.no_room)}, {full.blame_server()}"
+            dropped.findings.append(Finding(FINDING, message, evidence))
+        elif full.is_the_generators():
+            late += counts.no_room
+        else:
+            dropped.counts["limit"] = counts.no_room
+            dropped.scenario_faults.append(f"{some(counts.no_room)}, {full.blame_limit()}")
     if late:
         dropped.counts["generator"] = late
         told = dropped.generator_faults if late > MAX_LATE_SHARE * counts.due else dropped.warnings
         told.append(
-            f"{_some(late, counts)}, because the load generator paused or was over "
-            f"{figures.clock(MAX_LATE_S)} behind. Give it a core of its own, or use more --processes."
+            f"{some(late)}, because the load generator paused or was over {figures.clock(MAX_LATE_S)} "
+            "behind. Give it a core of its own, or use more --processes."
         )
     return dropped
 
 
-def _lost(crowding: Crowding) -> float:
-    return crowding.arrivals.no_room / max(crowding.arrivals.due, 1)
+def _some(dropped: int, counts: ArrivalCounts, has_warmup: bool) -> str:
+    when = " after the warm-up" * has_warmup
+    return f"{dropped:,} of {figures.counted(counts.due, 'arrival')}{when} could not start"
 
 
-def _is_the_servers(plan: ArrivalPlan, crowding: Crowding) -> bool:
+class _FullRoom:
     """Players who spend a share of their time in extra waiting take the room of that share of arrivals."""
-    if plan.least_stay_s is None or not (crowding.played_s and crowding.length_s):
-        return False
-    if plan.least_stay_s * crowding.arrivals.due / crowding.length_s > plan.room:
-        return False
-    # Everyone may have been waiting for a reply throughout the generator's pauses.
-    extra_s = (
-        crowding.waited_s - crowding.waited_at_best_s + crowding.blocked_s - crowding.paused_s * plan.room
-    )
-    has_slowed = extra_s >= max((SLOWED_RATIO - 1) * crowding.waited_at_best_s, SLOWED_S * crowding.replies)
-    return has_slowed and extra_s / crowding.played_s >= EXPLAINED_SHARE * _lost(crowding)
 
+    def __init__(self, run: Run, plan: ArrivalPlan) -> None:
+        self._plan, self._crowding = plan, run.crowding
+        crowding, waits = run.crowding, run.crowding.waits
+        self._lost = crowding.arrivals.no_room / max(crowding.arrivals.due, 1)
+        self._stayers = sum(plan.staying.values()) * run.totals.arrivals.started
+        longest = sorted(waits, key=lambda name: -waits[name].total_s)[:_MESSAGES_WEIGHED]
+        self._best_s = best_paces_s(run.timeline, {name: waits[name] for name in longest})
+        if CONNECT in self._best_s:  # They are not kept over time.
+            self._best_s[CONNECT] = min(self._best_s[CONNECT], run.totals.connects.percentile(10) or 0.0)
+        self._extra_s = {
+            name: waits[name].total_s - best_s * waits[name].count for name, best_s in self._best_s.items()
+        }
+        self._slowed = [
+            name
+            for name, best_s in self._best_s.items()
+            if (waits[name].mean_s or 0.0) >= max(SLOWED_RATIO * best_s, best_s + SLOWED_S)
+        ]
+        self._slowed_s = sum(self._extra_s[name] for name in self._slowed)
 
-def _some(dropped: int, counts: ArrivalCounts) -> str:
-    return f"{dropped:,} of {figures.counted(counts.due, 'arrival')} could not start"
+    def is_the_servers(self) -> bool:
+        plan, crowding = self._plan, self._crowding
+        if not (crowding.played_s and crowding.length_s):
+            return False
+        if self._stayers + plan.least_stay_s * crowding.arrivals.due / crowding.length_s >= plan.room:
+            return False
+        # Everyone may have been waiting for a reply throughout the generator's pauses.
+        extra_s = self._slowed_s + crowding.blocked_s - crowding.paused_s * plan.room
+        return extra_s > EXPLAINED_SHARE * self._lost * crowding.played_s
 
+    def is_the_generators(self) -> bool:
+        return self._crowding.paused_s > EXPLAINED_SHARE * self._lost * self._crowding.length_s
 
-def _full(plan: ArrivalPlan) -> str:
-    if plan.room < plan.max_users:
-        return f"all {plan.room:,} accounts were in use"
-    return f"max_users ({plan.room:,}) was reached"
-
-
-def _blame_server(plan: ArrivalPlan, counts: ArrivalCounts, crowding: Crowding) -> str:
-    how = "Players were blocked by requests that failed"
-    if crowding.waited_s - crowding.waited_at_best_s > crowding.blocked_s:
-        now, best = (
-            figures.latency(each / crowding.replies)
-            for each in (crowding.waited_s, crowding.waited_at_best_s)
+    def blame_server(self) -> str:
+        if self._crowding.blocked_s >= self._slowed_s:
+            return f"because the server kept players blocked, so that {self._when_full()}."
+        name = max(self._slowed, key=self._extra_s.__getitem__)
+        now, best = figures.latency(self._crowding.waits[name].mean_s), figures.latency(self._best_s[name])
+        return (
+            f"because the server slowed and players stayed longer, so that {self._when_full()}. "
+            f"{name} then took {now} on average, against at most {best} at its best."
         )
-        how = f"Replies took {now} on average, against {best} at the server's best"
-    return (
-        f"{_some(counts.no_room, counts)}, because the server slowed and players stayed longer. {how}, "
-        f"and {_full(plan)} from about {figures.clock(crowding.from_s)}."
-    )
 
-
-def _blame_limit(plan: ArrivalPlan, counts: ArrivalCounts, crowding: Crowding) -> str:
-    more = "Add accounts" if plan.room < plan.max_users else "Raise load.arrivals.max_users"
-    if plan.least_stay_s is None:
-        advice = f"Players never leave without `rounds` or `session`. Give them one, or {more.lower()}"
-    else:
-        advice = f"A slowing of the server does not explain that. {more}"
-        if crowding.arrivals.started:
-            advice += (
-                f": about {plan.room * crowding.arrivals.due / crowding.arrivals.started:,.0f} are needed"
+    def blame_limit(self) -> str:
+        plan, arrivals = self._plan, self._crowding.arrivals
+        more = "Add accounts" if plan.room < plan.max_users else "Raise load.arrivals.max_users"
+        if self._stayers >= plan.room / 2:
+            advice = (
+                f"Robots of type {' and '.join(plan.staying)} never leave. Give them `rounds` or a "
+                f"`session`, or {more.lower()}"
             )
-    return (
-        f"{_some(counts.no_room, counts)}, since {_full(plan)} from about {figures.clock(crowding.from_s)}, "
-        f"so the load was less than was asked for. {advice}."
-    )
+        else:
+            advice = f"A slowing of the server does not explain that. {more}"
+            if arrivals.started:
+                advice += f": try {_HEADROOM * plan.room * arrivals.due / arrivals.started:,.0f} or more"
+        return f"since {self._when_full()}. So the load was less than was asked for. {advice}."
+
+    def _when_full(self) -> str:
+        plan = self._plan
+        full = f"max_users ({plan.room:,}) was reached"
+        if plan.room < plan.max_users:
+            full = f"every account ({plan.room:,}) was in use"
+        return f"{full} from about {figures.clock(self._crowding.from_s)}"

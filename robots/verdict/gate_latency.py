@@ -12,11 +12,11 @@ from robots.metrics.plan import Threshold
 from robots.metrics.run import Run
 from robots.verdict import generator, own_drops
 from robots.verdict.gate_limits import GateLimits, is_clearly_over
-from robots.verdict.peers import Measure, Symptom, worse_than_peers
+from robots.verdict.peers import Measure, Symptom, at, worse_than_peers
 from robots.verdict.readings import percent_of
 
 # A slow gate takes this many times as long as its peers, and at least this much longer.
-_SLOW_RATIO, _SLOW_BY_S = 2, 0.01
+SLOW_RATIO, SLOW_BY_S = 2, 0.01
 # Standard errors that go with CLEAR_CHANCE.
 _CLEAR_Z = 3.1
 
@@ -34,20 +34,18 @@ class GateLatency:
     def symptoms(self) -> Iterator[Symptom]:
         names = sorted({key for gate in self._gates.values() for key in gate.times})
         for key, limit in self._limits.latencies(names):
-            for name in self._slower_than(key, limit.limit, len(names)):
+            for name, peers in self._slower_than(key, limit.limit, len(names)).items():
                 if self._misses(self._times[name][key], limit):
-                    told = f"missed {limit.text}{_on(key)}: {self._compared(name, key, limit.metric)}"
+                    told = f"missed {limit.text}{_on(key)}: {self._compared(name, peers, key, limit.metric)}"
                     yield Symptom(name, "latency", told, True)
         for key, statistic in ((key, each) for each in ("p50", "p95") for key in (ALL, *names)):
             usual = [_statistic(each[key], statistic) for each in self._times.values() if key in each]
             usual_s = median_low([each for each in usual if each is not None] or [math.inf])
-            slow_s = max(_SLOW_RATIO * usual_s, usual_s + _SLOW_BY_S)
-            for name in self._slower_than(key, slow_s, len(names)):
+            slow_s = max(SLOW_RATIO * usual_s, usual_s + SLOW_BY_S)
+            for name, peers in self._slower_than(key, slow_s, len(names)).items():
                 if self._misses(self._times[name][key], Threshold("all", "", statistic, "<", slow_s, "")):
-                    told = (
-                        f"was slower than the other gates{_on(key)}: {self._compared(name, key, statistic)}"
-                    )
-                    yield Symptom(name, "slow", told, False)
+                    compared = self._compared(name, peers, key, statistic)
+                    yield Symptom(name, "slow", f"was slower than other gates{_on(key)}: {compared}", False)
         yield from self._long_waits()
 
     def _long_waits(self) -> Iterator[Symptom]:
@@ -59,10 +57,10 @@ class GateLatency:
             measures[name] = Measure(
                 times.count_from(stall_s / 2), least, times.count, self._whole[name].parties, players
             )
-        for name in worse_than_peers(measures) if "stall" not in self._run.plan.ignore else ():
+        for name, peers in worse_than_peers(measures).items() if "stall" not in self._run.plan.ignore else ():
             told = (
                 f"kept {measures[name].least:,.0f} requests waiting for over {figures.clock(stall_s)}: "
-                f"{self._compared(name, ALL, 'max')}"
+                f"{self._compared(name, peers, ALL, 'max')}"
             )
             yield Symptom(name, "slow", told, False)
 
@@ -92,16 +90,15 @@ class GateLatency:
             )
         )
 
-    def _compared(self, name: str, key: str, statistic: str) -> str:
-        own, peers = Histogram(), Histogram()
-        for each, gate in self._gates.items():
-            (own if each == name else peers).merge(
+    def _compared(self, name: str, peers: Measure, key: str, statistic: str) -> str:
+        own, others = Histogram(), Histogram()
+        for each in (name, *peers.gates):
+            gate = self._gates[each]
+            (own if each == name else others).merge(
                 gate.latency if key == ALL else gate.times.get(key, Histogram())
             )
-        ours, theirs = (figures.latency(_statistic(times, statistic)) for times in (own, peers))
-        return (
-            f"its {statistic} was {'' if key == ALL else 'about '}{ours}, against {theirs} at the other gates"
-        )
+        ours, theirs = (figures.latency(_statistic(times, statistic)) for times in (own, others))
+        return f"its {statistic} was {'' if key == ALL else 'about '}{ours}, against {theirs} {at(peers)}"
 
 
 def _merged(gate: GateFigures) -> Histogram:

@@ -14,11 +14,12 @@ from robots.metrics.gates import ALL, ByPlayer, Faults, GateFigures
 from robots.metrics.run import Finding, Run
 from robots.metrics.slice import CONNECTION
 from robots.verdict import generator, own_drops
-from robots.verdict.gate_latency import GateLatency
+from robots.verdict.gate_latency import SLOW_BY_S, SLOW_RATIO, GateLatency
 from robots.verdict.gate_limits import GateLimits, is_clearly_over
-from robots.verdict.peers import PLAYERS_CHANCE, Measure, Symptom, chance_of, worse_than_peers
+from robots.verdict.peers import PLAYERS_CHANCE, Measure, Symptom, at, chance_of, worse_than_peers
+from robots.verdict.tolerance import DEFAULT_AVAILABILITY, DEFAULT_ERROR_RATE
 
-GateStatus = Literal["same", "worse", "sick", "no samples"]
+GateStatus = Literal["same", "unclear", "worse", "sick", "no samples"]
 
 # A player who has waited this long for a first sign of its gate is not just starting.
 _UNHEARD_S = 2.0
@@ -48,9 +49,25 @@ def statuses(run: Run) -> dict[str, GateStatus]:
     status: dict[str, GateStatus] = {
         name: "same" if gate.connects else "no samples" for name, gate in run.totals.gates.items()
     }
+    status |= dict.fromkeys(_looking_worse(run), "unclear")
     for name, gate in sick_gates(run).items():
         status[name] = "sick" if gate.is_failure else "worse"
     return status
+
+
+def _looking_worse(run: Run) -> Iterator[str]:
+    """Far behind the best gate, whether or not the rules name them."""
+    gates = {name: gate for name, gate in run.judged().totals.gates.items() if gate.request_count}
+    looks: list[tuple[Callable[[GateFigures], float], float]] = [
+        (lambda gate: gate.failure_count / gate.request_count, DEFAULT_ERROR_RATE),
+        (lambda gate: 1 - (1 if gate.availability is None else gate.availability), 1 - DEFAULT_AVAILABILITY),
+        (lambda gate: gate.latency.percentile(50) or 0.0, SLOW_BY_S),
+    ]
+    for figure, least in looks:
+        best = min(map(figure, gates.values()), default=0.0)
+        yield from (
+            name for name, gate in gates.items() if figure(gate) > max(SLOW_RATIO * best, best + least)
+        )
 
 
 class _Examination:
@@ -98,7 +115,7 @@ class _Examination:
             tries = gate.unreached.count + gate.connects
             told = (
                 f"could not be reached in {gate.unreached.count:,} of {tries:,} tries, against "
-                f"{peers.amount:,.0f} at the other gates: {gate.unreached.message}"
+                f"{peers.amount:,.0f} {at(peers)}: {gate.unreached.message}"
             )
             is_failure = is_clearly_over(measures[name].least, tries, self._limits.connect_error_rate())
             yield Symptom(name, "connects", told, is_failure)
@@ -109,7 +126,7 @@ class _Examination:
             own, robots = measures[name], self._whole[name].robots
             told = (
                 f"dropped its {robots:,} players {own.amount:,.0f} times, against "
-                f"{figures.counted(round(peers.amount), 'drop')} at the other gates"
+                f"{figures.counted(round(peers.amount), 'drop')} {at(peers)}"
             )
             is_failure = self._limits.are_too_many_drops(own.least, self._gates[name], robots)
             yield Symptom(name, "drops", told, is_failure)
@@ -132,8 +149,8 @@ class _Examination:
                 own = measures[name]
                 told = (
                     f"failed {own.amount:,.0f} {'requests' if key == ALL else f'times on {key}'} "
-                    f"({figures.percent(own.rate)}, against {figures.percent(peers.rate)} at the other "
-                    f"gates): {faults[name].message}"
+                    f"({figures.percent(own.rate)}, against {figures.percent(peers.rate)} "
+                    f"{at(peers)}): {faults[name].message}"
                 )
                 is_failure = is_clearly_over(own.least, own.whole, self._limits.error_rate(key))
                 yield Symptom(name, "failures", told, is_failure)
@@ -170,7 +187,7 @@ class _Examination:
             cause = max(causes_ns, key=causes_ns.__getitem__)
             told = (
                 f"blocked its players for {figures.percent(min(own.rate, 1))} of their time, "
-                f"against {figures.percent(peers.rate)} at the other gates, mostly on "
+                f"against {figures.percent(peers.rate)} {at(peers)}, mostly on "
                 f"{'a lost connection' if cause == CONNECTION else cause}"
             )
             yield Symptom(name, "blocked", told, 1 - own.least / own.whole < self._limits.availability())

@@ -65,7 +65,7 @@ def warnings(run: Run, thresholds: list[ThresholdResult]) -> Iterator[str]:
         return
     worst = max(healths, key=lambda health: health.overloaded_s)
     lag_s = max(health.lag_max_s for health in healths)
-    if worst.overloaded_s and any(result.status == "fail" for result in thresholds):
+    if worst.overloaded_s >= NOTABLE_LAG_S and any(result.status == "fail" for result in thresholds):
         yield f"The load generator fell behind for {worst.describe_overload()}, which latencies include."
     elif lag_s >= NOTABLE_LAG_S:
         holder = next((f" in the plug-in {health.holder}" for health in healths if health.holder), "")

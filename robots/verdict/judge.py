@@ -168,8 +168,8 @@ def _hold_to_limits(
         findings.append(players.shut_out(totals.players))
     if server.outages:
         findings = []  # They would only tell the outage again.
-    # Players are counted when they are first blocked, which may be in the warm-up.
-    who = players.describe_blocked((run.totals if plan.warmup_s else totals).players)
+    # Of the whole run, since players are counted when they are first blocked.
+    who = players.describe_blocked(run.totals.players, plan)
     misses: dict[object, str] = {
         result.label: f"{who}, so {result.text} was missed: {result.shown}." for result in blocked
     }

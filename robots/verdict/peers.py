@@ -7,7 +7,7 @@ once, must be worse off too. Every test is harder the more gates and names are t
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from robots.metrics.gates import ByPlayer
@@ -19,6 +19,7 @@ PLAYERS_CHANCE, _NEARLY_ALL = 0.03, 0.75
 # In steps of a player's figure, which makes about a fifth. Healthy players differ that much by chance.
 _NEARLY_AS_BAD = 2
 _NEGLIGIBLE = 1e-9
+_PEERS_NAMED = 2
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class Measure:
     players: ByPlayer | None
     # How many separate events made the amount, if that is not the amount itself.
     events: int | None = None
+    # Whose figures these are, if they are the peers'.
+    gates: tuple[str, ...] = ()
 
     @property
     def rate(self) -> float:
@@ -60,8 +63,17 @@ def worse_than_peers(measures: Mapping[str, Measure], names: int = 1) -> dict[st
             continue
         found = [gate for gate in order[:worst] if _is_worse(measures[gate], peers, count, names)]
         if _is_worse(_sum(map(measures.__getitem__, found)), peers, math.comb(count, len(found)), names):
-            return dict.fromkeys(found, peers)
+            # One that is as bad as a named gate, with as many players, is not left to look healthy.
+            fewest = measures[order[worst - 1]].parties
+            found = [gate for gate in order[:worst] if gate in found or measures[gate].parties >= fewest]
+            return dict.fromkeys(found, replace(peers, gates=tuple(sorted(order[worst:]))))
     return {}
+
+
+def at(peers: Measure) -> str:
+    """Completes "against 2% ..."."""
+    names = peers.gates
+    return f"at {' and '.join(names)}" if len(names) <= _PEERS_NAMED else f"at {len(names)} other gates"
 
 
 def chance_of(hits: int, tries: int, other_hits: int, other_tries: int) -> float:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from robots.metrics import figures
+from robots.metrics.plan import RunPlan
 from robots.metrics.players import UNSERVED_STREAK, PlayerTime
 from robots.metrics.run import Finding
 from robots.metrics.slice import CONNECTION, Slice
@@ -17,8 +18,10 @@ MAX_MESSAGES_NAMED = 5
 _LEAST_CAUSE_SHARE = 0.1
 
 
-def describe_blocked(players: PlayerTime) -> str:
+def describe_blocked(players: PlayerTime, plan: RunPlan | None = None) -> str:
     """As in "10 of 40 players were blocked for 97% of the run, on shop.list"."""
+    span = "their stay" if plan and plan.arrivals else "the run"
+    span += " (with the warm-up)" * bool(plan and plan.warmup_s)
     blocked_ns = sum(players.blocked_ns.values())
     causes = sorted(players.blocked_ns, key=lambda cause: (-players.blocked_ns[cause], cause))
     named = [
@@ -28,7 +31,7 @@ def describe_blocked(players: PlayerTime) -> str:
     return (
         f"{players.blocked_robots:,} of {figures.counted(players.robots, 'player')} "
         f"{'was' if players.blocked_robots == 1 else 'were'} blocked for "
-        f"{f'{share:.0%}' if share >= 0.1 else figures.percent(share)} of the run, "
+        f"{f'{share:.0%}' if share >= 0.1 else figures.percent(share)} of {span}, "
         f"on {', '.join('a lost connection' if cause == CONNECTION else cause for cause in named)}"
     )
 

@@ -23,7 +23,7 @@ class ServerFindings:
         incidents = sorted(run.server.incidents if run.reached else (), key=lambda each: each.at_s)
         apart_s = _SAME_EVENT_S + (run.plan.soak.sample_every_s if run.plan.soak else 0)
         events = _events([each for each in incidents if each.state != "silent"], apart_s)
-        early = [event for event in events if all(_is_cold_start(each, run) for each in event)]
+        early = [event for event in events if all(each.is_cold_start(run.plan.warmup_s) for each in event)]
         allowed = [event for event in events if _end_s(event) < math.inf and event not in early][
             : run.plan.restarts
         ]
@@ -40,7 +40,7 @@ class ServerFindings:
             and not any(_overlap(each, event[0].at_s - _SAME_EVENT_S, _end_s(event)) for event in events)
             and _is_stall(each, run.totals)
         ]
-        if cold := [each for each in silences if _is_cold_start(each, run)]:
+        if cold := [each for each in silences if each.is_cold_start(run.plan.warmup_s)]:
             self.warnings.append(f"{_stall(cold, run.duration_s).message} That was in the warm-up.")
         silences = [each for each in silences if each not in cold]
         self.stall = _stall(silences, run.duration_s) if silences and "stall" not in run.plan.ignore else None
@@ -48,12 +48,6 @@ class ServerFindings:
     @property
     def exit(self) -> Finding | None:
         return next((finding for finding in self.outages if finding.kind == "server_exit"), None)
-
-
-def _is_cold_start(incident: Incident, run: Run) -> bool:
-    """A warm-up excuses a server that is there but not ready. It excuses no crash."""
-    was_there = incident.state == "silent" or incident.answered
-    return was_there and incident.at_s + incident.length_s <= run.plan.warmup_s
 
 
 def _events(incidents: list[Incident], apart_s: float) -> list[list[Incident]]:

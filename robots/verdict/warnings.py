@@ -44,7 +44,7 @@ def _push_warnings(run: Run) -> Iterator[str]:
 def _play_warnings(run: Run, thresholds: list[ThresholdResult], server: ServerFindings) -> Iterator[str]:
     is_told = any(result.is_availability and result.status == "fail" for result in thresholds)
     if not is_told and (run.totals.players.availability or 1) < NOTABLE_AVAILABILITY:
-        yield f"{players.describe_blocked(run.totals.players)}."
+        yield f"{players.describe_blocked(run.totals.players, run.plan)}."
     for storm in run.recoveries:
         if storm.recovered_s is None and storm.limit_s is None:
             yield f"Not every player came back from the reconnect storm at {figures.clock(storm.at_s)}."
@@ -68,6 +68,9 @@ def _play_warnings(run: Run, thresholds: list[ThresholdResult], server: ServerFi
     for robot in run.plan.outline.robots if run.totals.states else ():
         if robot.weight and robot.name not in run.totals.states:
             yield f"No robot of type {robot.name} played a state."
+    for name, gate in run.totals.gates.items():
+        if gate.weight and not gate.robots:
+            yield f"No robot played on gate {name}, so it was not tested."
     if run.totals.unanswered:
         yield (f"{figures.counted(run.totals.unanswered, 'request')} had no reply when the run ended.")
     if run.totals.unknown:

@@ -80,6 +80,7 @@ def test_each_arrival_is_new_and_max_users_holds_across_workers():
     assert [assignment(coordinator, worker, 0) for worker in "abc"] == [0, 1, "full"]
     coordinator.handle("a", [0, 0, "leave", False])
     assert [assignment(coordinator, "c", ticket) for ticket in (1, 2)] == [2, "full"]
+    assert coordinator.most_at_once == 2
 
 
 def test_accounts_come_again_only_when_all_have_played_and_the_longest_gone_first():

@@ -50,6 +50,7 @@ def every(nth, outcome, robots=math.inf):
 
 
 SICK, WORSE, WELL = ("fail", "sick", "same"), ("pass", "worse", "same"), ("pass", "same", "same")
+UNCLEAR = ("pass", "unclear", "same")
 
 
 @pytest.mark.parametrize(
@@ -63,10 +64,10 @@ SICK, WORSE, WELL = ("fail", "sick", "same"), ("pass", "worse", "same"), ("pass"
         (every(5, "refused"), {"thresholds": {"buy": ["error_rate < 30%"]}}, WORSE),
         (every(5, "refused"), {"thresholds": {"buy": ["failures < 100"]}}, WORSE),
         (every(5, "refused"), {"warmup_s": 30, "cold": True}, WELL),
-        (every(5, "doubted"), {}, WELL),
+        (every(5, "doubted"), {}, UNCLEAR),
         # One account, one party, and too few events.
-        (every(1, "refused", robots=1), {}, WELL),
-        (every(5, "refused"), {"party": 4}, WELL),
+        (every(1, "refused", robots=1), {}, UNCLEAR),
+        (every(5, "refused"), {"party": 4}, UNCLEAR),
         (every(100, "refused", robots=2), {}, WELL),
         (every(5, "starved"), {}, SICK),
         (every(5, "starved"), {"thresholds": {"*": ["availability > 80%"]}}, WORSE),
@@ -75,7 +76,7 @@ SICK, WORSE, WELL = ("fail", "sick", "same"), ("pass", "worse", "same"), ("pass"
         (every(1, 100), {"thresholds": {"*": ["p95 < 50ms"]}}, SICK),
         (every(1, 100), {"thresholds": {"each": ["p95 < 200ms"]}}, WORSE),
         (every(1, 100, robots=1), {"thresholds": {"*": ["p95 < 50ms"]}}, WELL),
-        (every(1, (100, 95)), {"thresholds": {"*": ["p95 < 50ms"]}}, WELL),
+        (every(1, (100, 95)), {"thresholds": {"*": ["p95 < 50ms"]}}, UNCLEAR),
         (every(5, 100), {"thresholds": {"*": ["p95 < 50ms"]}, "own_drops": 80}, WELL),
     ],
 )
@@ -85,7 +86,19 @@ def test_a_gate_with_a_fiftieth_of_the_players(small, options, expected):
 
 def test_four_players_beside_four_are_enough_and_three_are_not():
     assert play(every(2, "refused"), robots=(4, 4)) == SICK
-    assert play(every(2, "refused"), robots=(3, 3)) == ("fail", "same", "same")
+    assert play(every(2, "refused"), robots=(3, 3)) == ("fail", "unclear", "same")
+
+
+def test_a_gate_as_bad_as_a_named_one_is_named_too_and_both_are_held_against_the_healthy_one():
+    def gate(failures, players, of):
+        return Measure(
+            failures, failures, 20 * of, of, ByPlayer({0: players * WHOLE_PARTY} if players else {})
+        )
+
+    named = worse_than_peers(
+        {"eu": gate(90, 12, of=30), "us": gate(40, 20, of=20), "asia": gate(0, 0, of=10)}
+    )
+    assert {name: peers.gates for name, peers in named.items()} == {"eu": ("asia",), "us": ("asia",)}
 
 
 @pytest.mark.parametrize(("mean_ms", "named"), [(5.5, []), (8, ["a"])])

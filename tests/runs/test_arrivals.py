@@ -42,6 +42,8 @@ def test_a_rate_may_be_written_in_many_ways(tmp_path, rate):
         ({"arrivals": {"max_users": 5}}, 'either "rate" or "stages"'),
         ({"arrivals": {"rate": 5, "stages": STAGES}}, 'either "rate" or "stages"'),
         ({"arrivals": {"stages": STAGES}, "duration": 5}, "remove duration"),
+        ({"arrivals": "5/s", "max_users": 5}, 'goes under "arrivals"'),
+        ({"stages": STAGES}, 'go under "arrivals"'),
         ({"arrivals": "5/s", "users": 5}, "remove users"),
     ],
 )
@@ -98,3 +100,12 @@ def test_every_arrival_is_a_new_player_who_leaves_after_its_rounds(tmp_path, gam
     assert counts(done.summary) == {"login": 40, "look": 80}
     assert (done.summary["arrivals"]["started"], done.summary["arrivals"]["dropped"]) == (40, 0)
     assert 0 < done.summary["after_warmup"]["total"]["count"] < 120
+
+
+@pytest.mark.slow
+def test_a_capacity_step_holds_all_its_players_though_they_have_rounds(tmp_path, game):
+    game.most_players = 3
+    scenario = write_scenario(tmp_path, game, robot={"rounds": 1}, load={"arrivals": "5/s"})
+    flags = ["-u", 4, "--max-users", 4, "-t", "1s", "--set", "load.capacity.precision=50%"]
+    steps = sparring("capacity", scenario, *flags, out=tmp_path / "run").summary["capacity"]["steps"]
+    assert (steps[0]["users"], steps[0]["verdict"]) == (4, "fail")

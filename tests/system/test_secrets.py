@@ -14,8 +14,9 @@ CREDENTIALS = """password Password2
 new_password passwordHash pwd user_pw pass pin token accessToken accesstoken refresh_token
 X-Auth-Token Authorization Proxy-Authorization Cookie Set-Cookie api_key X-API-Key apiKey
 client_secret sessionId session_key JSESSIONID PHPSESSID sid ticket steam_ticket jwt signature auth_code 密码
-登录密码 パスワード Пароль"""
-OTHERS = "tokens token_type tokenExpiresIn author possession battle_pass ping spin key map_key name id code"
+登录密码 パスワード Пароль Passwort contraseña senha PSW mot_de_passe"""
+OTHERS = """tokens token_type tokenExpiresIn author possession battle_pass ping spin key map_key name id code
+resenha"""
 
 
 @pytest.mark.parametrize("name", CREDENTIALS.split())

@@ -15,7 +15,7 @@ def watched(*signs):
     watch.add(Sign(at_s, kind, count=3) for at_s, kind in signs)
     watch.advance(20, players=3, online=0)
     watch.close()
-    return history.was_reached, [each.state for each in history.incidents], watch.refusing_since_s
+    return history.was_reached, [each.state for each in history.incidents], watch.refusing_since_s()
 
 
 def test_a_port_that_refuses_from_the_start_was_never_reached():

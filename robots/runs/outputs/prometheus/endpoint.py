@@ -89,4 +89,7 @@ def _listen(host: str, port: int, application: WSGIApplication) -> WebServer:
             raise InputError.at(
                 Location("--prometheus-port"), f"cannot listen on port {port} of {host}: {why}."
             ) from None
-    raise InputError.at(Location("--prometheus-host"), f"{quote(host)} is not an address of this machine.")
+    raise InputError.at(
+        Location("--prometheus-host"),
+        f"{quote(host)} is not an address of this machine. Give one with no port, such as 0.0.0.0.",
+    )
