@@ -60,7 +60,7 @@ def test_ten_players_of_the_lobby_from_a_capture_and_from_a_pcap(tmp_path):
     assert (from_pcap / "paths.yaml").read_text() == (project / "paths.yaml").read_text()
 
 
-@pytest.mark.external
+@pytest.mark.long
 def test_boardgame_io_from_its_own_client(tmp_path):
     folder, node, port = installed_example("boardgame"), shutil.which("node"), free_port()
     url, log = f"ws://127.0.0.1:{port}", tmp_path / "server.log"

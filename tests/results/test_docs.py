@@ -65,7 +65,7 @@ def test_the_first_soak_is_the_one_that_the_readme_shows_and_its_test_plays():
     assert blocks(SOAK, "sh")[0] in blocks((ROOT / "README.md").read_text(encoding="utf-8"), "sh")
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_nightly_script_holds_each_night_to_the_last_that_passed(tmp_path):
     command = blocks(SOAK, "sh")[1].strip()
     workflow = yaml.safe_load((ROOT / "examples/nightly/nightly.yml").read_text())

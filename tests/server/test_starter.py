@@ -45,9 +45,8 @@ def test_the_starter_plays_without_errors_and_counts_as_the_server_does(tmp_path
         server.wait_until_empty()
 
 
-@pytest.mark.parametrize(
-    "workers", [pytest.param(0, marks=pytest.mark.long), pytest.param(2, marks=pytest.mark.slow)]
-)
+@pytest.mark.long
+@pytest.mark.parametrize("workers", [0, 2])
 def test_battles_with_mishaps_and_a_storm_leave_nothing_behind(tmp_path, workers):
     flags = ("--time-scale", 15, "--match-wait", "1s", "--reconnect-grace", "4s", "--workers", workers)
     storm = settings(**{"load.storms": "[{at: 10s, share: 100%}]"})

@@ -64,7 +64,7 @@ def test_favoured_decks_and_seats_are_each_measured_and_leave_the_steps_true():
     assert found.mean_step == pytest.approx(STEP, abs=0.05)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_private_decks_that_the_ladder_learns_leave_the_steps_true(monkeypatch):
     # Rows for the commonest decks would only make the fit slower.
     monkeypatch.setattr("robots.tuning.audit.groups.MAX_NAMED", 0)
