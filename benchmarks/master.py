@@ -70,7 +70,7 @@ def write_scenario(folder: Path, names: list[str], accounts: int) -> Path:
     return folder / "scenario.yaml"
 
 
-def one_second(robots: int, names: list[str], rng: random.Random) -> Slice:
+def one_second(robots: int, names: list[str], failing: str, rng: random.Random) -> Slice:
     recorder = Recorder()
     for _ in range(robots // PAUSE_S):
         name = rng.choice(names)
@@ -82,12 +82,11 @@ def one_second(robots: int, names: list[str], rng: random.Random) -> Slice:
         recorder.heartbeat("ping", 0.01 * rng.lognormvariate(0, 0.8))
         if rng.random() < 0.1:
             recorder.timer(f"timer-{rng.randrange(TIMERS)}", rng.lognormvariate(0, 0.8))
-        if rng.random() < 0.001:
-            recorder.failure("game_error", name, "sold out", latency_s=0.02)
         for counter in (recorder.sent_bytes, recorder.received_bytes):
             counter.add_frame(name, size := rng.randrange(50, 2000))
             counter.add_total(size)
             counter.add_rate(size)
+    recorder.failure("game_error", failing, "sold out", latency_s=0.02)
     measured = recorder.drain()
     measured.players.played_ns = robots * 10**9
     return measured
@@ -186,7 +185,7 @@ def main() -> int:
     options = parser.parse_args()
     logging.getLogger("locust").setLevel(logging.ERROR)
     names, rng = [f"message-{number}" for number in range(options.messages)], random.Random(1)
-    seconds = [one_second(options.robots, names, rng) for _ in range(20)]
+    seconds = [one_second(options.robots, names, names[each % len(names)], rng) for each in range(20)]
     users, port, token = options.workers * options.robots, free_ports(1)[0], new_token()
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder) / "run"
