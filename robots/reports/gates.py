@@ -6,8 +6,8 @@ from robots.reports.tables import Table
 from robots.verdict.gates import statuses
 
 _HEADERS = (
-    "gate", "address", "status", "players", "connects", "requests", "failed", "p50 ms", "p95 ms", "p99 ms",
-    "availability", "drops",
+    "gate", "status", "players", "connects", "requests", "failed", "p50 ms", "p95 ms", "p99 ms",
+    "availability", "drops", "address",
 )  # fmt: skip
 
 
@@ -16,13 +16,13 @@ def table(run: Run) -> Table:
     rows = [
         (
             name,
-            gate.address,
             status[name],
             *(f"{count:,}" for count in (gate.robots, gate.connects, gate.request_count, gate.failure_count)),
             *(figures.bare_ms(gate.latency.percentile(percent)) for percent in (50, 95, 99)),
             figures.percent_short_of_all(gate.availability),
             f"{gate.drops.count:,}",
+            gate.address,  # Last, so that a phone shows the figures first.
         )
         for name, gate in run.totals.gates.items()
     ]
-    return Table("Gates", _HEADERS, rows, text_columns=3, status_column=2)
+    return Table("Gates", _HEADERS, rows, text_columns=2, status_column=1)
