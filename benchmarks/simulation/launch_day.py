@@ -201,3 +201,20 @@ def players_who_never_get_in_after_the_warm_up_either(case):
     case.target["reconnect"] = case.random.choice((0, 2, True))
     server = case.server
     refuse(case, lambda client, message: message["op"] == "login" and len(server.clients) > case.users / 2)
+
+
+@family(PASS)
+def slow_logins_in_a_short_run_of_arrivals(case):
+    arrive(case)
+    server, login_s = case.server, case.random.uniform(2.6, 4)
+    case.load["duration"] = round(login_s * case.random.uniform(1.3, 1.9), 1)
+    server.handle = lambda client, message: server.later(
+        login_s * (message["op"] == "login"), server.answer, client, message
+    )
+
+
+@family(PASS)
+def arrivals_that_give_up_in_the_warm_up(case):
+    arrive(case)
+    case.robot, case.target["reconnect"], cold_s = {"session": "5m"}, 0, warm_up(case) - 2
+    refuse(case, lambda client, message: message["op"] == "login" and case.server.time_s < cold_s)

@@ -94,8 +94,8 @@ class RunContext:
         self.ended_at = inf
         self.is_past_grace = False
         self.is_out_of_time = False
-        # What has been usual: the longest that a login and each state's path took.
-        self.longest_login_s = 0.0
+        # What has been usual: how long logins took, and the longest that each state's path did.
+        self.longest_login_s = self.quickest_login_s = 0.0
         self.path_times: defaultdict[tuple[str, str, str | None], PathTimes] = defaultdict(PathTimes)
         # The generator is about to pause; and how long it has held robots back for such pauses.
         self.holding = False
@@ -135,6 +135,7 @@ class RunContext:
         self.recovering += recovering
 
     def note_login(self, took_s: float) -> None:
+        self.quickest_login_s = min(self.quickest_login_s, took_s) if self.longest_login_s else took_s
         self.longest_login_s = max(self.longest_login_s, took_s)
 
     def note_first_push(self, robot_type: str, name: str, source: str, waited_s: float) -> None:

@@ -7,7 +7,7 @@ from robots.metrics.run import Stuck
 
 # A robot still logging in at the end is shut out after this long, and this many times the slowest login...
 _LEAST_LOGIN_S, _LOGIN_RATIO = 2.0, 2
-# ...or, if it has never played, after half of the run or this long.
+# ...or, if it has never played, that many times the quickest and half of the run or this long.
 _LONGEST_FIRST_LOGIN_S = 30.0
 # A path no longer ends once it has run this many times its longest, if it has ended this often.
 _ENDLESS_RATIO, _LEAST_ENDINGS = 3, 3
@@ -55,9 +55,9 @@ def _stuck(loop: StateLoop, for_s: float, usual_s: float | None = None) -> Stuck
 
 def shut_out_late_logins(loops: Iterable[StateLoop], now: float, run_s: float) -> None:
     """A login queue lets robots in as others leave at the end, which must not pass for a slow login."""
-    first_s = min(run_s / 2, _LONGEST_FIRST_LOGIN_S)
     for loop in loops:
         runtime, context = loop.runtime, loop.runtime.context
+        first_s = max(min(run_s / 2, _LONGEST_FIRST_LOGIN_S), _LOGIN_RATIO * context.quickest_login_s)
         usual_s = _LOGIN_RATIO * context.longest_login_s or first_s
         least_s = max(_LEAST_LOGIN_S, usual_s if runtime.robot.round else min(usual_s, first_s))
         if (login_s := runtime.login.elapsed_s(now)) >= least_s and not runtime.lifecycle.is_recovering:

@@ -190,7 +190,10 @@ class RobotPool:
         players = self.context.recorder.players
         if has_played:
             players.finished(runtime.player, perf_counter())
-        elif not self.context.ending:
+        # An arrival that was lost in the warm-up takes nothing from the load that is judged.
+        elif not self.context.ending and not (
+            self.context.is_single_session and perf_counter() < players.warm_at
+        ):
             has_one_session = self.context.is_single_session and runtime.kind.session_s is not None
             players.lose(runtime.player, has_rounds=runtime.kind.rounds is not None or has_one_session)
 
